@@ -1,0 +1,43 @@
+add_library(lowdim_client
+  cpp/client.cc
+  cpp/fit_stream.cc
+  cpp/wire.cc)
+target_include_directories(lowdim_client PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(lowdim_client PUBLIC lowdim_proto absl::statusor PRIVATE absl::strings)
+
+add_library(lowdim_cli
+  cli/arguments.cc
+  cli/text.cc
+  cli/commands/fit.cc
+  cli/commands/jobs.cc
+  cli/commands/models.cc
+  cli/commands/queries.cc
+  cli/commands/query_run.cc
+  cli/commands/session.cc
+  cli/input/array_header.cc
+  cli/input/binary_readers.cc
+  cli/input/byte_stream.cc
+  cli/input/element_type.cc
+  cli/input/input.cc
+  cli/input/jsonl_reader.cc
+  cli/input/label_file.cc
+  cli/input/numbers.cc
+  cli/input/row_splitter.cc
+  cli/input/table_columns.cc
+  cli/input/table_header.cc
+  cli/input/table_reader.cc
+  cli/input/table_shape.cc
+  cli/output/describe.cc
+  cli/output/destination.cc
+  cli/output/grid.cc
+  cli/output/json.cc
+  cli/output/messages.cc
+  cli/output/npy.cc)
+target_link_libraries(lowdim_cli
+  PUBLIC lowdim_client fmt::fmt csv::csv
+  PRIVATE absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+set_source_files_properties(cli/arguments.cc PROPERTIES
+  COMPILE_DEFINITIONS LOWDIM_VERSION="${PROJECT_VERSION}")
+
+add_executable(lowdim cli/main.cc)
+target_link_libraries(lowdim PRIVATE lowdim_cli)

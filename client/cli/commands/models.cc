@@ -1,0 +1,51 @@
+#include <vector>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/session.h"
+#include "client/cli/output/describe.h"
+#include "client/cli/output/grid.h"
+#include "client/cli/output/json.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+
+void Run(const ModelsCommand& command, Session& session) {
+  const std::vector<v1::Model> models = session.Check(session.client().ListModels());
+  Destination out;
+  if (command.format == Format::kJsonl) {
+    for (const v1::Model& model : models) out.Write(JsonLine(model));
+  } else {
+    Grid grid(
+        out, command.format,
+        {"model", "version", "method", "metric", "inputs", "dim", "documents", "size", "created"});
+    for (const v1::Model& model : models) {
+      grid.AddRow({model.id(), std::to_string(model.version()), WordFor(model.spec().method()),
+                   WordFor(model.spec().metric()), std::to_string(model.input_size()),
+                   std::to_string(model.spec().dim()), std::to_string(model.documents()),
+                   ByteSize(model.stored_bytes()), Time(model.create_time())});
+    }
+    grid.Flush();
+  }
+  out.Commit();
+}
+
+void Run(const ShowCommand& command, Session& session) {
+  const v1::Model model = session.Check(session.client().GetModel(command.model_id));
+  Destination out;
+  if (command.format == Format::kJsonl) {
+    out.Write(JsonLine(model));
+  } else {
+    out.Write(DescribeModel(model));
+    for (const std::string& warning : model.report().warnings()) {
+      out.Write("Warning: " + Printable(warning) + '\n');
+    }
+  }
+  out.Commit();
+}
+
+void Run(const DeleteCommand& command, Session& session) {
+  session.Check(session.client().DeleteModel(command.model_id));
+  session.messages().Note("Deleted model " + Quoted(command.model_id) + ".");
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "client/cli/output/messages.h"
+#include "client/cpp/client.h"
+
+namespace lowdim::cli {
+
+// One run of the CLI: its server, and its messages to the user.
+class Session {
+ public:
+  Session(const std::string& address, bool quiet)
+      : address_(address), client_(address), messages_(quiet) {}
+
+  const client::Client& client() const { return client_; }
+  Messages& messages() { return messages_; }
+
+  // These turn an error from the client into a Failure, in the CLI's own terms.
+  void Check(const absl::Status& status) const;
+  template <typename T>
+  T Check(absl::StatusOr<T> result) const {
+    Check(result.status());
+    return *std::move(result);
+  }
+
+ private:
+  std::string address_;
+  client::Client client_;
+  Messages messages_;
+};
+
+}  // namespace lowdim::cli

@@ -1,0 +1,132 @@
+#include "client/cli/input/array_header.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "client/cli/failure.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
+constexpr size_t kMaxColumns = size_t{1} << 28;
+
+std::string_view ReadHeaderBytes(ByteStream& stream, size_t size) {
+  const std::string_view bytes = stream.Read(size);
+  if (bytes.size() < size) throw Failure("the file is cut short in its header");
+  return bytes;
+}
+
+size_t ReadUnsigned(ByteStream& stream, size_t size, std::endian order) {
+  const std::string_view bytes = ReadHeaderBytes(stream, size);
+  size_t value = 0;
+  for (size_t i = 0; i < size; ++i) {
+    value = value << 8 | static_cast<uint8_t>(bytes[order == std::endian::big ? i : size - 1 - i]);
+  }
+  return value;
+}
+
+void SetShape(const std::vector<size_t>& shape, ArrayHeader& header) {
+  if (shape.empty()) throw Failure("the file holds a single value, not an array");
+  header.axes = shape.size();
+  header.rows = shape[0];
+  for (size_t axis = 1; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 || shape[axis] > kMaxColumns / header.columns) {
+      throw Failure("the array's rows must have from 1 to {} values", kMaxColumns);
+    }
+    header.columns *= shape[axis];
+  }
+}
+
+// The header is a Python dict: {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
+std::string_view ValueOf(std::string_view dict, std::string_view key, char last) {
+  const size_t at = dict.find(key);
+  const size_t begin = dict.find_first_not_of("': ", at == dict.npos ? at : at + key.size());
+  if (begin == dict.npos) throw Failure("the .npy header has no {}", key);
+  return dict.substr(begin, dict.find(last, begin) - begin);
+}
+
+ElementType ParseNpyType(std::string_view descr) {
+  ElementType type;
+  uint32_t size = 0;
+  if (descr.size() >= 3 && absl::SimpleAtoi(std::string(descr.substr(2)), &size) && size > 0) {
+    type = {.kind = descr[1], .bytes = size, .big_endian = descr[0] == '>'};
+    if (type.kind == 'U') type.bytes *= sizeof(uint32_t);
+    const bool is_integer = type.kind == 'i' || type.kind == 'u' || type.kind == 'b';
+    const bool is_number = is_integer || (type.kind == 'f' && size > 1);
+    if (type.is_text() || (is_number && size <= 8 && std::has_single_bit(size))) return type;
+  }
+  throw Failure(
+      "the array's dtype {} cannot be read; save it as astype(float), or labels as astype(str)",
+      Quoted(descr));
+}
+
+ArrayHeader ReadNpyHeader(ByteStream& stream) {
+  stream.Read(kNpyMagic.size());
+  const char major_version = ReadHeaderBytes(stream, 2)[0];
+  const size_t length = ReadUnsigned(stream, major_version == 1 ? 2 : 4, std::endian::little);
+  const std::string dict(ReadHeaderBytes(stream, length));
+  ArrayHeader header{.format = "NumPy array",
+                     .type = ParseNpyType(ValueOf(dict, "descr", '\'')),
+                     .column_major = ValueOf(dict, "fortran_order", ',').starts_with("True")};
+  std::vector<size_t> shape;
+  const std::string sizes(ValueOf(dict, "shape", ')'));
+  for (const auto size : absl::StrSplit(sizes, absl::ByAnyChar("(,L"), absl::SkipWhitespace())) {
+    if (!absl::SimpleAtoi(size, &shape.emplace_back())) throw Failure("the .npy shape is damaged");
+  }
+  SetShape(shape, header);
+  return header;
+}
+
+std::optional<ElementType> IdxType(std::string_view magic) {
+  if (magic.size() < 4 || magic[0] != 0 || magic[1] != 0) return std::nullopt;
+  switch (magic[2]) {
+    case 0x08:
+      return ElementType{'u', 1, true};
+    case 0x09:
+      return ElementType{'i', 1, true};
+    case 0x0B:
+      return ElementType{'i', 2, true};
+    case 0x0C:
+      return ElementType{'i', 4, true};
+    case 0x0D:
+      return ElementType{'f', 4, true};
+    case 0x0E:
+      return ElementType{'f', 8, true};
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<ArrayHeader> ReadArrayHeader(ByteStream& stream) {
+  if (stream.Peek(kNpyMagic.size()) == kNpyMagic) return ReadNpyHeader(stream);
+  const std::optional<ElementType> type = IdxType(stream.Peek(4));
+  if (!type) return std::nullopt;
+  ArrayHeader header{.format = "IDX array", .type = *type};
+  std::vector<size_t> shape(static_cast<uint8_t>(stream.Read(4)[3]));
+  for (size_t& size : shape) size = ReadUnsigned(stream, 4, std::endian::big);
+  SetShape(shape, header);
+  return header;
+}
+
+std::string_view ReadArrayBytes(ByteStream& stream, size_t size, const ArrayHeader& header,
+                                size_t row) {
+  const std::string_view bytes = stream.Read(size);
+  if (bytes.size() == size) return bytes;
+  throw Failure("the file is cut short: its header promises {}, and it holds {}",
+                Counted(header.rows, "row"), row);
+}
+
+void CheckArrayEnded(ByteStream& stream, const ArrayHeader& header) {
+  if (stream.Peek(1).empty()) return;
+  throw Failure("more data follows the {} that the header promises", Counted(header.rows, "row"));
+}
+
+}  // namespace lowdim::cli

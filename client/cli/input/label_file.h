@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "client/cli/input/array_header.h"
+#include "client/cli/input/row_splitter.h"
+
+namespace lowdim::cli {
+
+// Labels in a file of their own: one a line, or a .npy or IDX array.
+class LabelFile {
+ public:
+  explicit LabelFile(const std::string& path);
+
+  std::optional<std::string> Next();
+  size_t count() const { return count_; }
+
+ private:
+  std::optional<std::string> NextInArray(const ArrayHeader& array);
+  std::optional<std::string> NextLine();
+
+  ByteStream stream_;
+  std::optional<ArrayHeader> array_;
+  RowSplitter splitter_{'\x1F'};  // Only undoes quotes: no text holds this separator.
+  size_t count_ = 0;
+};
+
+}  // namespace lowdim::cli

@@ -1,0 +1,101 @@
+#include "client/cli/input/table_columns.h"
+
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "client/cli/failure.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+bool IsPlace(const std::string& column) {
+  return EqualsIgnoringCase(column, "first") || EqualsIgnoringCase(column, "last") ||
+         column.find_first_not_of("0123456789") == std::string::npos;
+}
+
+// An exact match wins over one in another letter case.
+std::vector<size_t> ColumnsNamed(const std::vector<std::string>& names, const std::string& name) {
+  const bool has_exact = std::ranges::count(names, name) > 0;
+  std::vector<size_t> found;
+  for (size_t col = 0; col < names.size(); ++col) {
+    if (has_exact ? names[col] == name : EqualsIgnoringCase(names[col], name)) found.push_back(col);
+  }
+  return found;
+}
+
+size_t FirstFilled(std::span<const ColumnKind> columns) {
+  return std::ranges::find_if(columns, [](ColumnKind kind) { return kind != ColumnKind::kBlank; }) -
+         columns.begin();
+}
+
+size_t FindColumn(const std::string& column, std::string_view flag,
+                  std::span<const ColumnKind> columns, const std::vector<std::string>& names) {
+  const std::vector<size_t> named = ColumnsNamed(names, column);
+  if (named.size() > 1) {
+    throw Failure("{}: {} columns are named {}; give the number of one", flag, named.size(),
+                  Quoted(column));
+  }
+  if (!named.empty()) return named[0];
+  if (EqualsIgnoringCase(column, "first")) return FirstFilled(columns);
+  if (EqualsIgnoringCase(column, "last")) return columns.size() - 1;
+  if (size_t number = 0;
+      absl::SimpleAtoi(column, &number) && number >= 1 && number <= columns.size()) {
+    return number - 1;
+  }
+  constexpr size_t kNamesShown = 12;
+  std::string choices;
+  for (size_t col = 0; col < std::min(names.size(), kNamesShown); ++col)
+    choices += Quoted(names[col]) + ", ";
+  throw Failure("{}: there is no column {}; give {}{}first, last, or a number from 1 to {}", flag,
+                Quoted(column), choices, names.size() > kNamesShown ? "..., " : "", columns.size());
+}
+
+}  // namespace
+
+std::vector<std::string> NamesAskedFor(const TableOptions& options) {
+  std::vector<std::string> names = options.ignored_columns;
+  names.push_back(options.label_column);
+  names.push_back(options.id_column);
+  std::erase_if(names, IsPlace);
+  return names;
+}
+
+std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableStart& start,
+                              const TableOptions& options) {
+  std::vector<Role> roles(columns.size(), Role::kValue);
+  const auto assign = [&](const std::string& column, std::string_view flag, Role role) {
+    if (column.empty()) return;
+    const size_t col = FindColumn(column, flag, columns, start.names);
+    if (roles[col] != Role::kValue && roles[col] != role) {
+      throw Failure("{}: another flag already names column {}", flag, col + 1);
+    }
+    roles[col] = role;
+  };
+  assign(options.label_column, "--label-column", Role::kLabel);
+  assign(options.id_column, "--id-column", Role::kId);
+  for (const std::string& column : options.ignored_columns)
+    assign(column, "--ignore-columns", Role::kIgnored);
+
+  // A column that is marked as no value never becomes one, even if its role is taken.
+  const auto presume = [&](size_t col, Role role) {
+    if (roles[col] == Role::kValue)
+      roles[col] = std::ranges::count(roles, role) == 0 ? role : Role::kIgnored;
+  };
+  for (size_t col = 0; col < columns.size(); ++col) {
+    if (columns[col] == ColumnKind::kBlank && roles[col] == Role::kValue) roles[col] = Role::kBlank;
+  }
+  for (const size_t col : ColumnsNamed(start.names, "label")) presume(col, Role::kLabel);
+  for (const size_t col : ColumnsNamed(start.names, "id")) presume(col, Role::kId);
+  const size_t first = FirstFilled(columns);
+  if (!start.names.empty() && start.names[first].empty()) {
+    presume(first, start.labels_first ? Role::kLabel : Role::kId);
+  }
+  if (std::ranges::count(roles, Role::kValue) == 0)
+    throw Failure("no column is left for the vectors");
+  return roles;
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,23 @@
+// Which of a table's columns hold values, labels and IDs.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "client/cli/input/table_header.h"
+
+namespace lowdim::cli {
+
+enum class Role : uint8_t { kValue, kLabel, kId, kIgnored, kBlank };
+
+// The columns that the options give by name, and not by place.
+std::vector<std::string> NamesAskedFor(const TableOptions& options);
+
+// The options come first. Where they are silent, a column named "label" or left out of a short
+// header holds labels, and one named "id" or a first one with an empty name holds IDs.
+std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableStart& start,
+                              const TableOptions& options);
+
+}  // namespace lowdim::cli

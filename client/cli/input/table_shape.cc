@@ -1,0 +1,98 @@
+#include "client/cli/input/table_shape.h"
+
+#include <algorithm>
+#include <map>
+
+#include "client/cli/input/numbers.h"
+
+namespace lowdim::cli {
+namespace {
+
+bool IsNumber(const std::string& cell) { return KindOf(cell) == CellKind::kNumber; }
+
+double ShareOfNumbers(std::span<const TextRow> rows) {
+  size_t numbers = 0;
+  size_t cells = 0;
+  for (const TextRow& row : rows) {
+    cells += row.cells.size() - std::ranges::count(row.cells, "");
+    if (row.cells.size() > 1) numbers += CountNumbers(row);
+  }
+  return cells == 0 ? 0 : static_cast<double>(numbers) / static_cast<double>(cells);
+}
+
+// Among rows with a number. Of two as common, the one that got there first.
+size_t CommonestWidth(std::span<const TextRow> rows) {
+  std::map<size_t, size_t> counts;
+  size_t width = 0;
+  for (const TextRow& row : rows) {
+    if (CountNumbers(row) == 0) continue;
+    const size_t count = ++counts[row.cells.size()];
+    if (count > counts[width]) width = row.cells.size();
+  }
+  return width;
+}
+
+ColumnKind KindOfColumn(std::span<const TextRow* const> rows, size_t col) {
+  size_t numbers = 0;
+  size_t words = 0;
+  bool fractions = false;
+  for (const TextRow* row : rows) {
+    const std::string& cell = row->cells[col];
+    const CellKind kind = KindOf(cell);
+    if (kind == CellKind::kWord) ++words;
+    if (kind != CellKind::kNumber) continue;
+    ++numbers;
+    fractions = fractions || cell.find_first_of(".,eE") != std::string::npos;
+  }
+  if (words > numbers) return ColumnKind::kText;
+  return fractions ? ColumnKind::kFractions : ColumnKind::kIntegers;
+}
+
+}  // namespace
+
+size_t CountNumbers(const TextRow& row) { return std::ranges::count_if(row.cells, IsNumber); }
+
+std::vector<TextRow> SplitLines(std::span<const Line> head, char separator) {
+  RowSplitter splitter(separator);
+  std::vector<TextRow> rows;
+  for (const Line& line : head) {
+    if (const TextRow* row = splitter.Split(line)) rows.push_back(*row);
+  }
+  return rows;
+}
+
+char FindSeparator(std::span<const Line> head) {
+  char best = '\t';
+  double best_share = 0;
+  // On a tie the earlier wins: "1,5;2" is more likely cut at the semicolon than at the comma.
+  for (const char separator : {'\t', ';', '|', ',', ' '}) {
+    const double share = ShareOfNumbers(SplitLines(head, separator));
+    if (share > best_share) {
+      best = separator;
+      best_share = share;
+    }
+  }
+  return best;
+}
+
+std::vector<ColumnKind> FindColumns(std::span<const TextRow> rows) {
+  const size_t width = CommonestWidth(rows);
+  std::vector<const TextRow*> full;
+  std::vector<const TextRow*> with_numbers;
+  for (const TextRow& row : rows) {
+    if (!HasWidth(row, width)) continue;
+    // A title that a spreadsheet padded with separators says nothing about the columns.
+    if (row.FilledSize() > 1 || CountNumbers(row) > 0) full.push_back(&row);
+    if (CountNumbers(row) > 0) with_numbers.push_back(&row);
+  }
+  std::vector<ColumnKind> columns(width);
+  for (size_t col = 0; col < width; ++col) {
+    const bool blank =
+        std::ranges::all_of(full, [&](const TextRow* row) { return row->cells[col].empty(); });
+    columns[col] = blank ? ColumnKind::kBlank : KindOfColumn(with_numbers, col);
+  }
+  while (!columns.empty() && columns.back() == ColumnKind::kBlank) columns.pop_back();
+  return columns;
+}
+
+}  // namespace lowdim::cli

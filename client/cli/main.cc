@@ -1,0 +1,22 @@
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+#include "client/cli/arguments.h"
+#include "client/cli/commands/session.h"
+#include "client/cli/text.h"
+
+int main(int argc, char** argv) {
+  namespace cli = lowdim::cli;
+  try {
+    const auto parsed = cli::ParseArguments(argc, argv);
+    if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+    const auto& arguments = std::get<cli::Arguments>(parsed);
+    cli::Session session(arguments.server, arguments.quiet);
+    std::visit([&](const auto& command) { cli::Run(command, session); }, arguments.command);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lowdim: %s\n", cli::Printable(error.what()).c_str());
+    return EXIT_FAILURE;
+  }
+}

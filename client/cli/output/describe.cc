@@ -1,0 +1,112 @@
+#include "client/cli/output/describe.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+std::string Field(std::string_view name, std::string_view value) {
+  return fmt::format("{:<17}{}\n", name, value);
+}
+
+// A value from a newer server has no name here.
+std::string Word(const std::string& enum_name, std::string_view prefix) {
+  if (enum_name.empty()) return "unknown";
+  std::string word = absl::AsciiStrToLower(enum_name.substr(prefix.size()));
+  std::ranges::replace(word, '_', ' ');
+  return word;
+}
+
+std::string DescribeSpec(const v1::Spec& spec) {
+  return Field("Method", fmt::format("{}, {}, {}, regularization {}, seed {}",
+                                     WordFor(spec.method()), Counted(spec.dim(), "dimension"),
+                                     Counted(spec.lle().neighbors(), "neighbour"),
+                                     spec.lle().regularization(), spec.seed())) +
+         Field("Metric", fmt::format("{} for inputs, {} for coordinates", WordFor(spec.metric()),
+                                     WordFor(spec.output_metric())));
+}
+
+std::string DescribeEigen(const v1::EigenReport& eigen) {
+  std::string solver = Word(v1::EigenSolver_Name(eigen.solver()), "EIGEN_SOLVER_");
+  if (eigen.factor_entries() > 0) {
+    solver += fmt::format(", factor of {}, {}", ByteSize(eigen.factor_entries() * sizeof(double)),
+                          Counted(eigen.iterations(), "iteration"));
+  }
+  if (!eigen.converged()) solver += ", not converged";
+  if (eigen.eigenvalues().empty()) return Field("Solver", solver);
+  return Field("Solver", solver) +
+         Field("Eigenvalues",
+               fmt::format("{:.3g} to {:.3g}, residuals up to {:.1e}", eigen.eigenvalues(0),
+                           *eigen.eigenvalues().rbegin(), std::ranges::max(eigen.residuals())));
+}
+
+std::string DescribeLle(const v1::LleReport& lle, v1::NeighborSearch search) {
+  return Field("Neighbours", fmt::format("{}, recall {:.3f}",
+                                         Word(v1::NeighborSearch_Name(search), "NEIGHBOR_SEARCH_"),
+                                         lle.neighbor_recall())) +
+         Field("Graph", fmt::format("{}, {}, {}", Counted(lle.pieces(), "piece"),
+                                    Counted(lle.closed_groups(), "closed group"),
+                                    Counted(lle.added_edges(), "added edge"))) +
+         DescribeEigen(lle.eigen());
+}
+
+std::string DescribeTimes(const v1::FitReport& report) {
+  double total = 0;
+  std::vector<std::string> phases;
+  for (const v1::PhaseTime& phase : report.phases()) {
+    total += phase.seconds();
+    phases.push_back(fmt::format("{} {:.2f}", phase.name(), phase.seconds()));
+  }
+  return Field("Time", fmt::format("{:.2f} s: {}", total, fmt::join(phases, ", ")));
+}
+
+}  // namespace
+
+std::string DescribeReport(const v1::FitReport& report) {
+  std::string rows =
+      fmt::format("{}, with {}; fitted on {}", report.rows(),
+                  Counted(report.duplicate_rows(), "duplicate"), report.training_rows());
+  if (report.unplaced_rows() > 0) rows += fmt::format("; {} kept out", report.unplaced_rows());
+  return DescribeSpec(report.spec()) + Field("Rows", rows) +
+         (report.has_lle() ? DescribeLle(report.lle(), report.spec().neighbor_search()) : "") +
+         Field("Quality", fmt::format("trustworthiness {:.3f}, neighbours kept {:.0f}%",
+                                      report.trustworthiness(), 100 * report.neighbors_kept())) +
+         DescribeTimes(report);
+}
+
+std::string DescribeModel(const v1::Model& model) {
+  return Field("Model", fmt::format("{}, version {}", Printable(model.id()), model.version())) +
+         Field("Stored",
+               fmt::format("{}, {}", Time(model.create_time()), ByteSize(model.stored_bytes()))) +
+         Field("Documents",
+               fmt::format("{} of {}, {}", model.documents(), Counted(model.input_size(), "value"),
+                           Counted(model.classes(), "distinct label"))) +
+         DescribeReport(model.report());
+}
+
+std::string WordFor(v1::Method method) { return Word(v1::Method_Name(method), "METHOD_"); }
+std::string WordFor(v1::Metric metric) { return Word(v1::Metric_Name(metric), "METRIC_"); }
+std::string WordFor(v1::JobState state) { return Word(v1::JobState_Name(state), "JOB_STATE_"); }
+
+std::string ByteSize(uint64_t bytes) {
+  auto size = static_cast<double>(bytes) / 1024;
+  for (const char* unit : {"KiB", "MiB"}) {
+    if (size < 1024) return fmt::format("{:.1f} {}", size, unit);
+    size /= 1024;
+  }
+  return fmt::format("{:.1f} GiB", size);
+}
+
+std::string Time(const google::protobuf::Timestamp& time) {
+  using google::protobuf::util::TimeUtil;
+  return TimeUtil::ToString(TimeUtil::SecondsToTimestamp(time.seconds()));
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,24 @@
+// Models and jobs in words, for people.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "lowdim/v1/job.pb.h"
+#include "lowdim/v1/model.pb.h"
+
+namespace lowdim::cli {
+
+// Lines of a name and a value. Warnings are not among them.
+std::string DescribeReport(const v1::FitReport& report);
+std::string DescribeModel(const v1::Model& model);
+
+// "lle", "cosine", "running".
+std::string WordFor(v1::Method method);
+std::string WordFor(v1::Metric metric);
+std::string WordFor(v1::JobState state);
+
+std::string ByteSize(uint64_t bytes);
+std::string Time(const google::protobuf::Timestamp& time);
+
+}  // namespace lowdim::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "client/cli/output/format.h"
+
+namespace lowdim::cli {
+
+// The format that was asked for, or else the one that the file's extension names.
+Format ChooseFormat(std::optional<Format> asked, const std::string& path);
+
+// Standard output, or a file. A file appears only at Commit, so a command that fails leaves any
+// earlier one as it was.
+class Destination {
+ public:
+  // An empty path is standard output.
+  explicit Destination(std::string path = "");
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  ~Destination();
+
+  void Write(std::string_view bytes);
+  // For a header whose content is known only at the end. Files only.
+  void OverwriteStart(std::string_view bytes);
+  void Commit();
+
+ private:
+  [[noreturn]] void Fail() const;
+
+  std::string path_;
+  std::string partial_path_;
+  FILE* file_ = stdout;
+};
+
+}  // namespace lowdim::cli

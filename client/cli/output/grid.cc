@@ -1,0 +1,75 @@
+#include "client/cli/output/grid.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+bool LooksLikeFormula(const std::string& cell) {
+  double number = 0;
+  return cell.find_first_of("=+-@\t\r") == 0 &&
+         !(absl::SimpleAtod(cell, &number) && std::isfinite(number));
+}
+
+std::string CsvCell(std::string cell) {
+  if (LooksLikeFormula(cell)) cell.insert(cell.begin(), '\'');
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  return fmt::format("\"{}\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}));
+}
+
+size_t CountCharacters(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+Grid::Grid(Destination& destination, Format format, std::vector<std::string> header)
+    : destination_(destination), format_(format), widths_(header.size()) {
+  AddRow(std::move(header));
+}
+
+void Grid::AddRow(std::vector<std::string> cells) {
+  cells.resize(widths_.size());
+  for (std::string& cell : cells) cell = format_ == Format::kCsv ? CsvCell(cell) : Printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+void Grid::Flush() {
+  if (format_ == Format::kCsv) {
+    WriteCsv();
+  } else {
+    WriteAligned();
+  }
+  rows_.clear();
+}
+
+void Grid::WriteCsv() {
+  for (const auto& row : rows_) destination_.Write(absl::StrJoin(row, ",") + '\n');
+}
+
+void Grid::WriteAligned() {
+  for (const auto& row : rows_) {
+    for (size_t col = 0; col < row.size(); ++col) {
+      widths_[col] = std::max(widths_[col], CountCharacters(row[col]));
+    }
+  }
+  for (const auto& row : rows_) {
+    std::string line;
+    for (size_t col = 0; col < row.size(); ++col) {
+      line += row[col] + std::string(widths_[col] + 2 - CountCharacters(row[col]), ' ');
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    destination_.Write(line + '\n');
+  }
+}
+
+}  // namespace lowdim::cli

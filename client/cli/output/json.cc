@@ -1,0 +1,86 @@
+#include "client/cli/output/json.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <nlohmann/json.hpp>
+
+#include "client/cli/failure.h"
+
+namespace lowdim::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json Rounded(double value) { return std::strtod(SevenDigits(value).c_str(), nullptr); }
+
+// With the fewest digits that give the same float back.
+Json Exact(float value) { return std::strtod(fmt::format("{}", value).c_str(), nullptr); }
+
+Json LabelOrNull(const std::string& label) { return label.empty() ? Json() : Json(label); }
+
+Json ToJson(const v1::Value& value) {
+  if (value.has_string_value()) return value.string_value();
+  if (value.has_int_value()) return value.int_value();
+  if (value.has_double_value()) return value.double_value();
+  if (value.has_bool_value()) return value.bool_value();
+  return std::vector(value.string_list().values().begin(), value.string_list().values().end());
+}
+
+Json ToJson(const v1::Hit& hit) {
+  Json json = {{"id", hit.id()},
+               {"label", LabelOrNull(hit.label())},
+               {"distance", Rounded(hit.distance())},
+               {"score", Rounded(hit.score())}};
+  const std::map<std::string, v1::Value> sorted(hit.metadata().begin(), hit.metadata().end());
+  for (const auto& [key, value] : sorted) json["metadata"][key] = ToJson(value);
+  return json;
+}
+
+}  // namespace
+
+std::string SevenDigits(double value) { return fmt::format("{:.7g}", value); }
+
+std::string JsonLine(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string text;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &text, options);
+  if (!status.ok()) throw Failure("cannot print the reply: {}", status.ToString());
+  return text + '\n';
+}
+
+std::string EmbeddingLine(const std::string& id, const std::string& label,
+                          std::span<const float> coordinates, std::optional<float> novelty) {
+  Json json = {{"id", id}};
+  if (!label.empty()) json["label"] = label;
+  for (const float value : coordinates) json["coordinates"].push_back(Exact(value));
+  if (novelty) json["novelty"] = Exact(*novelty);
+  return json.dump() + '\n';
+}
+
+std::string ClassificationLine(const std::string& id, const v1::Classification& result) {
+  Json scores = Json::array();
+  for (const v1::ClassScore& one : result.scores()) {
+    scores.push_back({{"label", one.label()}, {"score", Rounded(one.score())}});
+  }
+  const Json json = {{"id", id},
+                     {"label", LabelOrNull(result.label())},
+                     {"scores", scores},
+                     {"nearest", ToJson(result.nearest())}};
+  return json.dump() + '\n';
+}
+
+std::string SearchLine(const std::string& id, const v1::SearchResult& result) {
+  Json hits = Json::array();
+  for (const v1::Hit& hit : result.hits()) hits.push_back(ToJson(hit));
+  return Json{{"id", id}, {"hits", hits}}.dump() + '\n';
+}
+
+std::string NoAnswerLine(const std::string& id, const std::string& field,
+                         const v1::RowError& error) {
+  return Json{{"id", id}, {field, nullptr}, {"error", error.message()}}.dump() + '\n';
+}
+
+}  // namespace lowdim::cli

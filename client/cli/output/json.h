@@ -1,0 +1,26 @@
+// The JSON that commands print, an object a line.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "lowdim/v1/query.pb.h"
+
+namespace lowdim::cli {
+
+// Protobuf's own mapping, with the field names of the .proto files.
+std::string JsonLine(const google::protobuf::Message& message);
+
+std::string EmbeddingLine(const std::string& id, const std::string& label,
+                          std::span<const float> coordinates, std::optional<float> novelty);
+std::string ClassificationLine(const std::string& id, const v1::Classification& result);
+std::string SearchLine(const std::string& id, const v1::SearchResult& result);
+// For a row with no answer. `field` is the one that would have held it, and is null.
+std::string NoAnswerLine(const std::string& id, const std::string& field,
+                         const v1::RowError& error);
+
+// Distances and scores come from single precision, so further digits would be noise.
+std::string SevenDigits(double value);
+
+}  // namespace lowdim::cli

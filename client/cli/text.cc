@@ -1,0 +1,44 @@
+#include "client/cli/text.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+#include <google/protobuf/stubs/common.h>
+
+namespace lowdim::cli {
+
+bool IsUtf8(std::string_view text) {
+  // The very test that the server's parser will apply.
+  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
+                                                             static_cast<int>(text.size()));
+}
+
+bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
+  return absl::EqualsIgnoreCase({a.data(), a.size()}, {b.data(), b.size()});
+}
+
+std::string Printable(std::string_view text) {
+  const bool is_utf8 = IsUtf8(text);
+  std::string printable;
+  for (const char byte : text) {
+    const auto code = static_cast<unsigned char>(byte);
+    if (code < 0x20 || code == 0x7F || (code > 0x7F && !is_utf8)) {
+      printable += absl::CHexEscape({&byte, 1});
+    } else {
+      printable += byte;
+    }
+  }
+  return printable;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kMaxBytes = 60;
+  return fmt::format("\"{}{}\"", Printable(text.substr(0, kMaxBytes)),
+                     text.size() > kMaxBytes ? "..." : "");
+}
+
+std::string Counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,34 @@
+#include "core/base/buffer.h"
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <new>
+
+namespace lowdim {
+namespace {
+
+constexpr size_t kLargeBytes = size_t{2} << 20;
+constexpr std::align_val_t kCacheLine{64};
+
+void* Allocate(size_t bytes) {
+  if (bytes < kLargeBytes) return std::memset(::operator new(bytes, kCacheLine), 0, bytes);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  madvise(memory, bytes, MADV_HUGEPAGE);  // Only advice, so a refusal is harmless.
+  return memory;
+}
+
+}  // namespace
+
+Buffer::Buffer(size_t bytes) : memory_(Allocate(bytes), Release{bytes}) {}
+
+void Buffer::Release::operator()(void* memory) const {
+  if (bytes < kLargeBytes) {
+    ::operator delete(memory, kCacheLine);
+  } else {
+    munmap(memory, bytes);
+  }
+}
+
+}  // namespace lowdim

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace lowdim {
+
+// Zeroed memory that starts on a cache line. Large buffers come straight from the kernel, on huge
+// pages where it offers them: neighbour searches jump all over them, and they go back to the
+// system when freed.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(size_t bytes);
+
+  void* data() const { return memory_.get(); }
+
+ private:
+  struct Release {
+    size_t bytes;
+    void operator()(void* memory) const;
+  };
+  std::unique_ptr<void, Release> memory_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,243 @@
+#include "core/base/kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/base/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array drops the alignment of vector types.
+namespace lowdim::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The distances from one row to kCount consecutive ones, which share its loads.
+template <size_t kCount>
+HWY_INLINE void DistancesToRow(const float* others, const float* row, size_t size, float* out,
+                               size_t stride) {
+  const hn::ScalableTag<float> d;
+  const size_t lanes = hn::Lanes(d);
+  hn::Vec<decltype(d)> even[kCount];
+  hn::Vec<decltype(d)> odd[kCount];
+  HWY_UNROLL(4)
+  for (size_t q = 0; q < kCount; ++q) even[q] = odd[q] = hn::Zero(d);
+  size_t i = 0;
+  for (; i + 2 * lanes <= size; i += 2 * lanes) {
+    const auto first = hn::LoadU(d, row + i);
+    const auto second = hn::LoadU(d, row + i + lanes);
+    HWY_UNROLL(4)
+    for (size_t q = 0; q < kCount; ++q) {
+      const auto a = hn::Sub(first, hn::LoadU(d, others + q * size + i));
+      const auto b = hn::Sub(second, hn::LoadU(d, others + q * size + i + lanes));
+      even[q] = hn::MulAdd(a, a, even[q]);
+      odd[q] = hn::MulAdd(b, b, odd[q]);
+    }
+  }
+  HWY_UNROLL(4)
+  for (size_t q = 0; q < kCount; ++q) {
+    float sum = i == 0 ? 0 : hn::GetLane(hn::SumOfLanes(d, hn::Add(even[q], odd[q])));
+    for (size_t j = i; j < size; ++j) {
+      const float difference = row[j] - others[q * size + j];
+      sum += difference * difference;
+    }
+    out[q * stride] = sum;
+  }
+}
+
+float FloatDistance(const float* a, const float* b, size_t size) {
+  float distance = 0;
+  DistancesToRow<1>(a, b, size, &distance, 0);
+  return distance;
+}
+
+void DistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* table, size_t stride) {
+  constexpr size_t kGroup = 4;
+  size_t q = 0;
+  for (; q + kGroup <= queries.rows(); q += kGroup) {
+    for (size_t r = 0; r < rows.rows(); ++r) {
+      DistancesToRow<kGroup>(queries[q].data(), rows[r].data(), rows.cols(), table + q * stride + r,
+                             stride);
+    }
+  }
+  for (; q < queries.rows(); ++q) {
+    for (size_t r = 0; r < rows.rows(); ++r) {
+      table[q * stride + r] = FloatDistance(queries[q].data(), rows[r].data(), rows.cols());
+    }
+  }
+}
+
+float ByteDistance(const uint8_t* a, const uint8_t* b, size_t size) {
+  int64_t total = 0;
+  size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr size_t kBytesBeforeOverflow = 32768;  // 32768 * 255^2 < 2^31
+  const hn::ScalableTag<uint8_t> d8;
+  const hn::Repartition<uint16_t, decltype(d8)> du16;
+  const hn::Repartition<int16_t, decltype(d8)> d16;
+  const hn::Repartition<int32_t, decltype(d8)> d32;
+  const size_t lanes = hn::Lanes(d8);
+  while (i + lanes <= size) {
+    auto sum = hn::Zero(d32);
+    auto spill = hn::Zero(d32);
+    for (const size_t end = std::min(size, i + kBytesBeforeOverflow); i + lanes <= end;
+         i += lanes) {
+      const auto x = hn::LoadU(d8, a + i);
+      const auto y = hn::LoadU(d8, b + i);
+      const auto gaps = hn::BitCast(du16, hn::Or(hn::SaturatedSub(x, y), hn::SaturatedSub(y, x)));
+      const auto low = hn::BitCast(d16, hn::And(gaps, hn::Set(du16, 0xFF)));
+      const auto high = hn::BitCast(d16, hn::ShiftRight<8>(gaps));
+      const auto squares = hn::ReorderWidenMulAccumulate(d32, low, low, hn::Zero(d32), spill);
+      sum = hn::Add(sum, hn::ReorderWidenMulAccumulate(d32, high, high, squares, spill));
+    }
+    total += hn::GetLane(hn::SumOfLanes(d32, hn::Add(sum, spill)));
+  }
+#endif
+  for (; i < size; ++i) {
+    const int64_t difference = a[i] - b[i];
+    total += difference * difference;
+  }
+  return static_cast<float>(total);
+}
+
+float PanelDistances(std::span<const float> query, const float* panel, float* distances) {
+  constexpr size_t kChains = 4;  // Independent sums, to hide the latency of each.
+  const hn::CappedTag<float, kPanelRows / kChains> d;
+  const size_t lanes = hn::Lanes(d);
+  auto least = hn::Set(d, std::numeric_limits<float>::infinity());
+  for (size_t first = 0; first < kPanelRows; first += kChains * lanes) {
+    hn::Vec<decltype(d)> sums[kChains];
+    HWY_UNROLL(4)
+    for (auto& sum : sums) sum = hn::Zero(d);
+    for (size_t col = 0; col < query.size(); ++col) {
+      const auto value = hn::Set(d, query[col]);
+      HWY_UNROLL(4)
+      for (size_t c = 0; c < kChains; ++c) {
+        const auto gap = hn::Sub(value, hn::LoadU(d, panel + col * kPanelRows + first + c * lanes));
+        sums[c] = hn::MulAdd(gap, gap, sums[c]);
+      }
+    }
+    HWY_UNROLL(4)
+    for (size_t c = 0; c < kChains; ++c) {
+      hn::StoreU(sums[c], d, distances + first + c * lanes);
+      least = hn::Min(least, sums[c]);
+    }
+  }
+  return hn::GetLane(hn::MinOfLanes(d, least));
+}
+
+// Writes row - center, then zeros up to `padded`.
+HWY_INLINE void WidenDifference(const float* row, const float* center, size_t size, size_t padded,
+                                double* out) {
+  const hn::ScalableTag<double> d;
+  const hn::Rebind<float, decltype(d)> narrow;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= size; i += hn::Lanes(d)) {
+    hn::StoreU(hn::Sub(hn::PromoteTo(d, hn::LoadU(narrow, row + i)),
+                       hn::PromoteTo(d, hn::LoadU(narrow, center + i))),
+               d, out + i);
+  }
+  for (; i < padded; ++i) out[i] = i < size ? static_cast<double>(row[i]) - center[i] : 0;
+}
+
+void Gram(std::span<const float> center, std::span<const float* const> rows, double* gram) {
+  constexpr size_t kStrip = 200;  // Columns at a time: a usual neighbourhood then stays in L1.
+  constexpr size_t kGroup = 4;
+  const hn::ScalableTag<double> d;
+  const size_t lanes = hn::Lanes(d);
+  const size_t k = rows.size();
+  const size_t stride = hwy::RoundUpTo(std::min(kStrip, center.size()), lanes);
+  std::vector<double> strip(hwy::RoundUpTo(k, kGroup) * stride);
+  std::fill_n(gram, k * k, 0.0);
+  for (size_t start = 0; start < center.size(); start += kStrip) {
+    const size_t width = std::min(kStrip, center.size() - start);
+    const size_t padded = hwy::RoundUpTo(width, lanes);
+    for (size_t i = 0; i < k; ++i) {
+      WidenDifference(rows[i] + start, center.data() + start, width, padded, &strip[i * stride]);
+    }
+    for (size_t i = 0; i < k; ++i) {
+      for (size_t j = 0; j <= i; j += kGroup) {
+        hn::Vec<decltype(d)> sums[kGroup];
+        HWY_UNROLL(4)
+        for (auto& sum : sums) sum = hn::Zero(d);
+        for (size_t col = 0; col < padded; col += lanes) {
+          const auto left = hn::LoadU(d, &strip[i * stride + col]);
+          HWY_UNROLL(4)
+          for (size_t g = 0; g < kGroup; ++g) {
+            sums[g] = hn::MulAdd(left, hn::LoadU(d, &strip[(j + g) * stride + col]), sums[g]);
+          }
+        }
+        HWY_UNROLL(4)
+        for (size_t g = 0; g < kGroup; ++g) {
+          if (j + g <= i) gram[i * k + j + g] += hn::GetLane(hn::SumOfLanes(d, sums[g]));
+        }
+      }
+    }
+  }
+}
+
+void QuantizeRow(std::span<const float> values, const float* low, float scale, uint8_t* codes) {
+  const hn::ScalableTag<float> d;
+  const hn::Rebind<uint8_t, decltype(d)> bytes;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
+    const auto steps =
+        hn::Mul(hn::Sub(hn::LoadU(d, &values[i]), hn::LoadU(d, low + i)), hn::Set(d, scale));
+    const auto clamped = hn::Min(hn::Max(steps, hn::Zero(d)), hn::Set(d, 255.0F));
+    hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(clamped)), bytes, codes + i);
+  }
+  for (; i < values.size(); ++i) {
+    const float steps = (values[i] - low[i]) * scale;
+    codes[i] = static_cast<uint8_t>(std::nearbyint(std::clamp(steps, 0.0F, 255.0F)));
+  }
+}
+
+}  // namespace
+}  // namespace lowdim::HWY_NAMESPACE
+// NOLINTEND(modernize-avoid-c-arrays)
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lowdim {
+
+HWY_EXPORT(FloatDistance);
+HWY_EXPORT(ByteDistance);
+HWY_EXPORT(DistanceTable);
+HWY_EXPORT(PanelDistances);
+HWY_EXPORT(Gram);
+HWY_EXPORT(QuantizeRow);
+
+float SquaredDistance(const float* a, const float* b, size_t size) {
+  return HWY_DYNAMIC_DISPATCH(FloatDistance)(a, b, size);
+}
+
+float SquaredDistance(const uint8_t* a, const uint8_t* b, size_t size) {
+  return HWY_DYNAMIC_DISPATCH(ByteDistance)(a, b, size);
+}
+
+void SquaredDistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* table,
+                          size_t stride) {
+  HWY_DYNAMIC_DISPATCH(DistanceTable)(queries, rows, table, stride);
+}
+
+float SquaredDistancesToPanel(std::span<const float> query, const float* panel, float* distances) {
+  return HWY_DYNAMIC_DISPATCH(PanelDistances)(query, panel, distances);
+}
+
+void CenteredGram(std::span<const float> center, std::span<const float* const> rows, double* gram) {
+  HWY_DYNAMIC_DISPATCH(Gram)(center, rows, gram);
+}
+
+void Quantize(std::span<const float> values, const float* low, float scale, uint8_t* codes) {
+  HWY_DYNAMIC_DISPATCH(QuantizeRow)(values, low, scale, codes);
+}
+
+}  // namespace lowdim
+#endif

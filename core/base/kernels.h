@@ -1,0 +1,33 @@
+// The inner loops, compiled for several instruction sets and chosen at run time. Each result is
+// summed in an order that depends only on the row length and the CPU type, never on the batch.
+// Distances subtract before they square, because |x|^2 - 2 x.y + |y|^2 cancels for close rows.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/base/matrix.h"
+
+namespace lowdim {
+
+float SquaredDistance(const float* a, const float* b, size_t size);
+float SquaredDistance(const uint8_t* a, const uint8_t* b, size_t size);
+
+// table[q * stride + r] = SquaredDistance(queries[q], rows[r]), to the bit.
+void SquaredDistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* table,
+                          size_t stride);
+
+// A panel is kPanelRows rows stored column by column, so that short rows still fill SIMD lanes.
+inline constexpr size_t kPanelRows = 64;
+
+// Writes the squared distance from `query` to each row of the panel, and returns the least.
+float SquaredDistancesToPanel(std::span<const float> query, const float* panel, float* distances);
+
+// gram[i * k + j] = (rows[i] - center) . (rows[j] - center) for j <= i < k, in double precision.
+void CenteredGram(std::span<const float> center, std::span<const float* const> rows, double* gram);
+
+// codes[i] = (values[i] - low[i]) * scale, rounded and clamped to a byte.
+void Quantize(std::span<const float> values, const float* low, float scale, uint8_t* codes);
+
+}  // namespace lowdim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lowdim {
+
+struct PhaseTime {
+  std::string name;
+  double seconds = 0;
+};
+
+// How far a long piece of work has come, and where its time went. Thread-safe.
+class Progress {
+ public:
+  // Ends the current phase. A phase that comes again adds to its earlier time.
+  void BeginPhase(std::string_view name);
+  // The fraction of the whole work that is done. It never goes back.
+  void Advance(double fraction);
+
+  std::string phase() const;
+  double fraction() const;
+  // In order of first appearance, the current phase included.
+  std::vector<PhaseTime> phase_times() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void ChargeCurrentPhase(std::vector<PhaseTime>& times, Clock::time_point now) const;
+
+  mutable std::mutex mutex_;  // Guards every field.
+  std::vector<PhaseTime> times_;
+  size_t current_ = 0;
+  Clock::time_point current_since_;
+  double fraction_ = 0;
+};
+
+}  // namespace lowdim

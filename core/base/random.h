@@ -1,0 +1,39 @@
+// Seeded randomness that gives the same values with every standard library.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace lowdim {
+
+// Each use of a fit's seed draws from its own stream, so that a sample which tunes something is
+// independent of the sample which then measures it.
+enum class RandomStream : uint8_t {
+  kTrainingSample,
+  kCenterSample,
+  kIndexProbes,
+  kRecallSample,
+  kQualitySample,
+  kStartVectors,
+};
+
+class Random {
+ public:
+  Random(uint64_t seed, RandomStream stream);
+
+  // Uniform in [-1, 1).
+  void Fill(std::span<double> values);
+
+  // min(count, population) different numbers below `population`, ascending.
+  std::vector<RowId> Sample(size_t population, size_t count);
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,71 @@
+#include "core/base/thread_pool.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace lowdim {
+
+void LowerThreadPriority() {
+  constexpr int kNicest = 19;
+  setpriority(PRIO_PROCESS, gettid(), kNicest);  // On Linux each thread has its own niceness.
+}
+
+size_t AvailableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+ThreadPool::ThreadPool(size_t threads, Priority priority) {
+  for (size_t i = 1; i < threads; ++i) {
+    helpers_.emplace_back([this, priority] {
+      if (priority == Priority::kLow) LowerThreadPriority();
+      Help();
+    });
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  offered_.notify_all();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+void ThreadPool::Share(size_t helpers, const std::function<void()>& work) {
+  Offer offer{.work = &work, .wanted = std::min(helpers, helpers_.size())};
+  if (offer.wanted == 0) {
+    work();
+    return;
+  }
+  std::unique_lock lock(mutex_);
+  offers_.push_back(&offer);
+  lock.unlock();
+  offered_.notify_all();
+  work();
+  lock.lock();
+  std::erase(offers_, &offer);
+  finished_.wait(lock, [&] { return offer.running == 0; });
+}
+
+void ThreadPool::Help() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    offered_.wait(lock, [&] { return stopping_ || !offers_.empty(); });
+    if (stopping_) return;
+    Offer& offer = *offers_.front();
+    if (--offer.wanted == 0) offers_.pop_front();
+    ++offer.running;
+    lock.unlock();
+    (*offer.work)();
+    lock.lock();
+    if (--offer.running == 0) finished_.notify_all();
+  }
+}
+
+}  // namespace lowdim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace lowdim {
+
+enum class Priority : uint8_t { kNormal, kLow };
+
+// Makes the calling thread yield the CPU to threads of normal priority, for good.
+void LowerThreadPriority();
+
+// The cores that this process may run on.
+size_t AvailableCores();
+
+// Threads that help callers with their work. Thread-safe. A caller always works too, so a busy
+// pool slows a call down but never blocks it, and calls may nest.
+class ThreadPool {
+ public:
+  // `threads` counts the caller, so 1 starts none.
+  explicit ThreadPool(size_t threads, Priority priority = Priority::kNormal);
+  ~ThreadPool();
+
+  size_t threads() const { return helpers_.size() + 1; }
+
+  // Runs `work` on this thread and on up to `helpers` idle ones, and returns when all that began
+  // have ended. `work` must not throw.
+  void Share(size_t helpers, const std::function<void()>& work);
+
+ private:
+  struct Offer {
+    const std::function<void()>* work;
+    size_t wanted;
+    size_t running = 0;
+  };
+
+  void Help();
+
+  std::mutex mutex_;  // Guards offers_, each offer's counts, and stopping_.
+  std::condition_variable offered_;
+  std::condition_variable finished_;
+  std::deque<Offer*> offers_;
+  bool stopping_ = false;
+  std::vector<std::thread> helpers_;
+};
+
+}  // namespace lowdim

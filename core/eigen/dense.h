@@ -1,0 +1,36 @@
+// Dense algebra in double precision, on Eigen over OpenBLAS. This header is heavy, so only .cc
+// files include it.
+#pragma once
+
+#include <Eigen/Core>
+
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+
+namespace lowdim {
+
+using RowMajorMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+inline Eigen::Map<RowMajorMatrix> AsEigen(Matrix<double>& matrix) {
+  return {matrix.data(), static_cast<Eigen::Index>(matrix.rows()),
+          static_cast<Eigen::Index>(matrix.cols())};
+}
+
+inline Eigen::Map<const RowMajorMatrix> AsEigen(MatrixView<double> matrix) {
+  return {matrix.data(), static_cast<Eigen::Index>(matrix.rows()),
+          static_cast<Eigen::Index>(matrix.cols())};
+}
+
+// Values in ascending order, and a column of `vectors` for each.
+struct Spectrum {
+  Eigen::VectorXd values;
+  Eigen::MatrixXd vectors;
+};
+
+StatusOr<Spectrum> SymmetricSpectrum(Eigen::MatrixXd matrix);
+
+// The eigenpairs of F'F, from the singular values of F, which has at least as many rows as
+// columns. Forming F'F would lose every eigenvalue below 1e-16 times the largest.
+StatusOr<Spectrum> SpectrumOfSquare(Eigen::MatrixXd factor);
+
+}  // namespace lowdim

@@ -1,0 +1,166 @@
+#include "core/eigen/factor_plan.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/base/groups.h"
+#include "core/eigen/ordering.h"
+
+namespace lowdim {
+namespace {
+
+// Wide enough for the BLAS to reach its speed, narrow enough for threads to share a separator.
+constexpr size_t kMaxPanelWidth = 256;
+
+std::vector<RowId> Inverse(const std::vector<RowId>& permutation) {
+  std::vector<RowId> inverse(permutation.size());
+  for (RowId i = 0; i < permutation.size(); ++i) inverse[permutation[i]] = i;
+  return inverse;
+}
+
+RowLists Renumbered(const RowLists& graph, const std::vector<RowId>& order) {
+  const std::vector<RowId> position = Inverse(order);
+  RowLists renumbered;
+  for (const RowId node : order) renumbered.Append(graph[node]);
+  for (RowId& target : renumbered.items) target = position[target];
+  return renumbered;
+}
+
+// The parent of a column is the first row below the diagonal that it fills (Liu, 1990).
+std::vector<RowId> EliminationTree(const RowLists& graph) {
+  std::vector<RowId> parent(graph.size(), kNone);
+  std::vector<RowId> ancestor(graph.size(), kNone);
+  for (RowId row = 0; row < graph.size(); ++row) {
+    for (RowId node : graph[row]) {
+      while (node < row) {
+        if (ancestor[node] == kNone) parent[node] = row;
+        node = std::exchange(ancestor[node], row);
+      }
+    }
+  }
+  return parent;
+}
+
+// An order with the same fill in which every subtree is a run of positions.
+std::vector<RowId> Postorder(const std::vector<RowId>& parent) {
+  const RowLists children = GroupMembers(parent, parent.size());
+  std::vector<RowId> stack;
+  for (RowId node = 0; node < parent.size(); ++node) {
+    if (parent[node] == kNone) stack.push_back(node);
+  }
+  std::vector<RowId> order;
+  while (!stack.empty()) {
+    order.push_back(stack.back());
+    stack.pop_back();
+    stack.insert(stack.end(), children[order.back()].begin(), children[order.back()].end());
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+Status TooLarge(size_t max_bytes) {
+  return Error(StatusCode::kResourceExhausted,
+               "the eigenproblem needs a factor of more than {} bytes", max_bytes);
+}
+
+// The entries below the diagonal in each column. Row i fills the tree paths from its own entries
+// up to i.
+StatusOr<std::vector<size_t>> ColumnCounts(const RowLists& graph, const std::vector<RowId>& parent,
+                                           size_t max_bytes, const Context& context) {
+  std::vector<size_t> counts(graph.size());
+  std::vector<RowId> last_row_in(graph.size(), kNone);
+  size_t total = 0;
+  for (RowId row = 0; row < graph.size(); ++row) {
+    for (RowId node : graph[row]) {
+      for (; node < row && last_row_in[node] != row; node = parent[node]) {
+        last_row_in[node] = row;
+        ++counts[node];
+        ++total;
+      }
+    }
+    if (2 * total * sizeof(double) > max_bytes) return TooLarge(max_bytes);
+    if (row % 1024 == 0) LOWDIM_RETURN_IF_ERROR(context.CheckStop());
+  }
+  return counts;
+}
+
+// A column joins the panel before it if that stores few needless zeros. Narrow panels may store
+// more of them, since their time goes on moving data and not on arithmetic.
+std::vector<RowId> PanelStarts(const std::vector<RowId>& parent,
+                               const std::vector<size_t>& counts) {
+  std::vector<RowId> first = {0};
+  size_t needed = counts[0];
+  for (RowId column = 1; column < parent.size(); ++column) {
+    const size_t width = column - first.back() + 1;
+    const size_t stored = width * counts[column] + width * (width - 1) / 2;
+    const double allowed_zeros = width <= 4 ? 0.7 : width <= 16 ? 0.4 : width <= 48 ? 0.15 : 0.05;
+    needed += counts[column];
+    if (parent[column - 1] != column || width > kMaxPanelWidth ||
+        static_cast<double>(needed) < (1 - allowed_zeros) * static_cast<double>(stored)) {
+      first.push_back(column);
+      needed = counts[column];
+    }
+  }
+  first.push_back(static_cast<RowId>(parent.size()));
+  return first;
+}
+
+// A panel's border is what its own columns and its children's borders hold beyond it.
+void FindBorders(const RowLists& graph, FactorPlan& plan) {
+  const size_t panels = plan.first.size() - 1;
+  plan.panel_at.resize(graph.size());
+  for (RowId panel = 0; panel < panels; ++panel) {
+    std::fill_n(plan.panel_at.begin() + plan.first[panel], plan.Width(panel), panel);
+  }
+  std::vector<std::vector<RowId>> children(panels);
+  std::vector<size_t> height(panels);
+  std::vector<RowId> last_panel_with(graph.size(), kNone);
+  std::vector<RowId> border;
+  for (RowId panel = 0; panel < panels; ++panel) {
+    const RowId end = plan.first[panel + 1];
+    border.clear();
+    const auto include = [&](std::span<const RowId> positions) {
+      for (const RowId position : positions) {
+        if (position >= end && std::exchange(last_panel_with[position], panel) != panel) {
+          border.push_back(position);
+        }
+      }
+    };
+    for (RowId column = plan.first[panel]; column < end; ++column) include(graph[column]);
+    for (const RowId child : children[panel]) {
+      include(plan.borders[child]);
+      height[panel] = std::max(height[panel], height[child] + 1);
+    }
+    std::ranges::sort(border);
+    plan.borders.Append(border);
+    if (!border.empty()) children[plan.panel_at[border[0]]].push_back(panel);
+  }
+  plan.schedule.resize(panels);
+  std::iota(plan.schedule.begin(), plan.schedule.end(), 0);
+  std::ranges::stable_sort(plan.schedule, {}, [&](RowId panel) { return height[panel]; });
+}
+
+}  // namespace
+
+StatusOr<FactorPlan> FactorPlan::Make(const RowLists& pattern, size_t max_bytes,
+                                      const Context& context) {
+  const RowLists original = Symmetrized(pattern);
+  LOWDIM_ASSIGN_OR_RETURN(const std::vector<RowId> dissection, NestedDissection(original));
+  context.Advance(0.8);
+
+  FactorPlan plan;
+  plan.row_at = Postorder(EliminationTree(Renumbered(original, dissection)));
+  for (RowId& row : plan.row_at) row = dissection[row];
+  plan.position_of = Inverse(plan.row_at);
+
+  const RowLists graph = Renumbered(original, plan.row_at);
+  const std::vector<RowId> parent = EliminationTree(graph);
+  LOWDIM_ASSIGN_OR_RETURN(const std::vector<size_t> counts,
+                          ColumnCounts(graph, parent, max_bytes, context));
+  plan.first = PanelStarts(parent, counts);
+  FindBorders(graph, plan);
+  return plan;
+}
+
+}  // namespace lowdim

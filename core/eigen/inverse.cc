@@ -1,0 +1,146 @@
+#include "core/eigen/inverse.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/base/random.h"
+#include "core/eigen/sparse_lu.h"
+#include "core/eigen/tall.h"
+#include "core/neighbors/components.h"
+
+namespace lowdim {
+namespace {
+
+using System = SparseLu::System;
+
+// p is zero outside the closed group of A's graph. Inside, it tends to be large where a random
+// walk on the weights' sizes spends its time.
+RowId GuessLargestNullEntry(const SparseMatrix& a) {
+  const Components strong = StrongComponents(a.columns);
+  const std::vector<bool> closed = FindClosedGroups(a.columns, strong);
+  std::vector<double> visits(a.size());
+  for (const RowId row : strong.members[std::ranges::find(closed, true) - closed.begin()]) {
+    visits[row] = 1;
+  }
+  std::vector<double> row_sums(a.size());
+  a.ForEachEntry([&](RowId row, RowId, double value) { row_sums[row] += std::abs(value); });
+  for (int step = 0; step < 8; ++step) {
+    std::vector<double> next(a.size());
+    a.ForEachEntry([&](RowId row, RowId column, double value) {
+      next[column] += visits[row] * std::abs(value) / row_sums[row];
+    });
+    visits = std::move(next);
+  }
+  return static_cast<RowId>(std::ranges::max_element(visits) - visits.begin());
+}
+
+class FactoredInverse : public Inverse {
+ public:
+  explicit FactoredInverse(FactorPlan plan) : plan_(std::move(plan)) {}
+
+  size_t factor_entries() const override { return lu_.entries(); }
+
+  Status Factor(const SparseMatrix& matrix, const Context& context) {
+    lu_ = {};  // An earlier factor goes first, so that two never share the memory.
+    LOWDIM_ASSIGN_OR_RETURN(lu_, SparseLu::Factor(matrix, plan_, context));
+    return OkStatus();
+  }
+
+ protected:
+  const SparseLu& lu() const { return lu_; }
+
+ private:
+  FactorPlan plan_;
+  SparseLu lu_;
+};
+
+class ShiftedSquareInverse final : public FactoredInverse {
+ public:
+  using FactoredInverse::FactoredInverse;
+
+  Status Apply(Matrix<double>& v, const Context& context) const override {
+    return lu().Solve(System::kPlain, v, context);
+  }
+};
+
+class PseudoInverse final : public FactoredInverse {
+ public:
+  using FactoredInverse::FactoredInverse;
+
+  // Factors B for this j, and finds p. Returns whether the factor solves accurately.
+  StatusOr<bool> FactorAt(const SparseMatrix& a, RowId j, const Context& context) {
+    SparseMatrix b = a;
+    b.AddToDiagonal(j, 1);
+    LOWDIM_RETURN_IF_ERROR(Factor(b, context));
+
+    // The second column is there to test the factor on a right-hand side that touches all of it.
+    Matrix<double> sides(a.size(), 2);
+    Random(0, RandomStream::kStartVectors).Fill(sides.values());
+    AsEigen(sides).col(0) = Eigen::VectorXd::Unit(static_cast<Eigen::Index>(a.size()), j);
+    Matrix<double> solved(sides.view());
+    const Context silent = context.Silent();
+    LOWDIM_RETURN_IF_ERROR(lu().Solve(System::kTransposed, solved, silent));
+    p_ = {a.size(), 1};
+    AsEigen(p_) = AsEigen(solved).col(0).normalized();
+
+    constexpr double kMaxBackwardError = 1e-9;
+    LOWDIM_ASSIGN_OR_RETURN(Matrix<double> again, Multiply(Transposed(b), solved.view(), silent));
+    return ((AsEigen(again) - AsEigen(sides)).colwise().norm().array() <=
+            kMaxBackwardError * AsEigen(solved).colwise().norm().array())
+        .all();
+  }
+
+  // A row where p is so much larger than at j that factoring again is worth the time.
+  std::optional<RowId> BetterRowThan(RowId j) const {
+    constexpr double kWorthwhileRatio = 1e5;
+    Eigen::Index best = 0;
+    const double largest = AsEigen(p_.view()).col(0).cwiseAbs().maxCoeff(&best);
+    if (largest > kWorthwhileRatio * std::abs(p_[j][0])) return static_cast<RowId>(best);
+    return std::nullopt;
+  }
+
+  Status Apply(Matrix<double>& v, const Context& context) const override {
+    LOWDIM_RETURN_IF_ERROR(lu().Solve(System::kTransposed, v, context));
+    LOWDIM_RETURN_IF_ERROR(ProjectOut(p_.view(), v, context));
+    return lu().Solve(System::kPlain, v, context);
+  }
+
+ private:
+  Matrix<double> p_;
+};
+
+StatusOr<FactorPlan> Plan(const SparseMatrix& matrix, size_t max_bytes, const Context& context) {
+  return FactorPlan::Make(matrix.columns, max_bytes, context.Phase("ordering", 0, 0.3));
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, size_t max_bytes,
+                                                  const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(a, max_bytes, context));
+  const Context factoring = context.Phase("factoring", 0.3, 1);
+  auto inverse = std::make_unique<PseudoInverse>(std::move(plan));
+  const RowId guess = GuessLargestNullEntry(a);
+  LOWDIM_ASSIGN_OR_RETURN(bool accurate, inverse->FactorAt(a, guess, factoring));
+  if (const std::optional<RowId> better = inverse->BetterRowThan(guess)) {
+    LOWDIM_ASSIGN_OR_RETURN(accurate, inverse->FactorAt(a, *better, factoring));
+  }
+  if (!accurate) inverse.reset();
+  return inverse;
+}
+
+StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, size_t max_bytes,
+                                                       const Context& context) {
+  constexpr double kShift = 1e-13;  // A few hundred times the rounding in a typical entry of M.
+  SparseMatrix m = Squared(a);
+  for (RowId row = 0; row < m.size(); ++row) m.AddToDiagonal(row, kShift);
+  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(m, max_bytes, context));
+  auto inverse = std::make_unique<ShiftedSquareInverse>(std::move(plan));
+  LOWDIM_RETURN_IF_ERROR(inverse->Factor(m, context.Phase("factoring", 0.3, 1)));
+  return inverse;
+}
+
+}  // namespace lowdim

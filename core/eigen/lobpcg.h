@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/eigen/inverse.h"
+#include "core/eigen/sparse_matrix.h"
+
+namespace lowdim {
+
+struct LobpcgResult {
+  Matrix<double> vectors;  // N x count, orthonormal, each of mean 0, smallest eigenvalue first.
+  size_t iterations = 0;
+  bool converged = false;
+};
+
+// How many vectors the iteration carries to find `count`. The matrix needs more than three times
+// as many rows.
+size_t LobpcgBlockSize(size_t count);
+
+// The eigenvectors of M = A'A with the smallest eigenvalues, the constant one aside, by the locally
+// optimal block preconditioned conjugate gradient method (Knyazev, 2001).
+//
+// With X the current vectors and T their Rayleigh quotients, each step takes the best vectors in
+// the span of X, of W = inverse(M X - X T), and of the last step P. Since the inverse is all but
+// exact, a column of W is the error left in its vector, and its length is the test for
+// convergence: the plain residual says little when eigenvalues are 1e-10. The best vectors are
+// found from A times the span, never from the inverse, so a poor inverse costs only steps.
+StatusOr<LobpcgResult> Lobpcg(const SparseMatrix& a, const Inverse& inverse, size_t count,
+                              uint64_t seed, const Context& context);
+
+}  // namespace lowdim

@@ -1,0 +1,34 @@
+// The blocks of one panel of a SparseLu, for its two .cc files.
+#pragma once
+
+#include <span>
+#include <type_traits>
+
+#include "core/eigen/dense.h"
+#include "core/eigen/factor_plan.h"
+
+namespace lowdim {
+
+template <typename Value>
+struct LuPanel {
+  using Block = Eigen::Map<
+      std::conditional_t<std::is_const_v<Value>, const Eigen::MatrixXd, Eigen::MatrixXd>>;
+
+  LuPanel(const FactorPlan& plan, size_t panel, Value* storage)
+      : first(plan.first[panel]),
+        width(static_cast<Eigen::Index>(plan.Width(panel))),
+        border(plan.borders[panel]),
+        lower(storage, width + std::ssize(border), width),
+        upper(storage + lower.size(), std::ssize(border), width) {}
+
+  auto Diagonal() { return lower.topRows(width); }
+  auto Below() { return lower.bottomRows(std::ssize(border)); }
+
+  RowId first;
+  Eigen::Index width;
+  std::span<const RowId> border;
+  Block lower;  // [L1\U1; L2]
+  Block upper;  // U2'
+};
+
+}  // namespace lowdim

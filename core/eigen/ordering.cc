@@ -1,0 +1,57 @@
+#include "core/eigen/ordering.h"
+
+#include <metis.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <mutex>
+
+namespace lowdim {
+
+RowLists Symmetrized(const RowLists& pattern) {
+  const RowLists both_ways = RowLists::FromPairs(pattern.size(), [&](const auto& add) {
+    for (RowId row = 0; row < pattern.size(); ++row) {
+      for (const RowId column : pattern[row]) {
+        if (column == row) continue;
+        add(row, column);
+        add(column, row);
+      }
+    }
+  });
+  RowLists graph;
+  std::vector<RowId> edges;
+  for (size_t node = 0; node < both_ways.size(); ++node) {
+    edges.assign(both_ways[node].begin(), both_ways[node].end());
+    std::ranges::sort(edges);
+    graph.Append({edges.begin(), std::unique(edges.begin(), edges.end())});
+  }
+  return graph;
+}
+
+StatusOr<std::vector<RowId>> NestedDissection(const RowLists& graph) {
+  if (graph.items.size() > static_cast<size_t>(std::numeric_limits<idx_t>::max())) {
+    return Error(StatusCode::kResourceExhausted, "the graph has too many edges to be ordered");
+  }
+  auto nodes = static_cast<idx_t>(graph.size());
+  std::vector<idx_t> offsets(graph.offsets.begin(), graph.offsets.end());
+  std::vector<idx_t> edges(graph.items.begin(), graph.items.end());
+  std::vector<idx_t> order(graph.size());
+  std::vector<idx_t> position(graph.size());
+  std::array<idx_t, METIS_NOPTIONS> options = {};
+  METIS_SetDefaultOptions(options.data());
+
+  // METIS seeds and draws from the C library's one generator, and swaps signal handlers.
+  static std::mutex metis_mutex;
+  const std::lock_guard lock(metis_mutex);
+  const int result = METIS_NodeND(&nodes, offsets.data(), edges.data(), nullptr, options.data(),
+                                  order.data(), position.data());
+  if (result != METIS_OK) {
+    return Error(
+        result == METIS_ERROR_MEMORY ? StatusCode::kResourceExhausted : StatusCode::kInternal,
+        "METIS could not order the graph (code {})", result);
+  }
+  return std::vector<RowId>(order.begin(), order.end());
+}
+
+}  // namespace lowdim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/eigen/sparse_matrix.h"
+
+namespace lowdim {
+
+enum class EigenSolver : uint8_t {
+  kDense,          // The singular values of A. For a few hundred rows.
+  kSparseLu,       // LOBPCG with a factor of A.
+  kShiftedSquare,  // LOBPCG with a factor of A'A plus a shift. Used if kSparseLu falls short.
+};
+
+struct EigenOptions {
+  size_t count = 2;  // Less than the size of the matrix.
+  uint64_t seed = 0;
+  size_t max_factor_bytes = std::numeric_limits<size_t>::max();
+  std::optional<EigenSolver> solver = std::nullopt;  // By default, the quickest that serves.
+};
+
+struct EigenSummary {
+  EigenSolver solver = EigenSolver::kDense;
+  std::vector<double> eigenvalues;  // Ascending.
+  std::vector<double> residuals;    // |M x - lambda x| for each x of length 1.
+  size_t iterations = 0;
+  size_t factor_entries = 0;
+  bool converged = true;
+};
+
+struct Eigenpairs {
+  Matrix<double> vectors;  // N x count, orthonormal, each of mean 0.
+  EigenSummary summary;
+};
+
+EigenSolver DefaultEigenSolver(size_t size, size_t count);
+
+// The smallest eigenpairs of M = A'A other than the constant vector. A must have a full diagonal,
+// rows that sum to 0, and exactly one closed group in its graph. Falling short of the tolerance is
+// not an error; the summary says so.
+StatusOr<Eigenpairs> SmallestEigenpairs(const SparseMatrix& a, const EigenOptions& options,
+                                        const Context& context);
+
+}  // namespace lowdim

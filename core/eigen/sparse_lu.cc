@@ -1,0 +1,192 @@
+#include "core/eigen/sparse_lu.h"
+
+#include <Eigen/LU>
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <memory>
+
+#include "core/base/groups.h"
+#include "core/eigen/lu_panel.h"
+
+namespace lowdim {
+namespace {
+
+using Panel = LuPanel<double>;
+using ConstBlock = Eigen::Ref<const Eigen::MatrixXd>;
+
+// Where a position at or after the panel's first lies among the rows of its `lower` block.
+Eigen::Index RowInPanel(const Panel& panel, RowId position) {
+  if (position < panel.first + panel.width) return position - panel.first;
+  return panel.width + (std::ranges::lower_bound(panel.border, position) - panel.border.begin());
+}
+
+// target(rows[i] - row_shift, cols[j]) -= (left right')(i, j), for ascending rows and cols.
+void SubtractProduct(const ConstBlock& left, const ConstBlock& right, std::span<const int> rows,
+                     int row_shift, std::span<const int> cols, Panel::Block& target) {
+  if (rows.empty()) return;
+  const auto is_run = [](std::span<const int> list) {
+    return list.back() - list.front() + 1 == std::ssize(list);
+  };
+  if (is_run(rows) && is_run(cols)) {
+    target.block(rows[0] - row_shift, cols[0], left.rows(), right.rows()).noalias() -=
+        left * right.transpose();
+    return;
+  }
+  constexpr Eigen::Index kScratchValues = 32768;  // The product is scattered while still in cache.
+  thread_local std::vector<double> scratch(kScratchValues);
+  const Eigen::Index strip = kScratchValues / right.rows();
+  for (Eigen::Index start = 0; start < left.rows(); start += strip) {
+    const Eigen::Index height = std::min(strip, left.rows() - start);
+    Eigen::Map<Eigen::MatrixXd> product(scratch.data(), height, right.rows());
+    product.noalias() = left.middleRows(start, height) * right.transpose();
+    for (Eigen::Index j = 0; j < product.cols(); ++j) {
+      double* column = &target(0, cols[j]);
+      for (Eigen::Index i = 0; i < height; ++i) {
+        column[rows[start + i] - row_shift] -= product(i, j);
+      }
+    }
+  }
+}
+
+void SubtractContribution(Panel source, Panel& target) {
+  const auto start = std::ranges::lower_bound(source.border, target.first);
+  const std::span<const RowId> positions(start, source.border.end());
+  thread_local std::vector<int> rows;
+  rows.clear();
+  int inside = 0;  // How many of the positions are the target's own columns.
+  size_t on_border = 0;
+  for (const RowId position : positions) {
+    if (position < target.first + target.width) {
+      rows.push_back(static_cast<int>(position - target.first));
+      ++inside;
+    } else {
+      while (target.border[on_border] != position) ++on_border;
+      rows.push_back(static_cast<int>(target.width + on_border));
+    }
+  }
+  const auto l2 = source.lower.bottomRows(std::ssize(positions));
+  const auto u2 = source.upper.bottomRows(std::ssize(positions));
+  const std::span<const int> cols = std::span(rows).first(inside);
+  SubtractProduct(l2, u2.topRows(inside), rows, 0, cols, target.lower);
+  SubtractProduct(u2.bottomRows(u2.rows() - inside), l2.topRows(inside),
+                  std::span(rows).subspan(inside), static_cast<int>(target.width), cols,
+                  target.upper);
+}
+
+void Eliminate(Panel& panel, std::span<int> pivots) {
+  const Eigen::PartialPivLU<Eigen::MatrixXd> lu(panel.Diagonal());
+  auto diagonal = panel.Diagonal();
+  diagonal = lu.matrixLU();
+  std::ranges::copy(lu.permutationP().indices(), pivots.begin());
+  // A zero pivot would spread NaN. A tiny one gives a poor solution, which the caller can see.
+  constexpr double kTinyPivot = 1e-15;
+  for (double& pivot : diagonal.diagonal()) {
+    if (std::abs(pivot) < kTinyPivot) pivot = kTinyPivot;
+  }
+  if (panel.border.empty()) return;
+  diagonal.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(panel.Below());
+  panel.upper = panel.upper * lu.permutationP().transpose();
+  diagonal.transpose().triangularView<Eigen::UnitUpper>().solveInPlace<Eigen::OnTheRight>(
+      panel.upper);
+}
+
+// For each panel, the panels that contribute to it, in the order in which they will be ready.
+RowLists FindSources(const FactorPlan& plan) {
+  return RowLists::FromPairs(plan.panels(), [&](const auto& add) {
+    for (const RowId source : plan.schedule) {
+      RowId target = kNone;
+      for (const RowId position : plan.borders[source]) {
+        if (plan.panel_at[position] == target) continue;
+        target = plan.panel_at[position];
+        add(target, source);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+class SparseLu::Factorizer {
+ public:
+  Factorizer(const SparseMatrix& b, SparseLu& lu)
+      : rows_(b),
+        columns_(Transposed(b)),
+        lu_(lu),
+        plan_(*lu.plan_),
+        sources_(FindSources(plan_)),
+        done_(plan_.panels()) {}
+
+  Status Run(const Context& context) {
+    return context.Silent().ParallelFor(plan_.panels(), 1, [&](size_t i, size_t) {
+      const RowId panel = plan_.schedule[i];
+      // Later panels wait for this one, so it must end as done even if it throws.
+      const std::unique_ptr<std::atomic<int>, MarkDone> mark_done(&done_[panel]);
+      Compute(panel);
+      const size_t filled = filled_ += lu_.offsets_[panel + 1] - lu_.offsets_[panel];
+      context.Advance(static_cast<double>(filled) / static_cast<double>(lu_.entries()));
+    });
+  }
+
+ private:
+  struct MarkDone {
+    void operator()(std::atomic<int>* done) const {
+      done->store(1);
+      done->notify_all();
+    }
+  };
+
+  Panel PanelOf(size_t panel) { return {plan_, panel, lu_.storage_.data() + lu_.offsets_[panel]}; }
+
+  void Compute(RowId index) {
+    Panel panel = PanelOf(index);
+    CopyEntries(panel);
+    for (const RowId source : sources_[index]) {
+      done_[source].wait(0);
+      SubtractContribution(PanelOf(source), panel);
+    }
+    Eliminate(panel, std::span(lu_.pivots_).subspan(panel.first, panel.width));
+  }
+
+  void CopyEntries(Panel& panel) const {
+    for (Eigen::Index col = 0; col < panel.width; ++col) {
+      const RowId original = plan_.row_at[panel.first + col];
+      for (size_t i = 0; i < columns_.columns[original].size(); ++i) {
+        const RowId position = plan_.position_of[columns_.columns[original][i]];
+        if (position < panel.first) continue;
+        panel.lower(RowInPanel(panel, position), col) = columns_.RowValues(original)[i];
+      }
+      for (size_t i = 0; i < rows_.columns[original].size(); ++i) {
+        const RowId position = plan_.position_of[rows_.columns[original][i]];
+        if (position < panel.first + panel.width) continue;
+        panel.upper(RowInPanel(panel, position) - panel.width, col) = rows_.RowValues(original)[i];
+      }
+    }
+  }
+
+  const SparseMatrix& rows_;
+  const SparseMatrix columns_;
+  SparseLu& lu_;
+  const FactorPlan& plan_;
+  const RowLists sources_;
+  std::vector<std::atomic<int>> done_;
+  std::atomic<size_t> filled_ = 0;
+};
+
+SparseLu::SparseLu(const FactorPlan& plan)
+    : plan_(&plan), offsets_{0}, pivots_(plan.row_at.size()) {
+  for (size_t panel = 0; panel < plan.panels(); ++panel) {
+    const size_t width = plan.Width(panel);
+    offsets_.push_back(offsets_.back() + width * (width + 2 * plan.borders[panel].size()));
+  }
+  storage_ = {1, offsets_.back()};
+}
+
+StatusOr<SparseLu> SparseLu::Factor(const SparseMatrix& b, const FactorPlan& plan,
+                                    const Context& context) {
+  SparseLu lu(plan);
+  LOWDIM_RETURN_IF_ERROR(Factorizer(b, lu).Run(context));
+  return lu;
+}
+
+}  // namespace lowdim

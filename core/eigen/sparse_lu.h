@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/eigen/factor_plan.h"
+#include "core/eigen/sparse_matrix.h"
+
+namespace lowdim {
+
+// A supernodal LU factorisation B = L U. It runs on the caller's threads, at their priority, and
+// can be stopped between panels; the packaged solvers with a suitable licence offer none of that.
+//
+// For a panel with diagonal block D and border blocks E (below) and F (to the right), less what
+// earlier panels contribute,
+//
+//     P D = L1 U1,     L2 = E U1^-1,     U2 = L1^-1 P F,
+//
+// and the panel in turn contributes L2 U2 to later ones. Each panel gathers its contributions in a
+// fixed order, waiting for any that are not ready, so the result does not depend on the threads.
+//
+// Rows are exchanged only within a panel, so that the plan holds. That is always stable for a
+// positive definite matrix; for others the caller checks a solution. Immutable once built.
+class SparseLu {
+ public:
+  enum class System : uint8_t { kPlain, kTransposed };
+
+  SparseLu() = default;
+
+  // `plan` must be made for the pattern of `b`, and outlive the result.
+  static StatusOr<SparseLu> Factor(const SparseMatrix& b, const FactorPlan& plan,
+                                   const Context& context);
+
+  // Replaces X by B^-1 X, or by B'^-1 X.
+  Status Solve(System system, Matrix<double>& x, const Context& context) const;
+
+  size_t entries() const { return storage_.cols(); }
+
+ private:
+  class Factorizer;
+  class Solver;
+
+  explicit SparseLu(const FactorPlan& plan);
+
+  const FactorPlan* plan_ = nullptr;
+  // For each panel, [L1\U1; L2] and then U2', both column by column.
+  Matrix<double> storage_;
+  std::vector<size_t> offsets_;
+  // By position: where P moves that row, counted from the start of its panel.
+  std::vector<int> pivots_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/base/row_lists.h"
+
+namespace lowdim {
+
+// A square matrix in compressed rows. Within a row, columns come in any order and at most once.
+struct SparseMatrix {
+  RowLists columns;
+  std::vector<double> values;  // One for each of columns.items.
+
+  size_t size() const { return columns.size(); }
+  std::span<const double> RowValues(size_t row) const {
+    return std::span(values).subspan(columns.offsets[row], columns[row].size());
+  }
+
+  // Calls visit(row, column, value) for each entry, row by row.
+  template <typename Visit>
+  void ForEachEntry(const Visit& visit) const {
+    for (RowId row = 0; row < size(); ++row) {
+      for (size_t at = columns.offsets[row]; at < columns.offsets[row + 1]; ++at) {
+        visit(row, columns.items[at], values[at]);
+      }
+    }
+  }
+
+  // The entry must be in the pattern.
+  void AddToDiagonal(RowId row, double amount);
+};
+
+SparseMatrix Transposed(const SparseMatrix& a);
+
+// A'A.
+SparseMatrix Squared(const SparseMatrix& a);
+
+// A X.
+StatusOr<Matrix<double>> Multiply(const SparseMatrix& a, MatrixView<double> x,
+                                  const Context& context);
+
+}  // namespace lowdim

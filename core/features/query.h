@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace lowdim {
+
+// One input on its way through a model. Each stage fills in its part.
+struct Query {
+  // From the featurizer.
+  std::span<const float> features;
+  // From the row store, if it holds exactly these features.
+  std::optional<RowId> stored_row;
+  // From the reducer.
+  std::vector<float> coordinates;
+  // From a reducer that can tell. About 1 for an input like the training rows.
+  std::optional<float> novelty;
+};
+
+}  // namespace lowdim

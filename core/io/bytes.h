@@ -1,0 +1,26 @@
+// Where saved bytes go and come from. The core never opens a file by itself.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/base/status.h"
+
+namespace lowdim {
+
+class ByteSink {
+ public:
+  virtual ~ByteSink() = default;
+  virtual Status Append(std::span<const std::byte> bytes) = 0;
+};
+
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  virtual uint64_t size() const = 0;
+  // Fills all of `bytes`, which the caller keeps within size().
+  virtual Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const = 0;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "core/base/finite.h"
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+#include "core/io/bytes.h"
+
+namespace lowdim {
+
+// Reads the sections of a file in the order in which they were written. Every byte is checked, no
+// length is believed before it is compared with the file's, and floats must be finite. Damage is
+// DATA_LOSS; a file from a newer release is FAILED_PRECONDITION.
+class SectionReader {
+ public:
+  struct Shape {
+    size_t rows;
+    size_t cols;
+  };
+
+  static StatusOr<SectionReader> Open(const ByteSource& source, std::string_view kind);
+
+  // The next section, which must have this name, is read in two steps by callers that bring
+  // their own memory: its shape, and then exactly that many values.
+  StatusOr<Shape> ReadShape(std::string_view name, size_t value_bytes);
+
+  template <typename T>
+  Status ReadValues(std::span<T> values) {
+    LOWDIM_RETURN_IF_ERROR(ReadPayload(std::as_writable_bytes(values)));
+    if constexpr (std::is_floating_point_v<T>) {
+      if (FindNonFinite<T>(values)) return Damaged("holds a value that is not finite");
+    }
+    return OkStatus();
+  }
+
+  template <typename T>
+  StatusOr<Matrix<T>> ReadMatrix(std::string_view name) {
+    LOWDIM_ASSIGN_OR_RETURN(const Shape shape, ReadShape(name, sizeof(T)));
+    Matrix<T> matrix(shape.rows, shape.cols);
+    LOWDIM_RETURN_IF_ERROR(ReadValues(matrix.values()));
+    return matrix;
+  }
+
+  template <typename T>
+  StatusOr<std::vector<T>> ReadList(std::string_view name) {
+    LOWDIM_ASSIGN_OR_RETURN(const Shape shape, ReadShape(name, sizeof(T)));
+    std::vector<T> values(shape.rows * shape.cols);
+    LOWDIM_RETURN_IF_ERROR(ReadValues(std::span(values)));
+    return values;
+  }
+
+  // One value, which must lie in [low, high].
+  template <typename T>
+  StatusOr<T> ReadValue(std::string_view name, T low, T high) {
+    LOWDIM_ASSIGN_OR_RETURN(const std::vector<T> values, ReadList<T>(name));
+    if (values.size() != 1 || values[0] < low || values[0] > high) {
+      return Damaged("is out of range");
+    }
+    return values[0];
+  }
+
+  StatusOr<std::string> ReadString(std::string_view name);
+  StatusOr<std::vector<std::string>> ReadStrings(std::string_view name);
+
+  // Checks that the file ends here.
+  Status Finish();
+
+  // DATA_LOSS that names the section read last, for a caller that finds its content wrong.
+  Status Damaged(std::string_view problem) const;
+
+ private:
+  explicit SectionReader(const ByteSource& source) : source_(&source) {}
+
+  Status ReadPayload(std::span<std::byte> payload);
+  Status ReadBytes(std::span<std::byte> bytes);
+
+  const ByteSource* source_;
+  uint64_t offset_ = 0;
+  std::string section_ = "header";
+  uint64_t payload_checksum_ = 0;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+#include "core/io/bytes.h"
+
+namespace lowdim {
+
+// Writes a file of named, checksummed sections. The first error sticks and later writes do
+// nothing, so a Save method is a plain list of writes and only Finish needs checking.
+class SectionWriter {
+ public:
+  SectionWriter(ByteSink& sink, std::string_view kind);
+
+  template <typename T>
+  void WriteMatrix(std::string_view name, MatrixView<T> matrix) {
+    static_assert(std::is_arithmetic_v<T>);
+    WriteSection(name, matrix.rows(), matrix.cols() * sizeof(T), std::as_bytes(matrix.values()));
+  }
+
+  template <typename T>
+  void WriteList(std::string_view name, const std::vector<T>& values) {
+    WriteMatrix(name, MatrixView<T>(values.data(), values.size(), 1));
+  }
+
+  template <typename T>
+  void WriteValue(std::string_view name, T value) {
+    WriteMatrix(name, MatrixView<T>(&value, 1, 1));
+  }
+
+  void WriteString(std::string_view name, std::string_view text);
+  void WriteStrings(std::string_view name, std::span<const std::string_view> strings);
+
+  const Status& status() const { return status_; }
+  Status Finish();
+
+ private:
+  void WriteSection(std::string_view name, uint64_t rows, uint64_t row_bytes,
+                    std::span<const std::byte> payload);
+  void Append(std::span<const std::byte> bytes);
+
+  ByteSink& sink_;
+  uint64_t offset_ = 0;
+  Status status_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,41 @@
+#include "core/model/warnings.h"
+
+#include <algorithm>
+
+#include "core/base/groups.h"
+
+namespace lowdim {
+namespace {
+
+constexpr double kPoorTrustworthiness = 0.95;
+
+}  // namespace
+
+void AddWarnings(const Corpus& corpus, size_t input_size, FitReport& report) {
+  if (report.unplaced_rows > 0) {
+    const size_t first = std::ranges::find(corpus.row_of(), kNone) - corpus.row_of().begin();
+    report.warnings.push_back(fmt::format(
+        "Zero vectors have no direction under cosine distance, so they were kept out of the map "
+        "and no query will find them: {} in all, the first with ID {}.",
+        report.unplaced_rows, Quoted(corpus.documents()[first].id)));
+  }
+  if (report.spec.dim > input_size) {
+    report.warnings.push_back(
+        fmt::format("The map has more dimensions ({}) than the inputs ({}), so it reduces nothing.",
+                    report.spec.dim, input_size));
+  }
+  if (report.spec.dim == 1 && corpus.output_metric() == Metric::kCosine) {
+    report.warnings.emplace_back(
+        "In one dimension the cosine tells only the sign, so Classify and Search will see mostly "
+        "ties. Set the output metric to Euclidean.");
+  }
+  if (report.quality.trustworthiness < kPoorTrustworthiness) {
+    report.warnings.push_back(fmt::format(
+        "The map is poor: many rows that lie close in it are far apart in the input "
+        "(trustworthiness {:.3f}, neighbours kept {:.0f}%). It may be folded. Try another number "
+        "of neighbours, or more dimensions.",
+        report.quality.trustworthiness, 100 * report.quality.neighbors_kept));
+  }
+}
+
+}  // namespace lowdim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+
+namespace lowdim {
+
+// Rows rounded to one byte a value. A graph walk is bound by memory, and these are a quarter of
+// the size. All columns share one step, so that distances keep their proportions.
+class ByteRows {
+ public:
+  static StatusOr<ByteRows> Encode(MatrixView<float> rows, const Context& context);
+
+  // Padded with zeros to whole cache lines.
+  MatrixView<uint8_t> codes() const { return codes_.view(); }
+  // A value outside the range of the rows is moved to its edge.
+  std::vector<uint8_t> EncodeQuery(std::span<const float> query) const;
+  // The squared distance between two rows as their codes give it, in the rows' own units.
+  double SquaredDistanceBetween(RowId a, RowId b) const;
+
+ private:
+  ByteRows() = default;
+
+  std::vector<float> low_;
+  float steps_per_unit_ = 1;
+  Matrix<uint8_t> codes_;
+};
+
+}  // namespace lowdim

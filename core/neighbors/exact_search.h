@@ -1,0 +1,33 @@
+// Neighbours by comparing with every row.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+#include "core/neighbors/neighbor.h"
+
+namespace lowdim {
+
+// The `count` nearest rows and their ties, nearest first.
+std::vector<Neighbor> SearchExactly(MatrixView<float> rows, std::span<const float> query,
+                                    size_t count);
+
+// Calls visit(i, distances) with the squared distance from rows[chosen[i]] to every row; its
+// distance to itself is given as infinity. Calls for different i may run at the same time.
+Status ForEachDistanceRow(MatrixView<float> rows, std::span<const RowId> chosen,
+                          const Context& context,
+                          const std::function<void(size_t, std::span<const float>)>& visit);
+
+// For each chosen row, its k < rows.rows() nearest other rows, nearest first.
+StatusOr<Matrix<Neighbor>> ExactNeighbors(MatrixView<float> rows, std::span<const RowId> chosen,
+                                          size_t k, const Context& context);
+
+// The share of `truth` that `found` holds. A row as near as the last true one is as good.
+double Recall(std::span<const Neighbor> found, std::span<const Neighbor> truth);
+
+}  // namespace lowdim

@@ -1,0 +1,47 @@
+#include "core/neighbors/hnsw_graph.h"
+
+#include "core/base/groups.h"
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim {
+
+StatusOr<HnswGraph> HnswGraph::Load(size_t rows, SectionReader& reader) {
+  HnswGraph graph;
+  LOWDIM_ASSIGN_OR_RETURN(graph.entry_, reader.ReadValue<RowId>("hnsw.entry", 0, kNone));
+  LOWDIM_ASSIGN_OR_RETURN(const std::vector<uint8_t> levels,
+                          reader.ReadList<uint8_t>("hnsw.levels"));
+  if (levels.size() != rows || graph.entry_ >= rows) return reader.Damaged("does not fit the rows");
+  graph.SetLevels(levels);
+  LOWDIM_ASSIGN_OR_RETURN(graph.lists_, reader.ReadMatrix<RowId>("hnsw.links"));
+  if (!graph.LinksAreValid()) return reader.Damaged("has a link that leads nowhere");
+  return graph;
+}
+
+void HnswGraph::Save(SectionWriter& writer) const {
+  std::vector<uint8_t> levels(rows());
+  for (RowId row = 0; row < rows(); ++row) levels[row] = static_cast<uint8_t>(LevelOf(row));
+  writer.WriteValue("hnsw.entry", entry_);
+  writer.WriteList("hnsw.levels", levels);
+  writer.WriteMatrix("hnsw.links", lists_.view());
+}
+
+void HnswGraph::SetLevels(std::span<const uint8_t> levels) {
+  first_upper_ = {0};
+  for (const uint8_t level : levels) first_upper_.push_back(first_upper_.back() + level);
+}
+
+bool HnswGraph::LinksAreValid() const {
+  if (lists_.rows() != rows() + first_upper_.back()) return false;
+  for (RowId row = 0; row < rows(); ++row) {
+    for (size_t level = 0; level <= LevelOf(row); ++level) {
+      if (lists_[ListOf(row, level)][0] >= lists_.cols()) return false;
+      for (const RowId link : Links(row, level)) {
+        if (link >= rows() || LevelOf(link) < level) return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+
+namespace lowdim {
+
+class SectionReader;
+class SectionWriter;
+
+// The links of a hierarchical navigable small world (Malkov and Yashunin, 2018). hnswlib builds
+// them; they are kept and searched in this form, which can be checked link by link when it is
+// loaded and has no search settings that calls would share.
+class HnswGraph {
+ public:
+  // T is float or uint8_t. On several threads the links differ from run to run.
+  template <typename T>
+  static StatusOr<HnswGraph> Build(MatrixView<T> rows, uint64_t seed, const Context& context);
+  static StatusOr<HnswGraph> Load(size_t rows, SectionReader& reader);
+  void Save(SectionWriter& writer) const;
+
+  // A row on the top level.
+  RowId entry() const { return entry_; }
+  size_t LevelOf(RowId row) const { return first_upper_[row + 1] - first_upper_[row]; }
+  std::span<const RowId> Links(RowId row, size_t level) const {
+    const std::span<const RowId> list = lists_[ListOf(row, level)];
+    return list.subspan(1, list[0]);
+  }
+
+ private:
+  HnswGraph() = default;
+
+  size_t rows() const { return first_upper_.size() - 1; }
+  size_t ListOf(RowId row, size_t level) const {
+    return level == 0 ? row : rows() + first_upper_[row] + level - 1;
+  }
+  void SetLevels(std::span<const uint8_t> levels);
+  bool LinksAreValid() const;
+
+  RowId entry_ = 0;
+  // How many upper-level lists belong to the rows before each row.
+  std::vector<size_t> first_upper_;
+  // Each list is a count and that many links. Level 0 comes first, then each row's upper levels.
+  Matrix<RowId> lists_;
+};
+
+}  // namespace lowdim

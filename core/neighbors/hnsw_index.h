@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/base/groups.h"
+#include "core/neighbors/byte_rows.h"
+#include "core/neighbors/hnsw_graph.h"
+#include "core/neighbors/neighbor_index.h"
+
+namespace lowdim {
+
+// Approximate neighbours from a walk on an HNSW graph. The exact neighbours of a few probe rows
+// settle two things when it is built: whether byte rows are precise enough to guide the walk, and
+// how wide the walk must be. Either way the best candidates are ranked in full precision.
+class HnswIndex final : public NeighborIndex {
+ public:
+  static StatusOr<std::unique_ptr<HnswIndex>> Build(MatrixView<float> rows, uint64_t seed,
+                                                    const Context& context);
+  static StatusOr<std::unique_ptr<HnswIndex>> Load(MatrixView<float> rows, SectionReader& reader);
+
+  HnswIndex(MatrixView<float> rows, std::optional<ByteRows> bytes, HnswGraph graph, size_t width);
+
+  NeighborSearch kind() const override { return NeighborSearch::kHnsw; }
+  std::vector<Neighbor> Search(std::span<const float> query, size_t count) const override;
+  StatusOr<Matrix<Neighbor>> Graph(size_t k, const Context& context) const override;
+
+  bool walks_on_bytes() const { return bytes_.has_value(); }
+  size_t width() const { return width_; }
+
+ private:
+  void SaveStructure(SectionWriter& writer) const override;
+
+  std::vector<Neighbor> Find(std::span<const float> query, size_t count, RowId start,
+                             RowId excluded) const;
+  Status WidenUntilAccurate(std::span<const RowId> probes, MatrixView<Neighbor> truth,
+                            const Context& context);
+  std::vector<RowId> RowsInWalkOrder() const;
+
+  std::optional<ByteRows> bytes_;
+  HnswGraph graph_;
+  size_t width_;
+};
+
+}  // namespace lowdim

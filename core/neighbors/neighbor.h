@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace lowdim {
+
+struct Neighbor {
+  float squared_distance;
+  RowId row;
+
+  friend bool operator==(const Neighbor&, const Neighbor&) = default;
+  friend bool operator<(const Neighbor& a, const Neighbor& b) {
+    return std::tie(a.squared_distance, a.row) < std::tie(b.squared_distance, b.row);
+  }
+};
+
+// The row numbers of the first `count` neighbours.
+inline std::vector<RowId> RowsOf(std::span<const Neighbor> neighbors, size_t count) {
+  std::vector<RowId> rows(std::min(count, neighbors.size()));
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = neighbors[i].row;
+  return rows;
+}
+
+// Collects the `count` >= 1 nearest of the rows offered, and any that tie with the last of them.
+// Callers break ties by rules of their own, such as the documents' IDs.
+class NearestSet {
+ public:
+  explicit NearestSet(size_t count) : count_(count), prune_at_(2 * count) {}
+
+  // Rows beyond this squared distance need not be offered.
+  float bound() const { return bound_; }
+
+  void Offer(float squared_distance, size_t row) {
+    if (squared_distance > bound_) return;
+    kept_.push_back({squared_distance, static_cast<RowId>(row)});
+    if (kept_.size() >= prune_at_) Prune();
+  }
+
+  // Nearest first.
+  std::vector<Neighbor> Take() && {
+    if (kept_.size() > count_) Prune();
+    std::sort(kept_.begin(), kept_.end());
+    return std::move(kept_);
+  }
+
+ private:
+  void Prune() {
+    const auto last = kept_.begin() + static_cast<ptrdiff_t>(count_ - 1);
+    std::nth_element(kept_.begin(), last, kept_.end());
+    bound_ = last->squared_distance;
+    std::erase_if(kept_, [&](const Neighbor& kept) { return kept.squared_distance > bound_; });
+    prune_at_ = 2 * kept_.size();
+  }
+
+  size_t count_;
+  size_t prune_at_;
+  float bound_ = std::numeric_limits<float>::infinity();
+  std::vector<Neighbor> kept_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/eigen/smallest.h"
+#include "core/eigen/sparse_matrix.h"
+#include "core/neighbors/components.h"
+
+namespace lowdim {
+
+struct PieceEmbedding {
+  Matrix<double> coordinates;
+  // Of the largest piece, except that `converged` covers them all.
+  EigenSummary summary;
+};
+
+// Solves the eigenproblem of A = I - W for each piece alone. Within a piece the coordinates have
+// mean 0 and covariance I; one of n <= options.count rows fills only the first n - 1 columns.
+StatusOr<PieceEmbedding> EmbedPieces(const SparseMatrix& a, const Components& pieces,
+                                     const EigenOptions& options, const Context& context);
+
+// An eigenvector's sign is arbitrary. This makes each column's largest entry, in size, positive.
+void FixSigns(Matrix<double>& coordinates);
+
+}  // namespace lowdim

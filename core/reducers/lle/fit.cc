@@ -1,0 +1,168 @@
+#include "core/reducers/lle/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "core/neighbors/neighbor_index.h"
+#include "core/reducers/lle/embedding.h"
+#include "core/reducers/lle/layout.h"
+#include "core/reducers/lle/lle_map.h"
+#include "core/reducers/lle/neighborhoods.h"
+#include "core/reducers/lle/weights.h"
+
+namespace lowdim {
+namespace {
+
+struct Weights {
+  SparseMatrix a;  // I - W, with the diagonal first in each row.
+  std::vector<double> residuals;
+};
+
+StatusOr<Weights> FitAllWeights(MatrixView<float> rows, const RowLists& neighbors,
+                                double regularization, const Context& context) {
+  Weights result;
+  result.residuals.resize(rows.rows());
+  SparseMatrix& a = result.a;
+  for (RowId row = 0; row < rows.rows(); ++row) {
+    a.columns.items.push_back(row);
+    a.columns.Append(neighbors[row]);
+  }
+  a.values.resize(a.columns.items.size());
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 128, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      const LocalFit fit = FitWeights(rows[row], rows, neighbors[row], regularization);
+      double* entries = &a.values[a.columns.offsets[row]];
+      entries[0] = 1;
+      std::ranges::transform(fit.weights, entries + 1, std::negate());
+      result.residuals[row] = fit.residual;
+    }
+  }));
+  return result;
+}
+
+double Median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+// On a regular grid the weights explain everything, and novelty would be divided by rounding noise.
+double TypicalResidual(std::vector<double> residuals, MatrixView<Neighbor> nearest) {
+  constexpr double kLeastShareOfDistance = 1e-4;
+  std::vector<double> gaps(nearest.rows());
+  for (size_t row = 0; row < gaps.size(); ++row) gaps[row] = nearest[row][0].squared_distance;
+  return std::max({Median(std::move(residuals)),
+                   kLeastShareOfDistance * std::sqrt(Median(std::move(gaps))),
+                   std::numeric_limits<double>::min()});
+}
+
+std::vector<std::string> Warnings(const LleReport& report, const TrainingTask& task) {
+  constexpr double kLowRecall = 0.95;
+  std::vector<std::string> warnings;
+  if (report.neighbor_recall < kLowRecall) {
+    warnings.push_back(fmt::format(
+        "The approximate search found only {:.0f}% of the true neighbours. Exact neighbour search "
+        "finds them all, in more time.",
+        100 * report.neighbor_recall));
+  }
+  if (report.pieces > 1) {
+    warnings.push_back(fmt::format(
+        "The data falls into {} separate pieces, the largest with {} of {} rows. Each was mapped "
+        "alone, so distances between pieces mean little. More neighbours may join them.",
+        report.pieces, report.largest_piece_rows, task.index.rows().rows()));
+  }
+  if (report.closed_groups > report.pieces) {
+    warnings.push_back(fmt::format(
+        "{} groups of rows take all their neighbours from among themselves, and were tied to the "
+        "rest by {} added edges. The map may squeeze such a group together. Try more neighbours.",
+        report.closed_groups, report.added_edges));
+  }
+  if (!report.eigen.converged) {
+    warnings.emplace_back(
+        "The eigenvectors did not reach their tolerance, so the map is approximate. More "
+        "neighbours or stronger regularization make the problem easier.");
+  }
+  return warnings;
+}
+
+StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components& pieces,
+                                        const TrainingTask& task, EigenSummary& summary,
+                                        const Context& context) {
+  const EigenOptions options{
+      .count = task.dim, .seed = task.seed, .max_factor_bytes = task.max_solver_bytes};
+  LOWDIM_ASSIGN_OR_RETURN(PieceEmbedding embedding,
+                          EmbedPieces(a, pieces, options, context.Part(0, 0.98)));
+  if (pieces.size() > 1) {
+    LOWDIM_RETURN_IF_ERROR(LayOutPieces(task.index.rows(), pieces.members, task.seed,
+                                        embedding.coordinates, context.Phase("layout", 0.98, 1)));
+  }
+  FixSigns(embedding.coordinates);
+  Matrix<float> coordinates(a.size(), task.dim);
+  std::ranges::transform(embedding.coordinates.values(), coordinates.data(),
+                         [](double value) { return static_cast<float>(value); });
+  summary = std::move(embedding.summary);
+  return coordinates;
+}
+
+}  // namespace
+
+Status Validate(const LleOptions& options) {
+  if (options.neighbors == 0)
+    return InvalidArgument("spec.lle.neighbors is 0; it must be at least 1");
+  const double reg = options.regularization;
+  if (std::isnan(reg) || reg < kMinRegularization || reg > kMaxRegularization) {
+    return InvalidArgument("spec.lle.regularization is {}; it must be from {} to {}", reg,
+                           kMinRegularization, kMaxRegularization);
+  }
+  return OkStatus();
+}
+
+StatusOr<LleOptions> Resolve(LleOptions options, size_t rows) {
+  const size_t k = options.neighbors.value_or(std::min(LleOptions::kDefaultNeighbors, rows - 1));
+  if (k >= rows) {
+    return InvalidArgument(
+        "spec.lle.neighbors is {}; with {} distinct training rows it must be from 1 to {}", k, rows,
+        rows - 1);
+  }
+  options.neighbors = k;
+  return options;
+}
+
+StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& task,
+                                const Context& context) {
+  const MatrixView<float> rows = task.index.rows();
+  const size_t k = resolved.neighbors.value_or(LleOptions::kDefaultNeighbors);
+  LOWDIM_ASSIGN_OR_RETURN(const Matrix<Neighbor> nearest,
+                          task.index.Graph(k, context.Phase("neighbors", 0, 0.2)));
+  LOWDIM_ASSIGN_OR_RETURN(Neighborhoods graph, JoinClosedGroups(nearest.view(), context));
+  if (graph.pieces.size() > kMaxPieces) {
+    return InvalidArgument(
+        "spec.lle.neighbors is {}, which leaves the data in {} separate pieces; raise it until at "
+        "most {} are left",
+        k, graph.pieces.size(), kMaxPieces);
+  }
+  LleReport report{.pieces = graph.pieces.size(),
+                   .largest_piece_rows = graph.pieces.members[0].size(),
+                   .closed_groups = graph.closed_groups,
+                   .added_edges = graph.added_edges};
+  if (task.index.kind() != NeighborSearch::kExact) {
+    LOWDIM_ASSIGN_OR_RETURN(report.neighbor_recall, SampledRecall(rows, nearest.view(), task.seed,
+                                                                  context.Part(0.2, 0.24)));
+  }
+  LOWDIM_ASSIGN_OR_RETURN(Weights weights, FitAllWeights(rows, graph.lists, resolved.regularization,
+                                                         context.Phase("weights", 0.24, 0.3)));
+  LleMap::Parts parts{
+      .neighbors = k,
+      .regularization = resolved.regularization,
+      .typical_residual = TypicalResidual(std::move(weights.residuals), nearest.view())};
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task,
+                                                             report.eigen, context.Part(0.3, 1)));
+  parts.piece_of = std::move(graph.pieces.component_of);
+  return Fitted<LleReport>{.reducer = std::make_unique<LleMap>(task.index, std::move(parts)),
+                           .report = report,
+                           .warnings = Warnings(report, task)};
+}
+
+}  // namespace lowdim

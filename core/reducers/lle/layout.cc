@@ -1,0 +1,120 @@
+#include "core/reducers/lle/layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "core/base/random.h"
+#include "core/eigen/tall.h"
+
+namespace lowdim {
+namespace {
+
+// Centres are at least this many times the sum of the two pieces' radii apart.
+constexpr double kClearance = 1.5;
+
+Eigen::RowVectorXd Widened(std::span<const float> row) {
+  return Eigen::Map<const Eigen::RowVectorXf>(row.data(), std::ssize(row)).cast<double>();
+}
+
+// Scales the piece to its root-mean-square radius among the rows. Returns its largest radius.
+double RestoreSize(MatrixView<float> rows, std::span<const RowId> members,
+                   Eigen::Ref<Eigen::RowVectorXd> centroid, Matrix<double>& coordinates) {
+  auto y = AsEigen(coordinates);
+  for (const RowId row : members) centroid += Widened(rows[row]);
+  centroid /= static_cast<double>(members.size());
+  double input_spread = 0;
+  double map_spread = 0;
+  for (const RowId row : members) {
+    input_spread += (Widened(rows[row]) - centroid).squaredNorm();
+    map_spread += y.row(row).squaredNorm();
+  }
+  double radius = 0;
+  for (const RowId row : members) {
+    y.row(row) *= std::sqrt(input_spread / map_spread);
+    radius = std::max(radius, y.row(row).norm());
+  }
+  return radius;
+}
+
+// The centroids on their leading `dim` principal axes, by subspace iteration. Roughly is enough.
+StatusOr<RowMajorMatrix> PrincipalScores(Matrix<double> centroids, Eigen::Index dim, uint64_t seed,
+                                         const Context& context) {
+  CenterColumns(centroids);
+  const auto c = AsEigen(centroids.view());
+  const Matrix<double> nothing(centroids.rows(), 0);
+  Matrix<double> basis(centroids.rows(), dim);
+  Random(seed, RandomStream::kStartVectors).Fill(basis.values());
+  for (int step = 0; step < 8; ++step) {
+    AsEigen(basis) = c * (c.transpose() * AsEigen(basis)).eval();
+    LOWDIM_ASSIGN_OR_RETURN(basis,
+                            OrthonormalComplement(nothing.view(), std::move(basis), context));
+  }
+  const Eigen::MatrixXd loadings = c.transpose() * AsEigen(basis);
+  LOWDIM_ASSIGN_OR_RETURN(const Spectrum axes, SymmetricSpectrum(loadings.transpose() * loadings));
+  RowMajorMatrix scores = RowMajorMatrix::Zero(c.rows(), dim);
+  scores.leftCols(axes.values.size()) =
+      (AsEigen(basis) * axes.vectors * axes.values.cwiseMax(0).cwiseSqrt().asDiagonal())
+          .rowwise()
+          .reverse();
+  return scores;
+}
+
+// The least factor, up to 1, by which the centres can be scaled with no two pieces touching.
+double ShrinkFactor(const RowMajorMatrix& centers, const Eigen::VectorXd& radii) {
+  double factor = 0;
+  for (Eigen::Index i = 1; i < centers.rows() && factor < 1; ++i) {
+    for (Eigen::Index j = 0; j < i; ++j) {
+      const double distance = (centers.row(i) - centers.row(j)).norm();
+      const double needed = kClearance * (radii[i] + radii[j]);
+      factor = std::max(factor, needed >= distance ? 1 : needed / distance);
+    }
+  }
+  return factor;
+}
+
+// Moves a piece away from the origin to the first place that is clear of all earlier pieces.
+void MoveClear(Eigen::Index piece, const Eigen::VectorXd& radii, RowMajorMatrix& centers) {
+  double reach = centers.row(piece).norm();
+  const Eigen::RowVectorXd direction = reach > 0
+                                           ? centers.row(piece).normalized().eval()
+                                           : Eigen::RowVectorXd::Unit(centers.cols(), 0).eval();
+  std::vector<std::pair<double, double>> blocked;  // Stretches of the ray.
+  for (Eigen::Index other = 0; other < piece; ++other) {
+    const double along = centers.row(other).dot(direction);
+    const double needed = kClearance * (radii[piece] + radii[other]);
+    const double overlap = needed * needed - (centers.row(other) - along * direction).squaredNorm();
+    if (overlap > 0) blocked.emplace_back(along - std::sqrt(overlap), along + std::sqrt(overlap));
+  }
+  std::ranges::sort(blocked);
+  for (const auto& [from, to] : blocked) {
+    if (from < reach) reach = std::max(reach, to);
+  }
+  centers.row(piece) = reach * direction;
+}
+
+}  // namespace
+
+Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, uint64_t seed,
+                    Matrix<double>& coordinates, const Context& context) {
+  Matrix<double> centroids(pieces.size(), rows.cols());
+  Eigen::VectorXd radii(pieces.size());
+  LOWDIM_RETURN_IF_ERROR(context.Part(0, 0.3).ParallelFor(pieces.size(), 1, [&](size_t i, size_t) {
+    radii[i] = RestoreSize(rows, pieces[i], AsEigen(centroids).row(i), coordinates);
+  }));
+  auto y = AsEigen(coordinates);
+  LOWDIM_ASSIGN_OR_RETURN(RowMajorMatrix centers,
+                          PrincipalScores(std::move(centroids), y.cols(), seed, context.Silent()));
+  centers *= ShrinkFactor(centers, radii);
+  for (Eigen::Index piece = 0; piece < centers.rows(); ++piece) {
+    LOWDIM_RETURN_IF_ERROR(context.CheckStop());
+    MoveClear(piece, radii, centers);
+    for (const RowId row : pieces[piece]) y.row(row) += centers.row(piece);
+  }
+  CenterColumns(coordinates);
+  y *= std::sqrt(static_cast<double>(y.size()) / y.squaredNorm());
+  return OkStatus();
+}
+
+}  // namespace lowdim

@@ -1,0 +1,77 @@
+#include "core/reducers/lle/lle_map.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+#include "core/neighbors/neighbor_index.h"
+#include "core/reducers/lle/weights.h"
+
+namespace lowdim {
+
+LleMap::LleMap(const NeighborIndex& index, Parts parts)
+    : index_(index), parts_(std::move(parts)), coordinate_scan_(parts_.coordinates.view()) {}
+
+StatusOr<std::unique_ptr<LleMap>> LleMap::Load(const NeighborIndex& index, SectionReader& reader) {
+  using Limits = std::numeric_limits<double>;
+  const size_t rows = index.rows().rows();
+  Parts parts;
+  LOWDIM_ASSIGN_OR_RETURN(parts.neighbors, reader.ReadValue<size_t>("lle.neighbors", 1, rows - 1));
+  LOWDIM_ASSIGN_OR_RETURN(
+      parts.regularization,
+      reader.ReadValue("lle.regularization", kMinRegularization, kMaxRegularization));
+  LOWDIM_ASSIGN_OR_RETURN(parts.typical_residual,
+                          reader.ReadValue("lle.typical_residual", Limits::min(), Limits::max()));
+  LOWDIM_ASSIGN_OR_RETURN(parts.piece_of, reader.ReadList<RowId>("lle.pieces"));
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, reader.ReadMatrix<float>("lle.coordinates"));
+  if (parts.piece_of.size() != rows || parts.coordinates.rows() != rows) {
+    return reader.Damaged("does not fit the rows");
+  }
+  return std::make_unique<LleMap>(index, std::move(parts));
+}
+
+void LleMap::Save(SectionWriter& writer) const {
+  writer.WriteValue("lle.neighbors", parts_.neighbors);
+  writer.WriteValue("lle.regularization", parts_.regularization);
+  writer.WriteValue("lle.typical_residual", parts_.typical_residual);
+  writer.WriteList("lle.pieces", parts_.piece_of);
+  writer.WriteMatrix("lle.coordinates", parts_.coordinates.view());
+}
+
+void LleMap::Embed(Query& query) const {
+  query.coordinates.resize(dim());
+  if (query.stored_row && *query.stored_row < parts_.coordinates.rows()) {
+    std::ranges::copy(parts_.coordinates[*query.stored_row], query.coordinates.begin());
+    query.novelty = 0;
+    return;
+  }
+  const std::vector<RowId> rows = Neighborhood(index_.Search(query.features, parts_.neighbors));
+  const LocalFit fit = FitWeights(query.features, index_.rows(), rows, parts_.regularization);
+  Combine(fit.weights, parts_.coordinates.view(), rows, query.coordinates);
+  query.novelty = static_cast<float>(
+      std::min<double>(fit.residual / parts_.typical_residual, std::numeric_limits<float>::max()));
+}
+
+void LleMap::Reconstruct(std::span<const float> coordinates, std::span<float> features) const {
+  const std::vector<Neighbor> nearest = coordinate_scan_.Search(coordinates, parts_.neighbors);
+  if (nearest[0].squared_distance == 0) {
+    std::ranges::copy(index_.rows()[nearest[0].row], features.begin());
+    return;
+  }
+  const std::vector<RowId> rows = Neighborhood(nearest);
+  const LocalFit fit =
+      FitWeights(coordinates, parts_.coordinates.view(), rows, parts_.regularization);
+  Combine(fit.weights, index_.rows(), rows, features);
+}
+
+// Pieces were embedded apart, so a blend of two would land in the empty space between them.
+std::vector<RowId> LleMap::Neighborhood(std::span<const Neighbor> nearest) const {
+  std::vector<RowId> rows = RowsOf(nearest, parts_.neighbors);
+  const RowId piece = parts_.piece_of[rows[0]];
+  std::erase_if(rows, [&](RowId row) { return parts_.piece_of[row] != piece; });
+  return rows;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/base/context.h"
+#include "core/base/row_lists.h"
+#include "core/neighbors/components.h"
+#include "core/neighbors/neighbor.h"
+
+namespace lowdim {
+
+// The rows from which each training row is rebuilt.
+struct Neighborhoods {
+  RowLists lists;
+  Components pieces;         // Parts of the graph with no edge between them.
+  size_t closed_groups = 0;  // Before any edge was added.
+  size_t added_edges = 0;
+};
+
+// A closed group takes its neighbours only from itself, so its rows can all move together at no
+// cost: each adds a null vector to A = I - W, and the map collapses. Edges into such a group are
+// therefore made two-way, until in each piece only the largest strong component is closed.
+StatusOr<Neighborhoods> JoinClosedGroups(MatrixView<Neighbor> nearest, const Context& context);
+
+}  // namespace lowdim

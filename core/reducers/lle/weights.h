@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace lowdim {
+
+inline constexpr double kMinRegularization = 1e-10;  // Well above the rounding in G.
+inline constexpr double kMaxRegularization = 1e3;
+
+struct LocalFit {
+  std::vector<double> weights;  // One for each neighbour. They sum to 1.
+  double residual = 0;          // |x - sum w_j x_j|
+};
+
+// The weights that best rebuild x from its k neighbours x_j (Roweis and Saul, 2000).
+//
+// Let C (k x D) hold the rows x_j - x, and G = C C'. If the weights sum to 1, the error is
+// |x - sum w_j x_j|^2 = w' G w. G is singular when k > D, so the sum minimised is
+//
+//   w' (G + r I) w,   r = regularization * trace(G),   or plain regularization if the trace is 0.
+//
+// A Lagrange multiplier gives w = u / (1' u) with (G + r I) u = 1, and the minimum is 1 / (1' u).
+LocalFit FitWeights(std::span<const float> x, MatrixView<float> rows,
+                    std::span<const RowId> neighbors, double regularization);
+
+// sum = sum over j of weights[j] * rows[neighbors[j]].
+void Combine(std::span<const double> weights, MatrixView<float> rows,
+             std::span<const RowId> neighbors, std::span<float> sum);
+
+}  // namespace lowdim

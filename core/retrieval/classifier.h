@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/retrieval/coordinate_space.h"
+#include "core/retrieval/corpus.h"
+
+namespace lowdim {
+
+// Voters weigh 1 / distance. If some are at distance 0, only they count.
+enum class ClassifierKind : uint8_t {
+  kNearest,    // The nearest labelled document votes, with any that are as near.
+  kVote,       // The `voters` nearest labelled documents vote, with any as near as the last.
+  kClassMean,  // The mean of each class votes.
+};
+
+struct ClassifyOptions {
+  ClassifierKind kind = ClassifierKind::kNearest;
+  size_t voters = 10;
+  // No label is given if the nearest labelled document is farther than this.
+  double max_distance = std::numeric_limits<double>::infinity();
+};
+
+struct ClassScore {
+  std::string_view label;
+  double score;  // The class's share of the votes.
+};
+
+// It points into the corpus, and is valid as long as that is.
+struct Classification {
+  std::string_view label;  // Empty beyond max_distance.
+  // Best first. Of two equal classes, the one with the better-ranked voter comes first.
+  std::vector<ClassScore> scores;
+  Hit nearest;
+};
+
+// Labels for points of the embedding. The corpus must outlive it. Immutable, and so thread-safe.
+class Classifier {
+ public:
+  explicit Classifier(const Corpus& corpus);
+
+  size_t classes() const { return labels_.size(); }
+
+  // Needs classes() > 0.
+  Classification Classify(std::span<const float> point, const ClassifyOptions& options) const;
+
+ private:
+  const Corpus& corpus_;
+  std::vector<std::string_view> labels_;  // Sorted.
+  CoordinateSpace means_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/status.h"
+
+namespace lowdim {
+
+class SectionReader;
+class SectionWriter;
+
+// The order of the alternatives is part of the file format.
+using MetadataValue = std::variant<std::string, int64_t, double, bool, std::vector<std::string>>;
+
+// Everything about a stored record except its input.
+struct Document {
+  std::string id;
+  std::string label;  // Empty if it has none.
+  std::map<std::string, MetadataValue> metadata;
+
+  friend bool operator==(const Document&, const Document&) = default;
+};
+
+void SaveDocuments(std::span<const Document> documents, SectionWriter& writer);
+StatusOr<std::vector<Document>> LoadDocuments(SectionReader& reader);
+
+}  // namespace lowdim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "server/limits.h"
+
+namespace lowdim {
+class ThreadPool;
+}
+
+namespace lowdim::server {
+
+class Collector;
+class JobRunner;
+class ModelCache;
+struct Store;
+
+// What the handlers work with.
+struct Backend {
+  const Limits& limits;
+  const Store& store;
+  ModelCache& models;
+  Collector& collector;
+  JobRunner& jobs;
+  ThreadPool& query_pool;
+};
+
+// For a field that must name a model or a job.
+inline Status CheckId(std::string_view id, std::string_view field, const Limits& limits) {
+  if (id.empty()) return InvalidArgument("{} is empty", field);
+  return limits.id_bytes.Check(id.size(), fmt::format("{}'s size in bytes", field));
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,40 @@
+// What every call goes through, between gRPC and a handler.
+#pragma once
+
+#include <grpcpp/server_context.h>
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#include "core/base/context.h"
+#include "server/limits.h"
+
+namespace google::protobuf {
+class MessageLite;
+}
+
+namespace lowdim::server {
+
+class CallGate {
+ public:
+  explicit CallGate(const Limits& limits) : limits_(limits) {}
+
+  // Admits the call or refuses it, runs `handler`, and logs and converts what it returns or throws.
+  grpc::Status Run(std::string_view method, const std::function<Status()>& handler);
+  // The same for a call with one request, whose size is checked first.
+  grpc::Status Run(std::string_view method, const google::protobuf::MessageLite& request,
+                   const std::function<Status()>& handler);
+
+  Status CheckSize(const google::protobuf::MessageLite& request) const;
+
+ private:
+  const Limits& limits_;
+  std::atomic<size_t> in_flight_ = 0;
+};
+
+// Fails once the caller has gone or its deadline has passed. Make it on the handler's thread.
+Context::StopCheck StopCheckFor(const grpc::ServerContext& context);
+
+}  // namespace lowdim::server

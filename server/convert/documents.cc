@@ -1,0 +1,80 @@
+#include "server/convert/documents.h"
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+namespace lowdim::server {
+namespace {
+
+StatusOr<MetadataValue> ValueFromProto(const v1::Value& value) {
+  switch (value.kind_case()) {
+    case v1::Value::kStringValue:
+      return value.string_value();
+    case v1::Value::kIntValue:
+      return value.int_value();
+    case v1::Value::kDoubleValue:
+      if (std::isfinite(value.double_value())) return value.double_value();
+      return InvalidArgument("is {}; numbers must be finite", value.double_value());
+    case v1::Value::kBoolValue:
+      return value.bool_value();
+    case v1::Value::kStringList:
+      return std::vector(value.string_list().values().begin(), value.string_list().values().end());
+    case v1::Value::KIND_NOT_SET:
+      break;
+  }
+  return InvalidArgument("has no value");
+}
+
+struct ValueWriter {
+  v1::Value& proto;
+
+  void operator()(const std::string& text) const { proto.set_string_value(text); }
+  void operator()(int64_t value) const { proto.set_int_value(value); }
+  void operator()(double value) const { proto.set_double_value(value); }
+  void operator()(bool value) const { proto.set_bool_value(value); }
+  void operator()(const std::vector<std::string>& list) const {
+    proto.mutable_string_list()->mutable_values()->Assign(list.begin(), list.end());
+  }
+};
+
+// Messages start with the field's name within the record.
+Status FillDocument(const v1::Record& record, const Limits& limits, Document& document) {
+  LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(record.id().size(), "id's size in bytes"));
+  LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(record.label().size(), "label's size in bytes"));
+  size_t metadata_bytes = 0;
+  for (const auto& [key, value] : record.metadata()) {
+    metadata_bytes += key.size() + value.ByteSizeLong();
+  }
+  LOWDIM_RETURN_IF_ERROR(limits.metadata_bytes.Check(metadata_bytes, "metadata's size in bytes"));
+  if (!record.id().empty()) document.id = record.id();
+  document.label = record.label();
+  for (const auto& [key, proto] : record.metadata()) {
+    StatusOr<MetadataValue> value = ValueFromProto(proto);
+    if (!value.ok())
+      return InvalidArgument("metadata[{}] {}", Quoted(key), Message(value.status()));
+    document.metadata.emplace(key, *std::move(value));
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<Document> DocumentFromProto(const v1::Record& record, size_t row, const Limits& limits) {
+  Document document{.id = std::to_string(row)};
+  const Status status = FillDocument(record, limits, document);
+  if (!status.ok()) return Error(status.code(), "records[{}].{}", row, Message(status));
+  return document;
+}
+
+void HitToProto(const Hit& hit, v1::Hit& proto) {
+  proto.set_id(hit.document->id);
+  proto.set_label(hit.document->label);
+  proto.set_distance(hit.distance);
+  proto.set_score(hit.score);
+  for (const auto& [key, value] : hit.document->metadata) {
+    std::visit(ValueWriter{(*proto.mutable_metadata())[key]}, value);
+  }
+}
+
+}  // namespace lowdim::server

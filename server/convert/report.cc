@@ -1,0 +1,62 @@
+#include "server/convert/report.h"
+
+#include "server/convert/spec.h"
+
+namespace lowdim::server {
+namespace {
+
+v1::EigenSolver SolverToProto(EigenSolver solver) {
+  switch (solver) {
+    case EigenSolver::kDense:
+      return v1::EIGEN_SOLVER_DENSE;
+    case EigenSolver::kSparseLu:
+      return v1::EIGEN_SOLVER_SPARSE_LU;
+    case EigenSolver::kShiftedSquare:
+      return v1::EIGEN_SOLVER_SHIFTED_SQUARE;
+  }
+  return v1::EIGEN_SOLVER_UNSPECIFIED;
+}
+
+v1::EigenReport EigenToProto(const EigenSummary& summary) {
+  v1::EigenReport proto;
+  proto.set_solver(SolverToProto(summary.solver));
+  proto.mutable_eigenvalues()->Assign(summary.eigenvalues.begin(), summary.eigenvalues.end());
+  proto.mutable_residuals()->Assign(summary.residuals.begin(), summary.residuals.end());
+  proto.set_converged(summary.converged);
+  proto.set_iterations(summary.iterations);
+  proto.set_factor_entries(summary.factor_entries);
+  return proto;
+}
+
+void MethodToProto(const LleReport& report, v1::FitReport& proto) {
+  v1::LleReport& lle = *proto.mutable_lle();
+  lle.set_neighbor_recall(report.neighbor_recall);
+  lle.set_pieces(report.pieces);
+  lle.set_largest_piece_rows(report.largest_piece_rows);
+  lle.set_closed_groups(report.closed_groups);
+  lle.set_added_edges(report.added_edges);
+  *lle.mutable_eigen() = EigenToProto(report.eigen);
+}
+
+}  // namespace
+
+v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> phases) {
+  v1::FitReport proto;
+  *proto.mutable_spec() = SpecToProto(report.spec);
+  proto.set_rows(report.rows);
+  proto.set_duplicate_rows(report.duplicate_rows);
+  proto.set_unplaced_rows(report.unplaced_rows);
+  proto.set_training_rows(report.training_rows);
+  proto.set_trustworthiness(report.quality.trustworthiness);
+  proto.set_neighbors_kept(report.quality.neighbors_kept);
+  for (const PhaseTime& phase : phases) {
+    v1::PhaseTime& entry = *proto.add_phases();
+    entry.set_name(phase.name);
+    entry.set_seconds(phase.seconds);
+  }
+  proto.mutable_warnings()->Assign(report.warnings.begin(), report.warnings.end());
+  std::visit([&](const auto& method) { MethodToProto(method, proto); }, report.method);
+  return proto;
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,133 @@
+#include "server/convert/vectors.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "core/base/finite.h"
+
+namespace lowdim::server {
+namespace {
+
+std::span<const float> ValuesOf(const v1::Record& record) {
+  return {record.vector().data(), static_cast<size_t>(record.vector_size())};
+}
+std::span<const float> ValuesOf(const v1::Vector& vector) {
+  return {vector.values().data(), static_cast<size_t>(vector.values_size())};
+}
+std::string FieldOf(const v1::Record& /*record*/, size_t row) {
+  return fmt::format("records[{}].vector", row);
+}
+std::string FieldOf(const v1::Vector& /*vector*/, size_t row) {
+  return fmt::format("coordinates[{}].values", row);
+}
+
+Status CheckRowCount(size_t rows, const BatchRules& rules) {
+  return rules.max_rows.Check(rules.first_row + rows, "the number of rows");
+}
+
+StatusOr<MatrixView<float>> ViewPacked(const v1::PackedMatrix& packed, const BatchRules& rules) {
+  const size_t columns = packed.columns();
+  if (columns == 0) return InvalidArgument("packed.columns is 0; it must be the length of a row");
+  if (rules.columns == 0) {
+    LOWDIM_RETURN_IF_ERROR(rules.max_columns.Check(columns, "packed.columns"));
+  } else if (columns != rules.columns) {
+    return InvalidArgument("packed.columns is {}; {} {}", columns, rules.wants, rules.columns);
+  }
+  const size_t row_bytes = columns * sizeof(float);
+  if (packed.data().size() % row_bytes != 0) {
+    return InvalidArgument("packed.data has {} bytes, which is not whole rows of {} 4-byte floats",
+                           packed.data().size(), columns);
+  }
+  // A string's buffer is aligned for any scalar.
+  const MatrixView<float> rows(reinterpret_cast<const float*>(packed.data().data()),
+                               packed.data().size() / row_bytes, columns);
+  LOWDIM_RETURN_IF_ERROR(CheckRowCount(rows.rows(), rules));
+  if (const std::optional<size_t> at = FindNonFinite(rows.values())) {
+    return InvalidArgument("packed.data has {} in row {}, column {}; values must be finite",
+                           rows.values()[*at], rules.first_row + *at / columns, *at % columns);
+  }
+  return rows;
+}
+
+template <typename Row>
+StatusOr<Matrix<float>> CopyRows(const Repeated<Row>& rows, const BatchRules& rules) {
+  LOWDIM_RETURN_IF_ERROR(CheckRowCount(rows.size(), rules));
+  size_t columns = rules.columns;
+  for (int i = 0; i < rows.size(); ++i) {
+    const auto field = [&] { return FieldOf(rows[i], rules.first_row + i); };
+    const std::span<const float> values = ValuesOf(rows[i]);
+    if (columns == 0) {
+      if (values.empty()) return InvalidArgument("{} is empty", field());
+      columns = values.size();
+      LOWDIM_RETURN_IF_ERROR(rules.max_columns.Check(columns, "the length of " + field()));
+    }
+    if (values.size() != columns) {
+      return InvalidArgument("{} has {} values; {} {}", field(), values.size(), rules.wants,
+                             columns);
+    }
+    if (const std::optional<size_t> at = FindNonFinite(values)) {
+      return InvalidArgument("{}[{}] is {}; values must be finite", field(), *at, values[*at]);
+    }
+  }
+  Matrix<float> copy(rows.size(), columns);
+  for (int i = 0; i < rows.size(); ++i) std::ranges::copy(ValuesOf(rows[i]), copy[i].begin());
+  return copy;
+}
+
+}  // namespace
+
+StatusOr<VectorBatch> VectorBatch::From(const Repeated<v1::Record>& records,
+                                        const v1::PackedMatrix* packed, const BatchRules& rules) {
+  if (packed == nullptr) {
+    LOWDIM_ASSIGN_OR_RETURN(Matrix<float> copy, CopyRows(records, rules));
+    return VectorBatch(std::move(copy));
+  }
+  LOWDIM_ASSIGN_OR_RETURN(const MatrixView<float> rows, ViewPacked(*packed, rules));
+  if (!records.empty() && std::cmp_not_equal(records.size(), rows.rows())) {
+    return InvalidArgument("records has {} entries and packed has {} rows; give one for each row",
+                           records.size(), rows.rows());
+  }
+  for (int i = 0; i < records.size(); ++i) {
+    if (records[i].vector().empty()) continue;
+    return InvalidArgument("{} must be empty, because packed holds the vectors",
+                           FieldOf(records[i], rules.first_row + i));
+  }
+  return VectorBatch(rows);
+}
+
+StatusOr<VectorBatch> VectorBatch::From(const Repeated<v1::Vector>& coordinates,
+                                        const v1::PackedMatrix* packed, const BatchRules& rules) {
+  if (packed == nullptr) {
+    LOWDIM_ASSIGN_OR_RETURN(Matrix<float> copy, CopyRows(coordinates, rules));
+    return VectorBatch(std::move(copy));
+  }
+  if (!coordinates.empty()) return InvalidArgument("set coordinates or packed, not both");
+  LOWDIM_ASSIGN_OR_RETURN(const MatrixView<float> rows, ViewPacked(*packed, rules));
+  return VectorBatch(rows);
+}
+
+VectorWriter::VectorWriter(size_t rows, size_t columns, Repeated<v1::Vector>& vectors,
+                           v1::PackedMatrix* packed)
+    : vectors_(vectors) {
+  if (packed == nullptr) {
+    for (size_t row = 0; row < rows; ++row) vectors.Add();
+    return;
+  }
+  packed->set_columns(columns);
+  packed->mutable_data()->resize(rows * columns * sizeof(float));
+  packed_data_ = packed->mutable_data()->data();
+  const std::vector<float> no_answer(columns, std::numeric_limits<float>::quiet_NaN());
+  for (size_t row = 0; row < rows; ++row) Set(row, no_answer);
+}
+
+void VectorWriter::Set(size_t row, std::span<const float> values) const {
+  if (packed_data_ == nullptr) {
+    vectors_[static_cast<int>(row)].mutable_values()->Assign(values.begin(), values.end());
+  } else {
+    std::memcpy(packed_data_ + row * values.size_bytes(), values.data(), values.size_bytes());
+  }
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,63 @@
+// Dense batches, in either of their two forms on the wire.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "lowdim/v1/records.pb.h"
+#include "server/limits.h"
+
+namespace lowdim::server {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+struct BatchRules {
+  size_t columns = 0;        // The length that rows must have. If 0, the first row sets it.
+  std::string_view wants;    // Who wants that length, as in "this model takes".
+  size_t first_row = 0;      // How many rows came before this batch.
+  const Limit& max_rows;     // For those and these together.
+  const Limit& max_columns;  // For a length that the first row sets.
+};
+
+// A request's vectors, checked: of one length, and finite. It may point into the request.
+class VectorBatch {
+ public:
+  // `packed` is null if the request has none.
+  static StatusOr<VectorBatch> From(const Repeated<v1::Record>& records,
+                                    const v1::PackedMatrix* packed, const BatchRules& rules);
+  static StatusOr<VectorBatch> From(const Repeated<v1::Vector>& coordinates,
+                                    const v1::PackedMatrix* packed, const BatchRules& rules);
+
+  MatrixView<float> rows() const { return rows_; }
+
+ private:
+  explicit VectorBatch(MatrixView<float> rows) : rows_(rows) {}
+  explicit VectorBatch(Matrix<float> copy) : copy_(std::move(copy)), rows_(copy_.view()) {}
+
+  Matrix<float> copy_;
+  MatrixView<float> rows_;
+};
+
+template <typename Request>
+const v1::PackedMatrix* PackedOrNull(const Request& request) {
+  return request.has_packed() ? &request.packed() : nullptr;
+}
+
+// Fills in a reply's vectors, packed or not. A row that is never set stays empty, or NaN if packed.
+// Different rows may be set from different threads.
+class VectorWriter {
+ public:
+  VectorWriter(size_t rows, size_t columns, Repeated<v1::Vector>& vectors,
+               v1::PackedMatrix* packed);
+  void Set(size_t row, std::span<const float> values) const;
+
+ private:
+  Repeated<v1::Vector>& vectors_;
+  char* packed_data_ = nullptr;
+};
+
+}  // namespace lowdim::server

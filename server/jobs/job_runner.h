@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "core/base/progress.h"
+#include "core/base/thread_pool.h"
+#include "server/limits.h"
+#include "server/model_cache.h"
+#include "server/store/collector.h"
+#include "server/store/store.h"
+
+namespace lowdim::server {
+
+// Runs the catalog's queued jobs one at a time, each on all cores and at low priority. The catalog
+// holds every job's state; only the progress of the running one lives here. Thread-safe.
+class JobRunner {
+ public:
+  JobRunner(const Store& store, ModelCache& models, Collector& collector, const Limits& limits,
+            size_t threads);
+  ~JobRunner();
+
+  void Start();
+  // Queues the running job again, for the next server, and ends every Watch. Does not wait.
+  void Stop();
+  bool WaitUntilIdle(std::chrono::system_clock::time_point deadline);
+
+  // To be called after a job was queued or cancelled in the catalog.
+  void JobsChanged();
+
+  // Adds the phase and the fraction done, if the job is the running one.
+  void AddProgress(v1::Job& job) const;
+
+  // Calls `observe` with the job now, soon after each change and at least a few times a second,
+  // until the job has ended or `observe` fails. Returns the ended job.
+  StatusOr<v1::Job> Watch(const std::string& job_id,
+                          const std::function<Status(const v1::Job&)>& observe);
+
+ private:
+  struct Attempt {
+    Claim claim;
+    Progress progress;
+    std::atomic<bool> withdrawn = false;
+  };
+
+  void Run();
+  std::shared_ptr<Attempt> NextAttempt();
+  void Execute(Attempt& attempt);
+  void RecordFailure(const Lease& lease, const Status& error);
+  std::shared_ptr<Attempt> current() const;
+
+  const Store& store_;
+  ModelCache& models_;
+  Collector& collector_;
+  const Limits& limits_;
+  ThreadPool pool_;
+
+  // Held from a claim until current_ is set, so that no cancellation or stop falls in between.
+  std::mutex claim_mutex_;
+  mutable std::mutex mutex_;  // Guards the three fields below. Taken after claim_mutex_.
+  std::shared_ptr<Attempt> current_;
+  uint64_t changes_ = 0;
+  bool stopping_ = false;
+  std::condition_variable changed_;
+  std::thread thread_;
+};
+
+}  // namespace lowdim::server

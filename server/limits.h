@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/base/status.h"
+
+namespace lowdim::server {
+
+// A bound on what a request may ask for, and the flag that moves it.
+struct Limit {
+  std::string_view flag;
+  uint64_t value;
+  // INVALID_ARGUMENT where the request is at fault, RESOURCE_EXHAUSTED where size or load is.
+  StatusCode code = StatusCode::kInvalidArgument;
+
+  // `what` names the amount, as in "spec.dim" or "the number of rows".
+  Status Check(uint64_t amount, std::string_view what) const {
+    if (amount <= value) return OkStatus();
+    return Error(code, "{} is {}; this server allows at most {} ({})", what, amount, value, flag);
+  }
+};
+
+// Half of the machine's memory.
+uint64_t DefaultSolverBytes();
+
+struct Limits {
+  static constexpr StatusCode kExhausted = StatusCode::kResourceExhausted;
+
+  Limit message_bytes{"--max-message-bytes", 32 << 20, kExhausted};
+  Limit query_rows{"--max-query-rows", 100'000, kExhausted};
+  Limit fit_rows{"--max-fit-rows", 10'000'000, kExhausted};
+  Limit fit_bytes{"--max-fit-bytes", uint64_t{4} << 30, kExhausted};
+  Limit solver_bytes{"--max-solver-bytes", DefaultSolverBytes(), kExhausted};
+  Limit features{"--max-features", 262'144};
+  Limit dim{"--max-dim", 512};
+  Limit neighbors{"--max-neighbors", 512};
+  Limit top{"--max-top", 10'000};
+  Limit id_bytes{"--max-id-bytes", 1024};
+  Limit metadata_bytes{"--max-metadata-bytes", 65'536};
+  Limit queued_jobs{"--max-queued-jobs", 64, kExhausted};
+  Limit calls{"--max-calls", 256, kExhausted};
+};
+
+}  // namespace lowdim::server

@@ -1,0 +1,77 @@
+#include "server/options.h"
+
+#include <absl/strings/ascii.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+namespace lowdim::server {
+namespace {
+
+void AddLimits(CLI::App& app, Limits& limits) {
+  const auto add = [&](Limit& limit, uint64_t highest, const std::string& help) {
+    return app.add_option(std::string(limit.flag), limit.value, help)
+        ->check(CLI::Range(uint64_t{1}, highest).description(""))
+        ->type_name("N")
+        ->group("Limits");
+  };
+  const auto add_size = [&](Limit& limit, uint64_t highest, const std::string& help) {
+    add(limit, highest, help)
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+  };
+  constexpr uint64_t kAnySize = uint64_t{1} << 60;
+  add_size(limits.message_bytes, 1'000'000'000, "One request or reply, such as 64MiB");
+  add(limits.query_rows, 100'000'000, "Rows in one query");
+  add(limits.fit_rows, 2'000'000'000, "Rows in one Fit");
+  add_size(limits.fit_bytes, kAnySize, "The upload of one Fit");
+  add_size(limits.solver_bytes, kAnySize, "A fit's sparse factor; by default half of the memory");
+  add(limits.features, 1 << 24, "Values in one input vector");
+  add(limits.dim, 1 << 14, "Coordinates of a model");
+  add(limits.neighbors, 1 << 14, "Neighbours of a row");
+  add(limits.top, 100'000'000, "Hits, voters or class scores for one input");
+  add_size(limits.id_bytes, 1 << 20, "An ID or a label");
+  add_size(limits.metadata_bytes, 1 << 30, "The metadata of one record");
+  add(limits.queued_jobs, 1'000'000, "Jobs that wait or run");
+  add(limits.calls, 100'000, "Calls in flight");
+}
+
+// --max-top is also LOWDIM_MAX_TOP.
+void AddEnvironmentNames(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr() || option == app.get_version_ptr()) continue;
+    std::string name = "LOWDIM_" + absl::AsciiStrToUpper(option->get_single_name());
+    std::ranges::replace(name, '-', '_');
+    option->envname(name);
+  }
+}
+
+}  // namespace
+
+std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Learns low-dimensional maps of vectors, and serves them over gRPC.",
+               "lowdim-server");
+  app.set_version_flag("--version", "lowdim-server " LOWDIM_VERSION);
+  app.option_defaults()->always_capture_default();
+  app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
+  app.add_option("--data-dir", options.data_dir, "Where models are stored; made if it is missing");
+  app.add_flag("--insecure", options.insecure,
+               "Allow an address beyond loopback. Whoever reaches it can read and delete models");
+  app.add_option("--threads", options.threads, "For a fit, and for a batch of queries")
+      ->check(CLI::Range(1, 1024));
+  app.add_option("--drain-seconds", options.drain_seconds, "How long calls may finish on a stop")
+      ->check(CLI::Range(0, 3600));
+  app.add_option("--log-level", options.log_level, "debug also logs every call")
+      ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
+  AddLimits(app, options.limits);
+  AddEnvironmentNames(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return options;
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <variant>
+
+#include "core/base/thread_pool.h"
+#include "server/limits.h"
+
+namespace lowdim::server {
+
+struct Options {
+  std::string listen = "127.0.0.1:50051";
+  std::string data_dir = "lowdim-data";
+  bool insecure = false;
+  size_t threads = AvailableCores();
+  int drain_seconds = 10;
+  std::string log_level = "info";
+  Limits limits;
+};
+
+// The options from the command line and the environment, or the status to exit with after help or
+// an error was printed.
+std::variant<Options, int> ParseOptions(int argc, const char* const* argv);
+
+}  // namespace lowdim::server

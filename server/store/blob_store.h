@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/base/status.h"
+#include "core/io/bytes.h"
+
+namespace lowdim::server {
+
+class BlobWriter : public ByteSink {
+ public:
+  // Makes the blob visible, whole and durable. A writer destroyed without this leaves no blob.
+  virtual Status Commit() = 0;
+};
+
+// Immutable files. The server makes their names; no user's text is ever part of one. Thread-safe.
+class BlobStore {
+ public:
+  virtual ~BlobStore() = default;
+
+  virtual StatusOr<std::unique_ptr<BlobWriter>> Create(const std::string& name) = 0;
+  // NOT_FOUND unless it was committed.
+  virtual StatusOr<std::unique_ptr<ByteSource>> Open(const std::string& name) = 0;
+  // Also removes what an interrupted writer left. Deleting a missing blob succeeds.
+  virtual Status Delete(const std::string& name) = 0;
+};
+
+}  // namespace lowdim::server

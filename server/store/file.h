@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <utility>
+
+#include "core/base/status.h"
+
+namespace lowdim::server {
+
+// An open file or folder. A missing one is NOT_FOUND, a full disk is RESOURCE_EXHAUSTED, and any
+// other failure is UNAVAILABLE.
+class File {
+ public:
+  // `flags` are those of open(2).
+  static StatusOr<File> Open(const std::filesystem::path& path, int flags);
+
+  File(File&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  StatusOr<uint64_t> Size() const;
+  Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const;
+  // Also starts the bytes on their way to the disk, so that Sync has little left to wait for.
+  Status WriteAt(uint64_t offset, std::span<const std::byte> bytes) const;
+  Status Sync() const;
+  // False if another process holds the lock. It lasts until the file closes or the process dies.
+  StatusOr<bool> TryLock() const;
+
+ private:
+  File(int descriptor, std::filesystem::path path)
+      : descriptor_(descriptor), path_(std::move(path)) {}
+
+  int descriptor_;
+  std::filesystem::path path_;
+};
+
+// These three are durable once they return.
+Status MakeFolder(const std::filesystem::path& folder);
+Status RenameWithinFolder(const std::filesystem::path& from, const std::filesystem::path& to);
+Status RemoveIfPresent(const std::filesystem::path& path);
+
+}  // namespace lowdim::server

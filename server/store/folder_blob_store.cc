@@ -1,0 +1,82 @@
+#include "server/store/folder_blob_store.h"
+
+#include <fcntl.h>
+
+#include <utility>
+
+#include "server/store/file.h"
+
+namespace lowdim::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path PartialPath(fs::path path) { return path += ".partial"; }
+
+class FileWriter final : public BlobWriter {
+ public:
+  FileWriter(File file, fs::path path) : file_(std::move(file)), path_(std::move(path)) {}
+  ~FileWriter() override { RemoveIfPresent(PartialPath(path_)).IgnoreError(); }
+
+  Status Append(std::span<const std::byte> bytes) override {
+    return file_.WriteAt(std::exchange(size_, size_ + bytes.size()), bytes);
+  }
+
+  Status Commit() override {
+    LOWDIM_RETURN_IF_ERROR(file_.Sync());
+    return RenameWithinFolder(PartialPath(path_), path_);
+  }
+
+ private:
+  File file_;
+  fs::path path_;
+  uint64_t size_ = 0;
+};
+
+class FileSource final : public ByteSource {
+ public:
+  FileSource(File file, uint64_t size) : file_(std::move(file)), size_(size) {}
+
+  uint64_t size() const override { return size_; }
+  Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const override {
+    return file_.ReadAt(offset, bytes);
+  }
+
+ private:
+  File file_;
+  uint64_t size_;
+};
+
+class FolderBlobStore final : public BlobStore {
+ public:
+  explicit FolderBlobStore(fs::path folder) : folder_(std::move(folder)) {}
+
+  StatusOr<std::unique_ptr<BlobWriter>> Create(const std::string& name) override {
+    LOWDIM_ASSIGN_OR_RETURN(File file,
+                            File::Open(PartialPath(folder_ / name), O_WRONLY | O_CREAT | O_TRUNC));
+    return std::make_unique<FileWriter>(std::move(file), folder_ / name);
+  }
+
+  StatusOr<std::unique_ptr<ByteSource>> Open(const std::string& name) override {
+    LOWDIM_ASSIGN_OR_RETURN(File file, File::Open(folder_ / name, O_RDONLY));
+    LOWDIM_ASSIGN_OR_RETURN(const uint64_t size, file.Size());
+    return std::make_unique<FileSource>(std::move(file), size);
+  }
+
+  Status Delete(const std::string& name) override {
+    LOWDIM_RETURN_IF_ERROR(RemoveIfPresent(PartialPath(folder_ / name)));
+    return RemoveIfPresent(folder_ / name);
+  }
+
+ private:
+  fs::path folder_;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<BlobStore>> OpenFolderBlobStore(const fs::path& folder) {
+  LOWDIM_RETURN_IF_ERROR(MakeFolder(folder));
+  return std::make_unique<FolderBlobStore>(folder);
+}
+
+}  // namespace lowdim::server

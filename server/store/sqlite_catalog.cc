@@ -1,0 +1,150 @@
+#include "server/store/sqlite_catalog.h"
+
+#include <fcntl.h>
+
+#include <utility>
+
+#include "server/store/file.h"
+#include "server/store/sqlite_schema.h"
+#include "server/store/sqlite_tables.h"
+
+namespace lowdim::server {
+namespace {
+
+class SqliteCatalog final : public Catalog {
+ public:
+  SqliteCatalog(File lock, std::unique_ptr<Sqlite> writer, std::unique_ptr<Sqlite> reader,
+                std::string store_id)
+      : lock_(std::move(lock)),
+        writer_(std::move(writer)),
+        reader_(std::move(reader)),
+        store_id_(std::move(store_id)) {}
+
+  const std::string& store_id() const override { return store_id_; }
+
+  StatusOr<std::string> RegisterBlob(const std::string& kind) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::RegisterBlob(db, kind); });
+  }
+
+  Status AbandonBlob(const std::string& name) override {
+    return Write("UPDATE blobs SET state = 'dead' WHERE name = ? AND state = 'writing'", name);
+  }
+
+  StatusOr<std::vector<std::string>> FindDeadBlobs() override {
+    return writer_->Transact(tables::FindDeadBlobs);
+  }
+
+  Status ForgetDeadBlob(const std::string& name) override {
+    return Write("DELETE FROM blobs WHERE name = ? AND state = 'dead'", name);
+  }
+
+  Status CheckSubmission(const Submission& submission) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::CheckSubmission(db, submission); });
+  }
+
+  StatusOr<v1::Job> Submit(const Submission& submission) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::Submit(db, submission); });
+  }
+
+  StatusOr<std::optional<Claim>> ClaimJob() override { return writer_->Transact(tables::ClaimJob); }
+
+  Status Requeue(const Lease& lease) override {
+    return EndAttempt(lease, v1::JOB_STATE_QUEUED, OkStatus());
+  }
+
+  Status Fail(const Lease& lease, const Status& error) override {
+    return EndAttempt(lease, v1::JOB_STATE_FAILED, error);
+  }
+
+  StatusOr<uint64_t> Publish(const Lease& lease, v1::Model model,
+                             const std::string& blob) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::Publish(db, lease, model, blob); });
+  }
+
+  StatusOr<v1::Job> CancelJob(const std::string& id) override {
+    return writer_->Transact([&](Sqlite& db) -> StatusOr<v1::Job> {
+      LOWDIM_ASSIGN_OR_RETURN(v1::Job job, tables::GetJob(db, id));
+      if (HasEnded(job)) return job;
+      LOWDIM_RETURN_IF_ERROR(
+          tables::SetJobState(db, job, v1::JOB_STATE_CANCELLED,
+                              Error(StatusCode::kCancelled, "the job was cancelled")));
+      return job;
+    });
+  }
+
+  StatusOr<v1::Job> GetJob(const std::string& id) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::GetJob(db, id); });
+  }
+
+  StatusOr<Page<v1::Job>> ListJobs(const std::string& model_id, size_t page_size,
+                                   const std::string& token) override {
+    return reader_->Transact(
+        [&](Sqlite& db) { return tables::ListJobs(db, model_id, page_size, token); });
+  }
+
+  Status ForgetJobsEndedBefore(int64_t unix_seconds) override {
+    return Write("DELETE FROM jobs WHERE end_time < ?", unix_seconds);
+  }
+
+  StatusOr<VersionFile> ActiveVersion(const std::string& model_id) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::ActiveVersion(db, model_id); });
+  }
+
+  StatusOr<v1::Model> GetModel(const std::string& id) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::GetModel(db, id); });
+  }
+
+  StatusOr<Page<v1::Model>> ListModels(size_t page_size, const std::string& token) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::ListModels(db, page_size, token); });
+  }
+
+  Status DeleteModel(const std::string& id) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::DeleteModel(db, id); });
+  }
+
+ private:
+  Status Write(const char* sql, const SqlArgument& argument) {
+    return writer_->Transact([&](Sqlite& db) { return db.Run(sql, {argument}); });
+  }
+
+  Status EndAttempt(const Lease& lease, v1::JobState state, const Status& error) {
+    return writer_->Transact([&](Sqlite& db) -> Status {
+      LOWDIM_ASSIGN_OR_RETURN(v1::Job job, tables::LeasedJob(db, lease));
+      return tables::SetJobState(db, job, state, error);
+    });
+  }
+
+  File lock_;
+  std::unique_ptr<Sqlite> writer_;
+  std::unique_ptr<Sqlite> reader_;  // Apart, so that a query never waits for a write's sync.
+  std::string store_id_;
+};
+
+// Returns the store's ID.
+StatusOr<std::string> Recover(Sqlite& db) {
+  LOWDIM_RETURN_IF_ERROR(PrepareSchema(db));
+  LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE blobs SET state = 'dead' WHERE state = 'writing'"));
+  LOWDIM_RETURN_IF_ERROR(tables::RequeueInterruptedJobs(db));
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query("SELECT id FROM store"));
+  if (rows.size() != 1) return DataLoss("the catalog has no store ID");
+  return rows[0].Text(0);
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Catalog>> OpenSqliteCatalog(const std::filesystem::path& folder) {
+  LOWDIM_RETURN_IF_ERROR(MakeFolder(folder));
+  LOWDIM_ASSIGN_OR_RETURN(File lock, File::Open(folder / "lock", O_RDWR | O_CREAT));
+  LOWDIM_ASSIGN_OR_RETURN(const bool locked, lock.TryLock());
+  if (!locked) {
+    return Error(StatusCode::kFailedPrecondition, "another server is using {}", folder.string());
+  }
+  const std::filesystem::path path = folder / "catalog.sqlite";
+  LOWDIM_ASSIGN_OR_RETURN(auto writer, Sqlite::Open(path));
+  LOWDIM_ASSIGN_OR_RETURN(std::string store_id, writer->Transact(Recover));
+  LOWDIM_ASSIGN_OR_RETURN(auto reader, Sqlite::Open(path));
+  return std::make_unique<SqliteCatalog>(std::move(lock), std::move(writer), std::move(reader),
+                                         std::move(store_id));
+}
+
+}  // namespace lowdim::server

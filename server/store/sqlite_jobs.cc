@@ -1,0 +1,153 @@
+#include <absl/strings/numbers.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <bit>
+#include <limits>
+
+#include "server/store/sqlite_tables.h"
+
+namespace lowdim::server::tables {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+// The job and its fingerprint, if this submission repeats an earlier one.
+StatusOr<std::vector<SqlRow>> FindRequest(Sqlite& db, const v1::Job& job) {
+  return db.Query("SELECT job, fingerprint FROM jobs WHERE model_id = ? AND request_id = ?",
+                  {job.model_id(), job.request_id()});
+}
+
+Status CheckNewJob(Sqlite& db, const Submission& submission) {
+  const std::string& model_id = submission.job.model_id();
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT EXISTS (SELECT 1 FROM active_versions WHERE model_id = ?1),
+             count(*) FILTER (WHERE model_id = ?1), count(*)
+      FROM jobs WHERE state IN ('queued', 'running'))sql",
+                                                    {model_id}));
+  const bool has_model = rows[0].Integer(0) > 0;
+  if (!submission.replace && (has_model || rows[0].Integer(1) > 0)) {
+    return Error(StatusCode::kAlreadyExists, "model {} {}; choose another ID, or ask to replace it",
+                 Quoted(model_id), has_model ? "already exists" : "is already being fitted");
+  }
+  return submission.max_queued.Check(rows[0].Integer(2) + 1, "the number of unfinished jobs");
+}
+
+}  // namespace
+
+Status CheckSubmission(Sqlite& db, const Submission& submission) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto earlier, FindRequest(db, submission.job));
+  return earlier.empty() ? CheckNewJob(db, submission) : OkStatus();
+}
+
+StatusOr<v1::Job> Submit(Sqlite& db, const Submission& submission) {
+  v1::Job job = submission.job;
+  const auto fingerprint = std::bit_cast<int64_t>(submission.fingerprint);
+  LOWDIM_ASSIGN_OR_RETURN(const auto earlier, FindRequest(db, job));
+  if (!earlier.empty()) {
+    if (earlier[0].Integer(1) == fingerprint) return Parse<v1::Job>(earlier[0].Text(0));
+    return InvalidArgument(
+        "header.request_id {} was already used for this model with other records or another spec",
+        Quoted(job.request_id()));
+  }
+  LOWDIM_RETURN_IF_ERROR(CheckNewJob(db, submission));
+  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, submission.upload_blob));
+  LOWDIM_ASSIGN_OR_RETURN(const auto random, db.Query("SELECT lower(hex(randomblob(8)))"));
+  job.set_id(random[0].Text(0));
+  job.set_state(v1::JOB_STATE_QUEUED);
+  *job.mutable_create_time() = TimeUtil::GetCurrentTime();
+  LOWDIM_RETURN_IF_ERROR(
+      db.Run("INSERT INTO jobs (id, model_id, request_id, fingerprint, upload_blob, state, job) "
+             "VALUES (?, ?, nullif(?, ''), ?, ?, 'queued', ?)",
+             {job.id(), job.model_id(), job.request_id(), fingerprint, submission.upload_blob,
+              SqlBlob{job.SerializeAsString()}}));
+  return job;
+}
+
+StatusOr<std::optional<Claim>> ClaimJob(Sqlite& db) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT job, upload_blob FROM jobs
+      WHERE state = 'queued' AND model_id NOT IN (SELECT model_id FROM jobs WHERE state = 'running')
+      ORDER BY sequence LIMIT 1)sql"));
+  if (rows.empty()) return std::nullopt;
+  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(rows[0].Text(0)));
+  job.set_attempts(job.attempts() + 1);
+  LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_RUNNING));
+  return Claim{.lease = {job.id(), job.attempts()}, .job = job, .upload_blob = rows[0].Text(1)};
+}
+
+StatusOr<v1::Job> GetJob(Sqlite& db, const std::string& id) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query("SELECT job FROM jobs WHERE id = ?", {id}));
+  if (rows.empty()) return Error(StatusCode::kNotFound, "there is no job {}", Quoted(id));
+  return Parse<v1::Job>(rows[0].Text(0));
+}
+
+StatusOr<v1::Job> LeasedJob(Sqlite& db, const Lease& lease) {
+  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, GetJob(db, lease.job_id));
+  if (job.state() != v1::JOB_STATE_RUNNING || job.attempts() != lease.attempt) {
+    return Error(StatusCode::kAborted, "job {} was cancelled or queued again", lease.job_id);
+  }
+  return job;
+}
+
+Status SetJobState(Sqlite& db, v1::Job& job, v1::JobState state, const Status& error) {
+  job.set_state(state);
+  if (!error.ok()) {
+    job.mutable_error()->set_code(error.raw_code());
+    job.mutable_error()->set_message(Message(error));
+  }
+  std::string_view column = state == v1::JOB_STATE_QUEUED ? "queued" : "running";
+  if (HasEnded(job)) {
+    column = "ended";
+    *job.mutable_end_time() = TimeUtil::GetCurrentTime();
+  }
+  return db.Run("UPDATE jobs SET state = ?, end_time = nullif(?, 0), job = ? WHERE id = ?",
+                {column, job.end_time().seconds(), SqlBlob{job.SerializeAsString()}, job.id()});
+}
+
+StatusOr<size_t> CancelJobsOf(Sqlite& db, const std::string& model_id) {
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query("SELECT job FROM jobs WHERE model_id = ? AND state != 'ended'", {model_id}));
+  for (const SqlRow& row : rows) {
+    LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(0)));
+    LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_CANCELLED,
+                                       Error(StatusCode::kCancelled, "the model was deleted")));
+  }
+  return rows.size();
+}
+
+Status RequeueInterruptedJobs(Sqlite& db) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows,
+                          db.Query("UPDATE jobs SET interruptions = interruptions + 1 "
+                                   "WHERE state = 'running' RETURNING job, interruptions"));
+  for (const SqlRow& row : rows) {
+    LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(0)));
+    if (row.Integer(1) < kMaxInterruptions) {
+      LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_QUEUED));
+      continue;
+    }
+    LOWDIM_RETURN_IF_ERROR(SetJobState(
+        db, job, v1::JOB_STATE_FAILED,
+        Error(StatusCode::kAborted,
+              "the server died {} times during this fit; if it ran out of memory, fit on a sample "
+              "with spec.max_training_rows",
+              kMaxInterruptions)));
+  }
+  return OkStatus();
+}
+
+StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const std::string& model_id, size_t page_size,
+                                 const std::string& token) {
+  int64_t before = std::numeric_limits<int64_t>::max();
+  if (!token.empty() && !absl::SimpleAtoi(token, &before)) {
+    return InvalidArgument("page_token {} did not come from ListJobs", Quoted(token));
+  }
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query("SELECT job, sequence FROM jobs WHERE sequence < ? AND ? IN ('', model_id) "
+               "ORDER BY sequence DESC LIMIT ?",
+               {before, model_id, static_cast<int64_t>(page_size + 1)}));
+  return ToPage<v1::Job>(rows, page_size);
+}
+
+}  // namespace lowdim::server::tables
