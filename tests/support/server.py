@@ -1,0 +1,83 @@
+"""A real server in a process of its own, and the CLI pointed at it."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Self
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("LOWDIM_BIN", ROOT / "build/bin"))
+
+
+class Server:
+    """Listens on a free loopback port, and keeps its store and its log under `folder`."""
+
+    def __init__(self, folder: Path, *flags: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data_dir = folder / "data"
+        self.log = folder / "server.log"
+        self._flags = flags
+        self.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self.process.returncode is None:
+            self.stop()
+
+    def start(self) -> None:
+        place = ["--listen", "127.0.0.1:0", "--data-dir", str(self.data_dir)]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [str(BIN / "lowdim-server"), *place, *self._flags], stderr=log
+            )
+        while not (found := re.search(r"listening on (\S+)\n", self.log.read_text())):
+            if self.process.poll() is not None:
+                raise RuntimeError(f"the server did not start: {self.log.read_text()}")
+            time.sleep(0.01)
+        self.address = found[1]
+
+    def stop(self) -> None:
+        """Stops it cleanly. A crash or a sanitizer's report shows in its exit status."""
+        self.process.send_signal(signal.SIGTERM)
+        if self.process.wait() != 0:
+            raise RuntimeError(f"exit status {self.process.returncode}: {self.log.read_text()}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def peak_memory(self) -> int:
+        return peak_memory(self.process.pid)
+
+    def command(self, *arguments: object) -> list[str]:
+        return [str(BIN / "lowdim"), "--server", self.address, *map(str, arguments)]
+
+    def run(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+        """Runs the CLI, which must succeed."""
+        done = subprocess.run(self.command(*arguments), capture_output=True, text=True)
+        if done.returncode != 0:
+            raise RuntimeError(f"exit status {done.returncode}: {done.stderr}")
+        return done
+
+    def refusal(self, *arguments: object) -> str:
+        """Runs the CLI, which must fail in an orderly way, and returns its messages."""
+        done = subprocess.run(self.command(*arguments), capture_output=True, text=True)
+        if done.returncode not in (1, 2) or "Sanitizer" in done.stderr:
+            raise RuntimeError(f"exit status {done.returncode}: {done.stdout}{done.stderr}")
+        return done.stderr
+
+    def jsonl(self, *arguments: object) -> list[Any]:
+        lines = self.run(*arguments, "--format", "jsonl").stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+
+def peak_memory(pid: int) -> int:
+    """The most bytes that a live process has had resident."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return 1024 * int(status.split("VmHWM:")[1].split()[0])
