@@ -1,5 +1,7 @@
 #include "core/base/random.h"
 
+#include <utility>
+
 namespace lowdim {
 
 Random::Random(uint64_t seed, RandomStream stream)
@@ -15,6 +17,15 @@ std::vector<RowId> Random::Sample(size_t population, size_t count) {
     if (engine_() % (population - row) < count - sample.size()) sample.push_back(row);
   }
   return sample;
+}
+
+std::vector<RowId> Random::Permutation(size_t size) {
+  std::vector<RowId> order(size);
+  for (RowId row = 0; row < size; ++row) {
+    order[row] = row;
+    std::swap(order[row], order[engine_() % (row + 1)]);
+  }
+  return order;
 }
 
 }  // namespace lowdim

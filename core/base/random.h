@@ -16,6 +16,7 @@ namespace lowdim {
 enum class RandomStream : uint8_t {
   kTrainingSample,
   kCenterSample,
+  kIndexOrder,
   kIndexProbes,
   kRecallSample,
   kQualitySample,
@@ -31,6 +32,9 @@ class Random {
 
   // min(count, population) different numbers below `population`, ascending.
   std::vector<RowId> Sample(size_t population, size_t count);
+
+  // The numbers below `size`, shuffled.
+  std::vector<RowId> Permutation(size_t size);
 
  private:
   std::mt19937_64 engine_;

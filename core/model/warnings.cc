@@ -7,7 +7,8 @@
 namespace lowdim {
 namespace {
 
-constexpr double kPoorTrustworthiness = 0.95;
+// Swiss rolls score above 0.99 when they are unrolled, and up to about 0.965 when they are folded.
+constexpr double kPoorTrustworthiness = 0.97;
 
 }  // namespace
 

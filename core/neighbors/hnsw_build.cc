@@ -4,6 +4,7 @@
 #include <hnswlib/hnswlib.h>
 
 #include "core/base/kernels.h"
+#include "core/base/random.h"
 #include "core/neighbors/hnsw_graph.h"
 
 namespace lowdim {
@@ -30,15 +31,29 @@ class RowSpace final : public hnswlib::SpaceInterface<float> {
   size_t cols_;
 };
 
+// Rows go in shuffled, and the earliest get the highest levels. An early row gains long links on
+// every level, and a descent passes through just such rows. With levels drawn at random it would
+// often stick on the wrong layer of a rolled sheet, and the rows added there would form islands.
+int LevelAt(size_t place, size_t rows) {
+  int level = 0;
+  for (size_t above = rows / kLinksPerRow; place < above; above /= kLinksPerRow) ++level;
+  return level;
+}
+
 }  // namespace
 
 template <typename T>
 StatusOr<HnswGraph> HnswGraph::Build(MatrixView<T> rows, uint64_t seed, const Context& context) {
   RowSpace<T> space(rows.cols());
-  hnswlib::HierarchicalNSW<float> index(&space, rows.rows(), kLinksPerRow, kBuildWidth, seed);
-  index.addPoint(rows[0].data(), 0);  // Alone, because the first row becomes the entry.
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows() - 1, 64, [&](size_t begin, size_t end) {
-    for (size_t row = begin + 1; row <= end; ++row) index.addPoint(rows[row].data(), row);
+  hnswlib::HierarchicalNSW<float> index(&space, rows.rows(), kLinksPerRow, kBuildWidth);
+  index.mult_ = 0;  // Otherwise it draws a level of its own for a row that is given level 0.
+  const std::vector<RowId> order = Random(seed, RandomStream::kIndexOrder).Permutation(rows.rows());
+  const auto add = [&](size_t place) {
+    index.addPoint(rows[order[place]].data(), order[place], LevelAt(place, order.size()));
+  };
+  add(0);  // Alone, because it becomes the entry.
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(order.size() - 1, 16, [&](size_t begin, size_t end) {
+    for (size_t place = begin + 1; place <= end; ++place) add(place);
   }));
 
   // hnswlib numbers its nodes in order of arrival.

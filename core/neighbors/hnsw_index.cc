@@ -96,10 +96,10 @@ StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) co
   return neighbors;
 }
 
-std::vector<Neighbor> HnswIndex::Find(std::span<const float> query, size_t count, RowId start,
+std::vector<Neighbor> HnswIndex::Find(std::span<const float> query, size_t count, RowId hint,
                                       RowId excluded) const {
   const WalkOptions options{.width = std::max(width_, width_ * count / kProbeNeighbors),
-                            .start = start,
+                            .hint = hint,
                             .excluded = excluded};
   std::vector<Neighbor> candidates;
   if (options.width < rows().rows()) {

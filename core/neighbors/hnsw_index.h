@@ -31,7 +31,7 @@ class HnswIndex final : public NeighborIndex {
  private:
   void SaveStructure(SectionWriter& writer) const override;
 
-  std::vector<Neighbor> Find(std::span<const float> query, size_t count, RowId start,
+  std::vector<Neighbor> Find(std::span<const float> query, size_t count, RowId hint,
                              RowId excluded) const;
   Status WidenUntilAccurate(std::span<const RowId> probes, MatrixView<Neighbor> truth,
                             const Context& context);

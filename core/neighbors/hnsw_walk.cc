@@ -8,6 +8,9 @@
 namespace lowdim {
 namespace {
 
+// Following only the best row on each upper level can end on the wrong layer of a folded sheet.
+constexpr size_t kDescentWidth = 8;
+
 // One bit a row, so that it stays in cache. Reset takes time for the marked rows only.
 class VisitedRows {
  public:
@@ -49,10 +52,16 @@ class Beam {
     if (entries_.size() > width_) entries_.pop_back();
   }
 
-  // The nearest row whose links are not yet followed, or kNone.
-  RowId Next() {
+  // On a new level, every row has links that are not yet followed.
+  void Restart() {
+    for (Entry& entry : entries_) entry.followed = false;
+    next_ = 0;
+  }
+
+  // The nearest row whose links are not yet followed, if it is among the best `count`, or kNone.
+  RowId Next(size_t count) {
     while (next_ < entries_.size() && entries_[next_].followed) ++next_;
-    if (next_ == entries_.size()) return kNone;
+    if (next_ >= std::min(count, entries_.size())) return kNone;
     entries_[next_].followed = true;
     return entries_[next_].neighbor.row;
   }
@@ -93,22 +102,6 @@ void Measure(MatrixView<T> rows, std::span<const T> query, std::span<const RowId
   }
 }
 
-template <typename T>
-RowId Descend(const HnswGraph& graph, MatrixView<T> rows, std::span<const T> query,
-              RowId excluded) {
-  Neighbor best{SquaredDistance(query.data(), rows[graph.entry()].data(), query.size()),
-                graph.entry()};
-  for (size_t level = graph.LevelOf(best.row); level > 0; --level) {
-    for (RowId from = kNone; from != best.row;) {
-      from = best.row;
-      Measure(rows, query, graph.Links(from, level), [&](Neighbor linked) {
-        if (linked < best && linked.row != excluded) best = linked;
-      });
-    }
-  }
-  return best.row;
-}
-
 }  // namespace
 
 template <typename T>
@@ -117,15 +110,26 @@ std::vector<Neighbor> Walk(const HnswGraph& graph, MatrixView<T> rows, std::span
   thread_local VisitedRows visited;
   visited.Reset(rows.rows());
   if (options.excluded != kNone) visited.Visit(options.excluded);
-
   Beam beam(options.width);
-  const auto offer = [&](std::span<const RowId> linked) {
+  const auto reach = [&](std::span<const RowId> linked) {
     Measure(rows, query, visited.VisitAll(linked), [&](Neighbor found) { beam.Offer(found); });
   };
-  const RowId start =
-      options.start != kNone ? options.start : Descend(graph, rows, query, options.excluded);
-  offer(std::span(&start, 1));
-  for (RowId row = start; row != kNone; row = beam.Next()) offer(graph.Links(row, 0));
+  // A row that was reached on one level lies on all lower ones, so one beam serves throughout.
+  const auto explore = [&](size_t level, size_t followed) {
+    beam.Restart();
+    for (RowId row = beam.Next(followed); row != kNone; row = beam.Next(followed)) {
+      reach(graph.Links(row, level));
+    }
+  };
+
+  const RowId entry = graph.entry();
+  reach(std::span(&entry, 1));
+  for (size_t level = graph.LevelOf(entry); level > 0; --level) {
+    if (entry == options.excluded) reach(graph.Links(entry, level));
+    explore(level, kDescentWidth);
+  }
+  if (options.hint != kNone) reach(graph.Links(options.hint, 0));
+  explore(0, options.width);
   return beam.Neighbors();
 }
 

@@ -14,9 +14,9 @@ namespace lowdim {
 struct WalkOptions {
   // How many candidates to keep. More are slower and miss less.
   size_t width;
-  // Where to begin on level 0. By default, where a descent from the top level ends.
-  RowId start = kNone;
-  // A row to treat as absent, though the walk may start from its links.
+  // A row known to be near the query. Its links join the rows that the descent has found.
+  RowId hint = kNone;
+  // A row to treat as absent.
   RowId excluded = kNone;
 };
 
