@@ -28,3 +28,8 @@ add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(server)
 add_subdirectory(client)
+
+if(LOWDIM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

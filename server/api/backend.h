@@ -23,7 +23,7 @@ struct Backend {
   ThreadPool& query_pool;
 };
 
-// For a field that must name a model or a job.
+// For a field that must name a model.
 inline Status CheckId(std::string_view id, std::string_view field, const Limits& limits) {
   if (id.empty()) return InvalidArgument("{} is empty", field);
   return limits.id_bytes.Check(id.size(), fmt::format("{}'s size in bytes", field));

@@ -60,7 +60,6 @@ Status Service::ReadPart(grpc::ServerReader<v1::FitRequest>& stream, v1::FitRequ
 grpc::Status Service::WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                                grpc::ServerWriter<v1::WatchJobResponse>* stream) {
   return gate_.Run("WatchJob", *request, [&] {
-    LOWDIM_RETURN_IF_ERROR(CheckId(request->job_id(), "job_id", backend_.limits));
     const Context::StopCheck check_stop = StopCheckFor(*context);
     v1::WatchJobResponse sent;
     const auto send_changes = [&](const v1::Job& job) {
@@ -77,7 +76,6 @@ grpc::Status Service::WatchJob(grpc::ServerContext* context, const v1::WatchJobR
 grpc::Status Service::GetJob(grpc::ServerContext* /*context*/, const v1::GetJobRequest* request,
                              v1::GetJobResponse* response) {
   return gate_.Run("GetJob", *request, [&] {
-    LOWDIM_RETURN_IF_ERROR(CheckId(request->job_id(), "job_id", backend_.limits));
     LOWDIM_ASSIGN_OR_RETURN(*response->mutable_job(),
                             backend_.store.catalog->GetJob(request->job_id()));
     backend_.jobs.AddProgress(*response->mutable_job());
@@ -105,7 +103,6 @@ grpc::Status Service::CancelJob(grpc::ServerContext* /*context*/,
                                 const v1::CancelJobRequest* request,
                                 v1::CancelJobResponse* response) {
   return gate_.Run("CancelJob", *request, [&] {
-    LOWDIM_RETURN_IF_ERROR(CheckId(request->job_id(), "job_id", backend_.limits));
     LOWDIM_ASSIGN_OR_RETURN(*response->mutable_job(),
                             backend_.store.catalog->CancelJob(request->job_id()));
     backend_.jobs.JobsChanged();

@@ -52,6 +52,9 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def blobs(self) -> list[Path]:
+        return sorted((self.data_dir / "blobs").glob("*.*"))
+
     def peak_memory(self) -> int:
         return peak_memory(self.process.pid)
 

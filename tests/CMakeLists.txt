@@ -1,0 +1,45 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_library(lowdim_test_support support/samples.cc)
+target_link_libraries(lowdim_test_support PUBLIC lowdim_core GTest::gmock_main)
+
+function(lowdim_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE lowdim_test_support ${arg_LIBRARIES})
+  target_compile_options(${name} PRIVATE -O1)  # Tests take longer to compile than to run.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+lowdim_tests(core_tests
+  SOURCES
+    core/base/context_test.cc
+    core/base/kernels_test.cc
+    core/eigen/eigen_test.cc
+    core/features/features_test.cc
+    core/io/sections_test.cc
+    core/model/awkward_data_test.cc
+    core/model/fit_test.cc
+    core/model/model_file_test.cc
+    core/neighbors/components_test.cc
+    core/neighbors/search_test.cc
+    core/quality/trustworthiness_test.cc
+    core/reducers/lle_parts_test.cc
+    core/retrieval/retrieval_test.cc
+  LIBRARIES lowdim::algebra hwy::hwy)
+
+lowdim_tests(server_tests
+  SOURCES
+    server/address_test.cc
+    server/api/fit_test.cc
+    server/api/limits_test.cc
+    server/api/query_test.cc
+    server/store/blob_store_test.cc
+    server/store/catalog_test.cc
+    server/store/store_test.cc
+  LIBRARIES lowdim_server lowdim_client)
+
+lowdim_tests(client_tests
+  SOURCES client/table_test.cc
+  LIBRARIES lowdim_cli)

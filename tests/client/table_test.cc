@@ -1,0 +1,138 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "client/cli/failure.h"
+#include "client/cli/input/input.h"
+#include "tests/support/temp_folder.h"
+
+namespace lowdim::cli {
+namespace {
+
+using testing::HasSubstr;
+
+// Rows as "id:label:values", joined by " / ", or else the failure's message.
+std::string Read(const std::string& text, const TableOptions& options = {}) {
+  const test::TempFolder folder;
+  std::ofstream(folder.path() / "table") << text;
+  try {
+    Input input({.path = folder.path() / "table", .table = options});
+    std::string rows;
+    for (InputBatch batch; input.Read(1, batch);) {
+      rows += fmt::format("{}{}:{}:", rows.empty() ? "" : " / ", batch.records[0].id(),
+                          batch.records[0].label());
+      for (const float value : batch.values) rows += fmt::format(" {}", value);
+    }
+    return rows;
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+}
+
+TEST(Table, GivesTheSameRowsHoweverItWasSaved) {
+  for (const char* text : {
+           "1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "1.5, -2, 3e1, a b\r\n.25, +1000, 6., c",
+           "1.5,-2,30,a b\r0.25,1000,6,c\r",
+           "\xEF\xBB\xBF"
+           "1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "1,5;-2;30;a b\n0,25;1000;6;c\n",
+           "sep=;\n1,5;\u22122;30;a b\n0,25;1.000,00;6;c\n",
+           "1.5\t-2\t30\ta b\n0.25\t1,000\t6\tc\n",
+           "1.5|-2|30|a b\n0.25|1000|6|c\n",
+           "  1.5   -2 30 \"a b\"\n 0.25\t1000  6 c \n",
+           "\"1,5\",\"-2\",\"30\",\"a b\"\n\"0,25\",\"1000\",\"6\",\"c\"\n",
+           "\n\n1.5,-2,30,a b\n,,,\n  \n0.25,1000,6,c\n\n",
+           "1.5,-2,30,a b,\n0.25,1000,6,c,\n",
+           ",1.5,-2,30,a b\n,0.25,1000,6,c\n",
+           "x,Na,z,kind\n1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "My table\n\nx,y,z,kind\n1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "My table,,,\nExported,2024,,\n,,,\nx,y,z,kind\n1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "Table 3, from 1988\n1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "2024\nx;y;z;kind\n1,5;-2;30;a b\n0,25;1000;6;c\n",
+           "\"two\nlines\",y,z,\n1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "# 1 2 3\n# x,y,z,kind\n1.5,-2,30,a b\n# a note\n0.25,1000,6,c\n",
+       }) {
+    EXPECT_EQ(Read(text, {.label_column = "last"}), ":a b: 1.5 -2 30 / :c: 0.25 1000 6") << text;
+  }
+}
+
+TEST(Table, FindsLabelsAndIdsByFlagOrByConvention) {
+  const std::string table = "Key,x,Note,Kind,y\nk1,1,n,a,2\nk2,3,n,b,4\n";
+  const std::string expected = "k1:a: 1 2 / k2:b: 3 4";
+  EXPECT_EQ(Read(table, {.label_column = "KIND", .id_column = "key", .ignored_columns = {"note"}}),
+            expected);
+  EXPECT_EQ(Read(table, {.label_column = "4", .id_column = "first", .ignored_columns = {"3"}}),
+            expected);
+  EXPECT_EQ(Read("ID,x,Label,y\nk1,1,a,2\nk2,3,b,4\n"), expected);
+  EXPECT_EQ(Read(",x,label,y\nk1,1,a,2\nk2,3,b,4\n"), expected);
+  EXPECT_EQ(Read("label,x\n007,1\n,2\n"), ":007: 1 / :: 2");
+  EXPECT_EQ(Read("#f00,1,2\n#0f0,3,4\n", {.label_column = "first"}), ":#f00: 1 2 / :#0f0: 3 4");
+}
+
+TEST(Table, AHeaderOneNameShortMarksLabels) {
+  EXPECT_EQ(Read("x,y\na,1,2\nb,3,4\n"), ":a: 1 2 / :b: 3 4");
+  EXPECT_EQ(Read("x,y,\na,1,2\nb,3,4\n"), ":a: 1 2 / :b: 3 4");
+  EXPECT_EQ(Read("x,y,z\n7,1,2,0\n8,3,4,0\n"), ":7: 1 2 0 / :8: 3 4 0");
+  EXPECT_EQ(Read("Swiss roll\n0.5 1 2\n1.5 3 4\n"), ":: 0.5 1 2 / :: 1.5 3 4");
+}
+
+TEST(Table, WhatIsAmbiguousIsRefusedUntilAFlagSettlesIt) {
+  const std::string counting = "0,1,2\n0.5,1.5,2.5\n3.5,4,5\n";
+  EXPECT_THAT(Read(counting), HasSubstr("line 1 is ambiguous"));
+  EXPECT_EQ(Read(counting, {.has_header = true}), ":: 0.5 1.5 2.5 / :: 3.5 4 5");
+  EXPECT_THAT(Read(counting, {.has_header = false}), testing::StartsWith(":: 0 1 2 /"));
+  EXPECT_EQ(Read("400,410\n1,2\n", {.has_header = true}), ":: 1 2");
+  EXPECT_EQ(Read("kind,400,410\na,1,2\n", {.label_column = "kind"}), ":a: 1 2");
+
+  const std::string titled = "Swiss roll\n7 1 2\n8 3 4\n";
+  EXPECT_THAT(Read(titled), HasSubstr("line 1 is ambiguous"));
+  EXPECT_EQ(Read(titled, {.has_header = true}), ":7: 1 2 / :8: 3 4");
+  EXPECT_EQ(Read(titled, {.has_header = false}), ":: 7 1 2 / :: 8 3 4");
+
+  const std::string grouped = "1,234\t5\n2,500\t6\n";
+  EXPECT_THAT(Read(grouped), HasSubstr("line 1, column 1: \"1,234\" is ambiguous"));
+  EXPECT_EQ(Read(grouped, {.decimal_mark = ','}), ":: 1.234 5 / :: 2.5 6");
+  EXPECT_EQ(Read(grouped, {.decimal_mark = '.'}), ":: 1234 5 / :: 2500 6");
+}
+
+TEST(Table, AFaultIsRefusedWithItsPlaceEvenInTheFirstRow) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"1,2,3\n4,5,6\n\n7,8\n", "line 4, column 3: the row has 2 columns, and the others have 3"},
+      {"1,2,3\n4,5,6\n7,8,9,1\n", "line 3, column 4: the row has 4 columns"},
+      {"7,8\n1,2,3\n4,5,6\n", "line 1, column 3: the row has 2 columns"},
+      {"x,y,z\n7,8\n1,2,3\n4,5,6\n", "line 2, column 3"},
+      {"x,y\n1,2\n3,abc\n5,6\n", R"(line 3, column 2 ("y"): "abc" is not a number)"},
+      {"1,abc,3\n4,5,6\n7,8,9\n", "line 1, column 2: \"abc\" is not a number"},
+      {"1,2\n3,NaN\n", "line 2, column 2: \"NaN\" is not a finite number"},
+      {"nan,nan\n1,2\n3,4\n", "line 1, column 1"},
+      {"1,2\n#N/A,4\n5,6\n", "line 2, column 1"},
+      {"1,2,3\n4,,6\n", "line 2, column 2: the value is missing"},
+      {"1,2\n3,1e39\n", "line 2, column 2: \"1e39\" is beyond"},
+      {"1,2\n3,0x10\n5,6\n", "line 2, column 2"},
+      {"1.5;2.5\n3,5;4\n", "line 2, column 1: \"3,5\" does not fit the decimal points"},
+      {"1,2\n\"3,4\n5,6\n", "line 2 opens a quote"},
+      {"1,2,a\n3,4,b\n", "--label-column"},
+      {"label,x\ncaf\xE9,1\n", "line 2, column 1 (\"label\"): \"caf\\xe9\" is not UTF-8"},
+      {std::string("\xFF\xFE"
+                   "1\0,\0",
+                   6),
+       "UTF-16"},
+      {"only words\nhere\n", "no rows of numbers"},
+      {"\n\n", "no rows"}};
+  for (const auto& [text, message] : cases) EXPECT_THAT(Read(text), HasSubstr(message)) << text;
+  EXPECT_THAT(Read("x,y\n1,2\n", {.label_column = "kind"}),
+              HasSubstr(R"(no column "kind"; give "x", "y")"));
+}
+
+TEST(Table, HoldsRowsFarBelowTheHeadToTheSameRules) {
+  std::string many;
+  for (int row = 0; row < 3000; ++row) many += "7;8\n";
+  EXPECT_THAT(Read(many + "1,5;2\n"), testing::EndsWith(":: 1.5 2"));
+  EXPECT_THAT(Read(many + "1,5;2.5\n"), HasSubstr("line 3001, column 2"));
+  EXPECT_THAT(Read(many + "1\n"), HasSubstr("line 3001, column 2"));
+}
+
+}  // namespace
+}  // namespace lowdim::cli

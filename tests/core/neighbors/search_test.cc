@@ -1,0 +1,138 @@
+#include <thread>
+
+#include "core/neighbors/components.h"
+#include "core/neighbors/exact_search.h"
+#include "core/neighbors/hnsw_index.h"
+#include "core/neighbors/panel_scan.h"
+#include "tests/support/samples.h"
+#include "tests/support/status.h"
+
+namespace lowdim::test {
+namespace {
+
+std::vector<RowId> Slice(const std::vector<RowId>& rows, ptrdiff_t begin, ptrdiff_t end) {
+  return {rows.begin() + begin, rows.begin() + end};
+}
+
+double QueryRecall(const NeighborIndex& index, MatrixView<float> queries, size_t k) {
+  double sum = 0;
+  for (size_t q = 0; q < queries.rows(); ++q) {
+    sum += Recall(index.Search(queries[q], k), SearchExactly(index.rows(), queries[q], k));
+  }
+  return sum / static_cast<double>(queries.rows());
+}
+
+TEST(ExactSearch, AllThreeFormsMatchASort) {
+  for (const size_t cols : {2, 10, 70}) {
+    const Matrix<float> rows = Gaussian(301, cols, cols);
+    const PanelScan scan(rows.view());
+    const auto index = Must(NeighborIndex::Build(rows.view(), NeighborSearch::kExact, 0, {}));
+    const Matrix<Neighbor> graph = Must(index->Graph(7, Parallel()));
+    for (size_t row = 0; row < rows.rows(); row += 10) {
+      const std::vector<RowId> truth = SlowRanking(rows.view(), rows[row]);
+      EXPECT_EQ(RowsOf(index->Search(rows[row], 7), 99), Slice(truth, 0, 7));
+      EXPECT_EQ(RowsOf(scan.Search(rows[row], 7), 99), Slice(truth, 0, 7));
+      EXPECT_EQ(RowsOf(graph[row], 99), Slice(truth, 1, 8));
+    }
+    EXPECT_EQ(scan.Search(rows[0], 1000).size(), 301);
+  }
+}
+
+TEST(ExactSearch, KeepsTiesAndHonoursAMask) {
+  const Matrix<float> rows = FromRows({{0, 3}, {1, 0}, {0, 1}, {-1, 0}, {0, -1}, {2, 0}});
+  const std::vector<float> origin = {0, 0};
+  EXPECT_THAT(RowsOf(SearchExactly(rows.view(), origin, 1), 99), testing::ElementsAre(1, 2, 3, 4));
+  const std::vector<bool> allowed = {true, false, false, false, false, true};
+  EXPECT_THAT(RowsOf(PanelScan(rows.view()).Search(origin, 1, &allowed), 99),
+              testing::ElementsAre(5));
+}
+
+TEST(Recall, CountsRowsAsNearAsTheLastTrueOne) {
+  const std::vector<Neighbor> truth = {{1, 0}, {2, 1}, {3, 2}, {4, 3}};
+  EXPECT_EQ(Recall(std::vector<Neighbor>{{1, 0}, {4, 7}, {5, 8}, {6, 9}}, truth), 0.5);
+}
+
+TEST(Hnsw, MatchesExactSearchOnFloatsAndOnBytes) {
+  for (const size_t cols : {20, 96}) {
+    const Matrix<float> rows = LowRank(3000, 8, cols, 1);
+    const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
+    EXPECT_EQ(index->walks_on_bytes(), cols == 96);
+    EXPECT_GT(QueryRecall(*index, LowRank(100, 8, cols, 2).view(), 12), 0.99);
+
+    const Matrix<Neighbor> graph = Must(index->Graph(12, Parallel()));
+    EXPECT_GT(Must(SampledRecall(rows.view(), graph.view(), 0, Parallel())), 0.99);
+    for (const Neighbor& neighbor : graph[5]) {
+      const double expected = SlowSquaredDistance(rows[5], rows[neighbor.row]);
+      EXPECT_GT(expected, 0);
+      EXPECT_NEAR(neighbor.squared_distance, expected, 1e-5 * expected);
+    }
+  }
+}
+
+TEST(Hnsw, SampledRecallSeesAPoorGraph) {
+  const Matrix<float> rows = Gaussian(500, 4, 1);
+  const auto index = Must(NeighborIndex::Build(rows.view(), NeighborSearch::kExact, 0, {}));
+  const Matrix<Neighbor> wide = Must(index->Graph(6, {}));
+  Matrix<Neighbor> shifted(500, 4);  // The third to the sixth, in place of the first four.
+  for (size_t row = 0; row < 500; ++row)
+    std::ranges::copy(wide[row].subspan(2), shifted[row].begin());
+  EXPECT_EQ(Must(SampledRecall(rows.view(), shifted.view(), 0, {})), 0.5);
+}
+
+TEST(Hnsw, AvoidsBytesWhenOneRowSetsTheirStep) {
+  Matrix<float> rows = LowRank(1500, 8, 64, 1);
+  rows[7][3] = 1e5;
+  const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
+  EXPECT_FALSE(index->walks_on_bytes());
+  EXPECT_GT(QueryRecall(*index, LowRank(100, 8, 64, 2).view(), 12), 0.99);
+}
+
+TEST(Hnsw, WidensOnHardData) {
+  const Matrix<float> rows = Gaussian(4000, 60, 1);
+  const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
+  EXPECT_GT(index->width(), 32);
+  EXPECT_GT(QueryRecall(*index, Gaussian(100, 60, 2).view(), 12), 0.95);
+}
+
+TEST(Hnsw, StaysOnTheRightLayerOfARolledSheet) {
+  const Manifold roll = SwissRoll(20000, 2);
+  const auto index = Must(HnswIndex::Build(roll.points.view(), 2, {}));
+  const Matrix<Neighbor> graph = Must(index->Graph(12, Parallel()));
+  RowLists lists;
+  for (size_t row = 0; row < graph.rows(); ++row) lists.Append(RowsOf(graph[row], 12));
+  EXPECT_EQ(WeakComponents(lists).size(), 1);
+  const Manifold queries = SwissRoll(10000, 9);
+  for (size_t q = 0; q < 10000; ++q) {  // The layers are about 6 apart.
+    ASSERT_LT(index->Search(queries.points[q], 1)[0].squared_distance, 4) << q;
+  }
+}
+
+TEST(Hnsw, AnswersWhenAskedForEveryRowOrMore) {
+  const Matrix<float> rows = Gaussian(3, 50, 1);
+  const auto index = Must(HnswIndex::Build(rows.view(), 0, {}));
+  EXPECT_EQ(RowsOf(index->Search(rows[1], 10), 99), SlowRanking(rows.view(), rows[1]));
+  EXPECT_EQ(RowsOf(Must(index->Graph(2, {}))[1], 9),
+            Slice(SlowRanking(rows.view(), rows[1]), 1, 3));
+}
+
+TEST(Hnsw, CallsOfDifferentWidthsDoNotDisturbEachOther) {
+  const Matrix<float> rows = Gaussian(2000, 30, 1);
+  const Matrix<float> queries = Gaussian(40, 30, 2);
+  const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
+  const auto search_all = [&](size_t count) {
+    std::vector<std::vector<Neighbor>> results(queries.rows());
+    for (size_t q = 0; q < queries.rows(); ++q) results[q] = index->Search(queries[q], count);
+    return results;
+  };
+  std::vector<std::jthread> threads;
+  for (const size_t count : {1, 10, 200}) {
+    threads.emplace_back([&, count, alone = search_all(count)] {
+      for (int round = 0; round < 2000 / static_cast<int>(count + 100); ++round) {
+        EXPECT_EQ(search_all(count), alone);
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace lowdim::test

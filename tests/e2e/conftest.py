@@ -1,0 +1,72 @@
+import os
+import shutil
+import time
+
+import numpy as np
+import pytest
+
+from tests.support import data
+from tests.support.server import Server
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("LOWDIM_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"LOWDIM_NO_SKIPS is set: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path / "server") as running:
+        yield running
+
+
+@pytest.fixture
+def unpacked():
+    def unpack_or_skip(name):
+        try:
+            return data.unpacked(name)
+        except data.MissingDataError as error:
+            pytest.skip(str(error))
+
+    return unpack_or_skip
+
+
+@pytest.fixture
+def grpcurl():
+    return shutil.which("grpcurl") or pytest.skip("grpcurl is installed only with micromamba")
+
+
+@pytest.fixture
+def npy(tmp_path):
+    """Saves an array in a new file, and returns its path."""
+
+    def save(array):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.npy"
+        np.save(path, array)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def embed(server, npy, tmp_path):
+    def coordinates(model, array):
+        server.run("embed", model, npy(array), "--output", tmp_path / "coordinates.npy")
+        return np.load(tmp_path / "coordinates.npy")
+
+    return coordinates
+
+
+@pytest.fixture
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 300  # Only so that a broken test cannot hang.
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+
+    return wait

@@ -1,0 +1,157 @@
+// The contract of Catalog. Another implementation joins the list at the end.
+#include "server/store/sqlite_catalog.h"
+#include "tests/support/status.h"
+#include "tests/support/temp_folder.h"
+
+namespace lowdim::server {
+namespace {
+
+using test::FailsWith;
+using test::Must;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+using OpenCatalog = StatusOr<std::unique_ptr<Catalog>> (*)(const std::filesystem::path&);
+
+class CatalogContract : public testing::TestWithParam<OpenCatalog> {
+ protected:
+  // As after a crash: nothing is told that its user has gone.
+  void Reopen() {
+    catalog_.reset();
+    catalog_ = Must(GetParam()(folder_.path()));
+  }
+
+  Submission For(const std::string& model_id, bool replace = false) {
+    Submission submission{.replace = replace,
+                          .max_queued = {"--flag", 3, StatusCode::kResourceExhausted},
+                          .upload_blob = NewBlob()};
+    submission.job.set_model_id(model_id);
+    return submission;
+  }
+
+  std::string NewBlob() { return Must(catalog_->RegisterBlob("test")); }
+  Claim Start() { return Must(catalog_->ClaimJob()).value_or(Claim()); }
+  v1::JobState StateOf(const v1::Job& job) { return Must(catalog_->GetJob(job.id())).state(); }
+
+  uint64_t Fit(const std::string& model_id) {
+    Must(catalog_->Submit(For(model_id, true)));
+    return Must(catalog_->Publish(Start().lease, {}, NewBlob()));
+  }
+
+  test::TempFolder folder_;
+  std::unique_ptr<Catalog> catalog_ = Must(GetParam()(folder_.path()));
+};
+
+TEST_P(CatalogContract, AModelExistsOnlyOnceItIsPublished) {
+  const v1::Job job = Must(catalog_->Submit(For("m")));
+  const Claim claim = Start();
+  EXPECT_THAT(catalog_->GetModel("m"), FailsWith(StatusCode::kNotFound, job.id()));
+  EXPECT_THAT(Must(catalog_->ListModels(10, "")).items, IsEmpty());
+  const std::string blob = NewBlob();
+  EXPECT_EQ(Must(catalog_->Publish(claim.lease, {}, blob)), 1);
+  const std::string store_id = catalog_->store_id();
+  Reopen();
+  EXPECT_EQ(catalog_->store_id(), store_id);
+  EXPECT_EQ(Must(catalog_->ActiveVersion("m")).blob, blob);
+  EXPECT_EQ(StateOf(job), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), IsEmpty());
+}
+
+TEST_P(CatalogContract, NoVersionIsReusedEvenAfterADelete) {
+  EXPECT_EQ(Fit("m"), 1);
+  EXPECT_EQ(Fit("m"), 2);
+  Must(catalog_->DeleteModel("m"));
+  EXPECT_THAT(catalog_->DeleteModel("m"), FailsWith(StatusCode::kNotFound, "no model"));
+  EXPECT_EQ(Fit("m"), 3);
+  EXPECT_EQ(Must(catalog_->FindDeadBlobs()).size(), 4);
+}
+
+TEST_P(CatalogContract, ATakenIdNeedsReplaceAndOneFitRunsForAModel) {
+  Must(catalog_->Submit(For("m")));
+  EXPECT_THAT(catalog_->CheckSubmission(For("m")),
+              FailsWith(StatusCode::kAlreadyExists, "being fitted"));
+  Must(catalog_->Submit(For("m", true)));
+  Must(catalog_->Submit(For("other")));
+  EXPECT_THAT(catalog_->Submit(For("fourth")), FailsWith(StatusCode::kResourceExhausted, "--flag"));
+  const Claim first = Start();
+  EXPECT_EQ(Start().job.model_id(), "other");
+  Must(catalog_->Publish(first.lease, {}, NewBlob()));
+  EXPECT_THAT(catalog_->Submit(For("m")), FailsWith(StatusCode::kAlreadyExists, "already exists"));
+  Must(catalog_->Fail(Start().lease, absl::InternalError("oh")));
+  EXPECT_EQ(Must(catalog_->ActiveVersion("m")).version, 1);
+}
+
+TEST_P(CatalogContract, AVoidLeaseCannotPublish) {
+  const v1::Job job = Must(catalog_->Submit(For("m")));
+  const Claim stale = Start();
+  Must(catalog_->Requeue(stale.lease));
+  const Claim fresh = Start();
+  EXPECT_THAT(catalog_->Publish(stale.lease, {}, NewBlob()), FailsWith(StatusCode::kAborted, ""));
+  Must(catalog_->DeleteModel("m"));
+  EXPECT_THAT(catalog_->Publish(fresh.lease, {}, NewBlob()), FailsWith(StatusCode::kAborted, ""));
+  EXPECT_EQ(StateOf(job), v1::JOB_STATE_CANCELLED);
+  EXPECT_THAT(catalog_->GetModel("m"), FailsWith(StatusCode::kNotFound, ""));
+}
+
+TEST_P(CatalogContract, TheThirdInterruptionEndsAJobAndCleanStopsDoNotCount) {
+  const v1::Job job = Must(catalog_->Submit(For("m")));
+  for (int i = 0; i < 5; ++i) Must(catalog_->Requeue(Start().lease));
+  for (const v1::JobState state :
+       {v1::JOB_STATE_QUEUED, v1::JOB_STATE_QUEUED, v1::JOB_STATE_FAILED}) {
+    Start();
+    Reopen();
+    EXPECT_EQ(StateOf(job), state);
+  }
+}
+
+TEST_P(CatalogContract, BlobsDieOnlyWhenNothingCanUseThem) {
+  const std::string writing = NewBlob();
+  const std::string abandoned = NewBlob();
+  const Submission queued = For("m");
+  const v1::Job job = Must(catalog_->Submit(queued));
+  Must(catalog_->AbandonBlob(abandoned));
+  Must(catalog_->AbandonBlob(queued.upload_blob));
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(abandoned));
+  EXPECT_THAT(catalog_->Publish(Start().lease, {}, abandoned),
+              FailsWith(StatusCode::kAborted, "given up"));
+  Must(catalog_->ForgetDeadBlob(abandoned));
+  Reopen();
+  Must(catalog_->CancelJob(job.id()));
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(writing, queued.upload_blob));
+}
+
+TEST_P(CatalogContract, OnlyEndedJobsAreForgotten) {
+  Fit("ended");
+  const v1::Job queued = Must(catalog_->Submit(For("queued")));
+  Must(catalog_->ForgetJobsEndedBefore(1));
+  EXPECT_EQ(Must(catalog_->ListJobs("", 10, "")).items.size(), 2);
+  Must(catalog_->ForgetJobsEndedBefore(INT64_MAX));
+  EXPECT_EQ(Must(catalog_->ListJobs("", 10, "")).items.at(0).id(), queued.id());
+  EXPECT_EQ(Must(catalog_->ListJobs("", 10, "")).items.size(), 1);
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), IsEmpty());
+}
+
+TEST_P(CatalogContract, PagesCoverEveryModelAndJobOnceWhateverTheirIds) {
+  const std::vector<std::string> ids = {
+      "'; DROP TABLE models; --", "007", "7", "A", "a", {"a\0b", 3}, "模型"};
+  for (const std::string& id : ids) Fit(id);
+  std::vector<std::string> models;
+  std::vector<std::string> jobs;
+  Page<v1::Model> model_page;
+  Page<v1::Job> job_page;
+  for (int page = 0; page < 4; ++page) {
+    model_page = Must(catalog_->ListModels(2, model_page.next_token));
+    job_page = Must(catalog_->ListJobs("", 2, job_page.next_token));
+    for (const v1::Model& model : model_page.items) models.push_back(model.id());
+    for (const v1::Job& job : job_page.items) jobs.insert(jobs.begin(), job.model_id());
+  }
+  EXPECT_EQ(models, ids);
+  EXPECT_EQ(jobs, ids);
+  EXPECT_EQ(model_page.next_token + job_page.next_token, "");
+  EXPECT_EQ(Must(catalog_->ListJobs("a", 10, "")).items.size(), 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(Stores, CatalogContract, testing::Values(OpenSqliteCatalog),
+                         [](const auto&) { return "Sqlite"; });
+
+}  // namespace
+}  // namespace lowdim::server
