@@ -6,6 +6,9 @@ add_library(lowdim_server
   server.cc
   api/call.cc
   api/fit_upload.cc
+  api/jobs.cc
+  api/models.cc
+  api/parse.cc
   api/queries.cc
   api/service.cc
   convert/documents.cc

@@ -28,6 +28,7 @@ struct Limits {
   static constexpr StatusCode kExhausted = StatusCode::kResourceExhausted;
 
   Limit message_bytes{"--max-message-bytes", 32 << 20, kExhausted};
+  Limit message_parts{"--max-message-parts", 1'000'000, kExhausted};
   Limit query_rows{"--max-query-rows", 100'000, kExhausted};
   Limit fit_rows{"--max-fit-rows", 10'000'000, kExhausted};
   Limit fit_bytes{"--max-fit-bytes", uint64_t{4} << 30, kExhausted};
@@ -40,6 +41,7 @@ struct Limits {
   Limit metadata_bytes{"--max-metadata-bytes", 65'536};
   Limit queued_jobs{"--max-queued-jobs", 64, kExhausted};
   Limit calls{"--max-calls", 256, kExhausted};
+  Limit streams{"--max-streams", 128, kExhausted};
 };
 
 }  // namespace lowdim::server

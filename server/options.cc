@@ -22,10 +22,11 @@ void AddLimits(CLI::App& app, Limits& limits) {
   };
   constexpr uint64_t kAnySize = uint64_t{1} << 60;
   add_size(limits.message_bytes, 1'000'000'000, "One request or reply, such as 64MiB");
+  add(limits.message_parts, 1'000'000'000, "Records, strings and other parts of one request");
   add(limits.query_rows, 100'000'000, "Rows in one query");
   add(limits.fit_rows, 2'000'000'000, "Rows in one Fit");
   add_size(limits.fit_bytes, kAnySize, "The upload of one Fit");
-  add_size(limits.solver_bytes, kAnySize, "A fit's sparse factor; by default half of the memory");
+  add_size(limits.solver_bytes, kAnySize, "A fit's working memory; by default half of the memory");
   add(limits.features, 1 << 24, "Values in one input vector");
   add(limits.dim, 1 << 14, "Coordinates of a model");
   add(limits.neighbors, 1 << 14, "Neighbours of a row");
@@ -33,7 +34,8 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add_size(limits.id_bytes, 1 << 20, "An ID or a label");
   add_size(limits.metadata_bytes, 1 << 30, "The metadata of one record");
   add(limits.queued_jobs, 1'000'000, "Jobs that wait or run");
-  add(limits.calls, 100'000, "Calls in flight");
+  add(limits.calls, 100'000, "Calls in flight, streams aside");
+  add(limits.streams, 100'000, "Fit and WatchJob calls in flight");
 }
 
 // --max-top is also LOWDIM_MAX_TOP.

@@ -70,13 +70,16 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options) {
   // Clients may ping during a long, silent call to learn that the server is still there.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  // Frees the stream of a client that has vanished.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 120'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   parts->grpc = builder.BuildAndStart();
   if (parts->grpc == nullptr) {
     return Error(StatusCode::kUnavailable, "cannot listen on {}; is another program using it?",
                  options.listen);
   }
-  parts->grpc->GetHealthCheckService()->SetServingStatus(v1::LowdimService::service_full_name(),
-                                                         true);
+  parts->grpc->GetHealthCheckService()->SetServingStatus(kServiceName, true);
   parts->jobs.Start();
   return std::unique_ptr<Server>(new Server(std::move(parts), WithPort(options.listen, port)));
 }

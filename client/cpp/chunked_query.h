@@ -2,11 +2,14 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/strings/match.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <deque>
 #include <future>
+#include <thread>
 #include <utility>
 
 #include "client/cpp/wire.h"
@@ -29,6 +32,21 @@ absl::Status AppendReply(Response& whole, absl::StatusOr<Response> chunk, size_t
   return absl::OkStatus();
 }
 
+inline bool IsOverload(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) && absl::StrContains(status.message(), "--max-calls");
+}
+
+// A query changes nothing, so it is safe to send again. This waits up to 2.5 s in all.
+template <typename Request, typename Call>
+auto CallPatiently(const Request& request, const Call& call) -> decltype(call(request)) {
+  auto reply = call(request);
+  for (int pause_ms = 10; pause_ms <= 1280 && IsOverload(reply.status()); pause_ms *= 2) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+    reply = call(request);
+  }
+  return reply;
+}
+
 // The server's limits are not known here, nor is the size of a reply, so a chunk that is refused
 // as too large goes again in halves.
 template <typename Request, typename Call>
@@ -36,8 +54,9 @@ auto QueryChunk(const Request& settings, const Rows& rows, const Call& call)
     -> decltype(call(settings)) {
   Request request = settings;
   Pack(rows, *request.mutable_packed());
-  auto reply = call(request);
-  if (!absl::IsResourceExhausted(reply.status()) || rows.size() < 2) return reply;
+  auto reply = CallPatiently(request, call);
+  const bool too_large = absl::IsResourceExhausted(reply.status()) && !IsOverload(reply.status());
+  if (!too_large || rows.size() < 2) return reply;
   const size_t half = rows.size() / 2;
   reply = QueryChunk(settings, rows.Slice(0, half), call);
   if (!reply.ok()) return reply;

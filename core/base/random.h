@@ -15,12 +15,12 @@ namespace lowdim {
 // independent of the sample which then measures it.
 enum class RandomStream : uint8_t {
   kTrainingSample,
-  kCenterSample,
   kIndexOrder,
   kIndexProbes,
   kRecallSample,
   kQualitySample,
   kStartVectors,
+  kLayout,
 };
 
 class Random {

@@ -59,15 +59,10 @@ std::vector<RowId> Postorder(const std::vector<RowId>& parent) {
   return order;
 }
 
-Status TooLarge(size_t max_bytes) {
-  return Error(StatusCode::kResourceExhausted,
-               "the eigenproblem needs a factor of more than {} bytes", max_bytes);
-}
-
 // The entries below the diagonal in each column. Row i fills the tree paths from its own entries
 // up to i.
 StatusOr<std::vector<size_t>> ColumnCounts(const RowLists& graph, const std::vector<RowId>& parent,
-                                           size_t max_bytes, const Context& context) {
+                                           MemoryBudget memory, const Context& context) {
   std::vector<size_t> counts(graph.size());
   std::vector<RowId> last_row_in(graph.size(), kNone);
   size_t total = 0;
@@ -79,7 +74,7 @@ StatusOr<std::vector<size_t>> ColumnCounts(const RowLists& graph, const std::vec
         ++total;
       }
     }
-    if (2 * total * sizeof(double) > max_bytes) return TooLarge(max_bytes);
+    LOWDIM_RETURN_IF_ERROR(memory.After(2 * total * sizeof(double)).status());
     if (row % 1024 == 0) LOWDIM_RETURN_IF_ERROR(context.CheckStop());
   }
   return counts;
@@ -143,7 +138,7 @@ void FindBorders(const RowLists& graph, FactorPlan& plan) {
 
 }  // namespace
 
-StatusOr<FactorPlan> FactorPlan::Make(const RowLists& pattern, size_t max_bytes,
+StatusOr<FactorPlan> FactorPlan::Make(const RowLists& pattern, MemoryBudget memory,
                                       const Context& context) {
   const RowLists original = Symmetrized(pattern);
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<RowId> dissection, NestedDissection(original));
@@ -157,7 +152,7 @@ StatusOr<FactorPlan> FactorPlan::Make(const RowLists& pattern, size_t max_bytes,
   const RowLists graph = Renumbered(original, plan.row_at);
   const std::vector<RowId> parent = EliminationTree(graph);
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<size_t> counts,
-                          ColumnCounts(graph, parent, max_bytes, context));
+                          ColumnCounts(graph, parent, memory, context));
   plan.first = PanelStarts(parent, counts);
   FindBorders(graph, plan);
   return plan;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/context.h"
+#include "core/base/memory_budget.h"
 #include "core/base/row_lists.h"
 #include "core/base/status.h"
 
@@ -16,8 +17,8 @@ namespace lowdim {
 // is the later positions at which it has entries. The panel that holds the first of them is its
 // parent, and the rest of the border lies within the parent's positions and border.
 struct FactorPlan {
-  // RESOURCE_EXHAUSTED, before the memory is spent, if an LU factor would pass `max_bytes`.
-  static StatusOr<FactorPlan> Make(const RowLists& pattern, size_t max_bytes,
+  // RESOURCE_EXHAUSTED, before the memory is spent, if an LU factor would not fit.
+  static StatusOr<FactorPlan> Make(const RowLists& pattern, MemoryBudget memory,
                                    const Context& context);
 
   size_t panels() const { return borders.size(); }

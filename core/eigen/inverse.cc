@@ -112,15 +112,15 @@ class PseudoInverse final : public FactoredInverse {
   Matrix<double> p_;
 };
 
-StatusOr<FactorPlan> Plan(const SparseMatrix& matrix, size_t max_bytes, const Context& context) {
-  return FactorPlan::Make(matrix.columns, max_bytes, context.Phase("ordering", 0, 0.3));
+StatusOr<FactorPlan> Plan(const SparseMatrix& matrix, MemoryBudget memory, const Context& context) {
+  return FactorPlan::Make(matrix.columns, memory, context.Phase("ordering", 0, 0.3));
 }
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, size_t max_bytes,
+StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, MemoryBudget memory,
                                                   const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(a, max_bytes, context));
+  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(a, memory, context));
   const Context factoring = context.Phase("factoring", 0.3, 1);
   auto inverse = std::make_unique<PseudoInverse>(std::move(plan));
   const RowId guess = GuessLargestNullEntry(a);
@@ -132,12 +132,16 @@ StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, size_t 
   return inverse;
 }
 
-StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, size_t max_bytes,
+StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, MemoryBudget memory,
                                                        const Context& context) {
   constexpr double kShift = 1e-13;  // A few hundred times the rounding in a typical entry of M.
+  size_t most_entries = 0;
+  for (size_t row = 0; row < a.size(); ++row)
+    most_entries += a.columns[row].size() * a.columns[row].size();
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(most_entries * (sizeof(double) + sizeof(RowId))));
   SparseMatrix m = Squared(a);
   for (RowId row = 0; row < m.size(); ++row) m.AddToDiagonal(row, kShift);
-  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(m, max_bytes, context));
+  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(m, memory, context));
   auto inverse = std::make_unique<ShiftedSquareInverse>(std::move(plan));
   LOWDIM_RETURN_IF_ERROR(inverse->Factor(m, context.Phase("factoring", 0.3, 1)));
   return inverse;

@@ -6,6 +6,7 @@
 
 #include "core/base/context.h"
 #include "core/base/matrix.h"
+#include "core/base/memory_budget.h"
 #include "core/eigen/sparse_matrix.h"
 
 namespace lowdim {
@@ -32,11 +33,11 @@ class Inverse {
 // So M x = v. B is the worse conditioned the smaller |p_j| is.
 //
 // Returns null if the factor turns out too inaccurate, which its restricted pivoting allows.
-StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, size_t max_bytes,
+StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, MemoryBudget memory,
                                                   const Context& context);
 
 // (M + s I)^-1 for a tiny s. It is always stable, at several times the memory and the time.
-StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, size_t max_bytes,
+StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, MemoryBudget memory,
                                                        const Context& context);
 
 }  // namespace lowdim

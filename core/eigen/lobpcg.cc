@@ -96,6 +96,11 @@ size_t LobpcgBlockSize(size_t count) {
   return (count + spare + 7) / 8 * 8;
 }
 
+size_t LobpcgBytes(size_t rows, size_t count) {
+  constexpr size_t kBlocks = 12;  // X, W and P, the new directions, their span, and A times that.
+  return kBlocks * rows * LobpcgBlockSize(count) * sizeof(double);
+}
+
 StatusOr<LobpcgResult> Lobpcg(const SparseMatrix& a, const Inverse& inverse, size_t count,
                               uint64_t seed, const Context& context) {
   Iteration iteration(a, inverse, context.Silent());

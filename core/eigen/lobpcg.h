@@ -20,6 +20,9 @@ struct LobpcgResult {
 // as many rows.
 size_t LobpcgBlockSize(size_t count);
 
+// About the most memory that the iteration holds at once.
+size_t LobpcgBytes(size_t rows, size_t count);
+
 // The eigenvectors of M = A'A with the smallest eigenvalues, the constant one aside, by the locally
 // optimal block preconditioned conjugate gradient method (Knyazev, 2001).
 //

@@ -27,9 +27,11 @@ StatusOr<Eigenpairs> SolveDense(const SparseMatrix& a, size_t count) {
 
 StatusOr<Eigenpairs> SolveSparse(const SparseMatrix& a, EigenSolver solver,
                                  const EigenOptions& options, const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget memory,
+                          options.memory.After(LobpcgBytes(a.size(), options.count)));
   const auto invert = solver == EigenSolver::kSparseLu ? InvertThroughA : InvertShiftedSquare;
   LOWDIM_ASSIGN_OR_RETURN(const std::unique_ptr<Inverse> inverse,
-                          invert(a, options.max_factor_bytes, context.Part(0, 0.7)));
+                          invert(a, memory, context.Part(0, 0.7)));
   if (inverse == nullptr) return Eigenpairs{.summary = {.converged = false}};
   LOWDIM_ASSIGN_OR_RETURN(LobpcgResult result, Lobpcg(a, *inverse, options.count, options.seed,
                                                       context.Phase("eigenvectors", 0.7, 1)));

@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <vector>
 
 #include "core/base/context.h"
 #include "core/base/matrix.h"
+#include "core/base/memory_budget.h"
 #include "core/eigen/sparse_matrix.h"
 
 namespace lowdim {
@@ -21,7 +21,7 @@ enum class EigenSolver : uint8_t {
 struct EigenOptions {
   size_t count = 2;  // Less than the size of the matrix.
   uint64_t seed = 0;
-  size_t max_factor_bytes = std::numeric_limits<size_t>::max();
+  MemoryBudget memory;
   std::optional<EigenSolver> solver = std::nullopt;  // By default, the quickest that serves.
 };
 

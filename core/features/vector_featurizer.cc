@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/base/random.h"
+#include "core/base/column_ranges.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 
@@ -16,37 +16,14 @@ namespace {
 // sides: gaps 10^-23 times the data's range do not underflow, and 2^24 columns do not overflow.
 constexpr int kFittedExponent = 16;
 constexpr float kLargestFeature = 0x1p50F;
-constexpr size_t kMedianSampleRows = 255;
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
 
-std::vector<float> SampledMedians(MatrixView<float> vectors, uint64_t seed) {
-  const std::vector<RowId> sample =
-      Random(seed, RandomStream::kCenterSample).Sample(vectors.rows(), kMedianSampleRows);
-  std::vector<float> medians(vectors.cols());
-  std::vector<float> column(sample.size());
-  for (size_t col = 0; col < vectors.cols(); ++col) {
-    for (size_t i = 0; i < sample.size(); ++i) column[i] = vectors[sample[i]][col];
-    std::ranges::nth_element(column, column.begin() + std::ssize(column) / 2);
-    medians[col] = column[column.size() / 2];
-  }
-  return medians;
-}
-
-StatusOr<double> LargestDeviation(MatrixView<float> vectors, std::span<const float> center,
-                                  const Context& context) {
-  constexpr size_t kGrain = 1024;
-  std::vector<double> largest(vectors.rows() / kGrain + 1);
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(vectors.rows(), kGrain, [&](size_t begin, size_t end) {
-    std::vector<double> by_column(center.size());
-    for (size_t row = begin; row < end; ++row) {
-      const std::span<const float> values = vectors[row];
-      for (size_t col = 0; col < center.size(); ++col) {
-        by_column[col] = std::max(by_column[col], std::abs(double{values[col]} - center[col]));
-      }
-    }
-    largest[begin / kGrain] = std::ranges::max(by_column);
-  }));
-  return std::ranges::max(largest);
+// Subtraction is exact between floats within a factor of 2 (Sterbenz's lemma). A column that spans
+// more than that has no offset worth removing.
+float ExactOffset(float low, float high) {
+  if (low > 0 && high <= 2.0 * low) return low;
+  if (high < 0 && low >= 2.0 * high) return high;
+  return 0;
 }
 
 }  // namespace
@@ -55,12 +32,18 @@ VectorFeaturizer::VectorFeaturizer(Metric metric, std::vector<float> center, dou
     : metric_(metric), center_(std::move(center)), scale_(scale) {}
 
 StatusOr<VectorFeaturizer> VectorFeaturizer::Fit(MatrixView<float> vectors, Metric metric,
-                                                 uint64_t seed, const Context& context) {
+                                                 const Context& context) {
   if (metric == Metric::kCosine) {
     return VectorFeaturizer(metric, std::vector<float>(vectors.cols()), 1);
   }
-  std::vector<float> center = SampledMedians(vectors, seed);
-  LOWDIM_ASSIGN_OR_RETURN(const double deviation, LargestDeviation(vectors, center, context));
+  LOWDIM_ASSIGN_OR_RETURN(const ColumnRanges ranges, FindColumnRanges(vectors, context));
+  std::vector<float> center(vectors.cols());
+  float deviation = 0;
+  for (size_t col = 0; col < center.size(); ++col) {
+    center[col] = ExactOffset(ranges.low[col], ranges.high[col]);
+    deviation =
+        std::max({deviation, center[col] - ranges.low[col], ranges.high[col] - center[col]});
+  }
   const double scale = deviation == 0 ? 1 : std::ldexp(1, kFittedExponent - std::ilogb(deviation));
   return VectorFeaturizer(metric, std::move(center), scale);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -17,13 +16,13 @@ class SectionWriter;
 // Turns a dense vector into a feature row whose squared distances are safe in single precision.
 //
 // Under cosine the row is scaled to unit length. Under Euclidean distance it is
-// (x - center) * scale, computed in double. The center is each column's median, which one wild row
-// cannot drag away from the rest, and the scale is a power of two, so that it rounds nothing and
-// equal distances stay equal. Immutable, and so thread-safe.
+// (x - center) * scale, computed in double. The center and the scale, a power of two, are chosen so
+// that no fitted value is rounded: distinct rows stay distinct, and equal distances stay equal.
+// Immutable, and so thread-safe.
 class VectorFeaturizer {
  public:
   // Every value must be finite.
-  static StatusOr<VectorFeaturizer> Fit(MatrixView<float> vectors, Metric metric, uint64_t seed,
+  static StatusOr<VectorFeaturizer> Fit(MatrixView<float> vectors, Metric metric,
                                         const Context& context);
   static StatusOr<VectorFeaturizer> Load(SectionReader& reader);
   void Save(SectionWriter& writer) const;

@@ -1,10 +1,12 @@
 #include "core/model/fit.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "core/base/finite.h"
 #include "core/base/groups.h"
+#include "core/base/kernels.h"
 #include "core/base/random.h"
 #include "core/model/warnings.h"
 
@@ -32,11 +34,21 @@ Status CheckDataset(const Dataset& dataset) {
   return OkStatus();
 }
 
+// Multiples of one vector differ by their rounding, and a map of that would be noise.
+bool AllOneDirection(MatrixView<float> unit_rows) {
+  constexpr float kRounding = 2 * std::numeric_limits<float>::epsilon();
+  for (size_t row = 1; row < unit_rows.rows(); ++row) {
+    if (SquaredDistance(unit_rows[0].data(), unit_rows[row].data(), unit_rows.cols()) >
+        kRounding * kRounding)
+      return false;
+  }
+  return true;
+}
+
 StatusOr<Features> ExtractFeatures(Matrix<float> vectors, const ModelSpec& spec,
                                    const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(
-      VectorFeaturizer featurizer,
-      VectorFeaturizer::Fit(vectors.view(), spec.metric, spec.seed, context.Part(0, 0.3)));
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer,
+                          VectorFeaturizer::Fit(vectors.view(), spec.metric, context.Part(0, 0.3)));
   std::vector<RowId> row_of(vectors.rows());
   LOWDIM_RETURN_IF_ERROR(
       context.Part(0.3, 0.7).ParallelFor(vectors.rows(), 1024, [&](size_t begin, size_t end) {
@@ -45,6 +57,10 @@ StatusOr<Features> ExtractFeatures(Matrix<float> vectors, const ModelSpec& spec,
         }
       }));
   RowStore rows = RowStore::Distinct(std::move(vectors), row_of);
+  if (spec.metric == Metric::kCosine && rows.size() > 1 && AllOneDirection(rows.rows())) {
+    return InvalidArgument(
+        "too few distinct rows: under cosine distance they all point the same way");
+  }
   return Features{std::move(featurizer), std::move(rows), std::move(row_of)};
 }
 
@@ -85,13 +101,16 @@ StatusOr<NeighborhoodQuality> MeasureQuality(MatrixView<float> training,
 }  // namespace
 
 StatusOr<FittedModel> FitModel(Dataset dataset, const ModelSpec& spec, const Context& context,
-                               size_t max_solver_bytes) {
+                               MemoryBudget memory) {
   const Context preparing = context.Phase("features", 0, 0.04);
   LOWDIM_RETURN_IF_ERROR(CheckDataset(dataset));
   LOWDIM_ASSIGN_OR_RETURN(Features features,
                           ExtractFeatures(std::move(dataset.vectors), spec, preparing));
   FitReport report{.rows = dataset.documents.size()};
   LOWDIM_ASSIGN_OR_RETURN(report.spec, ResolveSpec(spec, features.rows.size()));
+  LOWDIM_ASSIGN_OR_RETURN(memory,
+                          memory.After(2 * features.rows.size() * spec.dim * sizeof(float)));
+  const Metric output_metric = report.spec.output_metric.value_or(spec.metric);
   report.unplaced_rows = std::ranges::count(features.row_of, kNone);
   report.duplicate_rows = report.rows - report.unplaced_rows - features.rows.size();
   report.training_rows = ChooseTrainingRows(spec, features);
@@ -111,8 +130,9 @@ StatusOr<FittedModel> FitModel(Dataset dataset, const ModelSpec& spec, const Con
                           build_index(training, mapping.Phase("index", 0, 0.3)));
   const TrainingTask task{.index = *training_index,
                           .dim = spec.dim,
+                          .output_metric = output_metric,
                           .seed = spec.seed,
-                          .max_solver_bytes = max_solver_bytes};
+                          .memory = memory};
   LOWDIM_ASSIGN_OR_RETURN(auto fitted, FitReducer(report.spec.method, task, mapping.Part(0.3, 1)));
   LOWDIM_ASSIGN_OR_RETURN(Matrix<float> coordinates,
                           PlaceRows(all, *fitted.reducer, rest.Phase("placing", 0, 0.5)));
@@ -122,11 +142,12 @@ StatusOr<FittedModel> FitModel(Dataset dataset, const ModelSpec& spec, const Con
   }
   LOWDIM_ASSIGN_OR_RETURN(report.quality, MeasureQuality(training, coordinates.view(), spec.seed,
                                                          context.Phase("quality", 0.97, 1)));
+  report.input_search = (corpus_index ? corpus_index : training_index)->kind();
   report.method = std::move(fitted.report);
   report.warnings = std::move(fitted.warnings);
 
   Corpus corpus(std::move(dataset.documents), std::move(features.row_of), std::move(coordinates),
-                report.spec.output_metric.value_or(spec.metric));
+                output_metric);
   AddWarnings(corpus, all.cols(), report);
   auto model = std::make_unique<Model>(Model::Parts{.featurizer = std::move(features.featurizer),
                                                     .rows = std::move(features.rows),

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "core/base/context.h"
 #include "core/base/matrix.h"
+#include "core/base/memory_budget.h"
 #include "core/model/model.h"
 #include "core/model/spec.h"
 #include "core/quality/trustworthiness.h"
@@ -27,7 +27,8 @@ struct FitReport {
   size_t duplicate_rows = 0;  // Copies of an earlier row.
   size_t unplaced_rows = 0;   // With no features, such as a zero vector under cosine.
   size_t training_rows = 0;
-  NeighborhoodQuality quality;  // Sampled from the training rows.
+  NeighborSearch input_search = NeighborSearch::kExact;  // Over all rows, not only those.
+  NeighborhoodQuality quality;                           // Sampled from the training rows.
   MethodReport method;
   std::vector<std::string> warnings;
 };
@@ -38,8 +39,8 @@ struct FittedModel {
 };
 
 // The dataset's memory becomes the model's. On one thread the result depends only on the data and
-// the spec. A solver that would need more than `max_solver_bytes` gives RESOURCE_EXHAUSTED.
+// the spec.
 StatusOr<FittedModel> FitModel(Dataset dataset, const ModelSpec& spec, const Context& context,
-                               size_t max_solver_bytes = std::numeric_limits<size_t>::max());
+                               MemoryBudget memory = {});
 
 }  // namespace lowdim

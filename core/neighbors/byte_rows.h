@@ -20,8 +20,8 @@ class ByteRows {
   MatrixView<uint8_t> codes() const { return codes_.view(); }
   // A value outside the range of the rows is moved to its edge.
   std::vector<uint8_t> EncodeQuery(std::span<const float> query) const;
-  // The squared distance between two rows as their codes give it, in the rows' own units.
-  double SquaredDistanceBetween(RowId a, RowId b) const;
+  // A squared distance between codes, in the units of the rows.
+  double InRowUnits(float squared_steps) const;
 
  private:
   ByteRows() = default;

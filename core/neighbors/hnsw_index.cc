@@ -22,19 +22,48 @@ constexpr size_t kMinWidth = 32;
 constexpr size_t kMaxWidth = 512;
 constexpr size_t kMinColumnsForBytes = 48;  // Shorter rows take a few cache lines as they are.
 
-// Rounding must be small beside the distances between neighbours. It is not where one column or
-// one wild row sets the step, or where rows lie closer together than a step.
+// Rounding must be small beside the distances between neighbours. It is not where one column or one
+// wild row sets the step, where rows lie closer together than a step, or for a query out of range.
+bool IsDistorted(double by_bytes, float exact, float farthest_neighbor) {
+  constexpr double kTolerance = 0.05;
+  return std::abs(by_bytes - exact) > kTolerance * farthest_neighbor;
+}
+
 bool GuidesWell(const ByteRows& bytes, std::span<const RowId> probes, MatrixView<Neighbor> truth) {
-  constexpr double kTolerance = 0.03;
+  const MatrixView<uint8_t> codes = bytes.codes();
   size_t distorted = 0;
   for (size_t i = 0; i < probes.size(); ++i) {
     for (const Neighbor& neighbor : truth[i]) {
-      const double error =
-          bytes.SquaredDistanceBetween(probes[i], neighbor.row) - neighbor.squared_distance;
-      if (std::abs(error) > kTolerance * truth[i].back().squared_distance) ++distorted;
+      const float steps =
+          SquaredDistance(codes[probes[i]].data(), codes[neighbor.row].data(), codes.cols());
+      if (IsDistorted(bytes.InRowUnits(steps), neighbor.squared_distance,
+                      truth[i].back().squared_distance))
+        ++distorted;
     }
   }
-  return distorted * 100 <= truth.values().size();
+  return distorted * 500 <= truth.values().size();
+}
+
+// The best candidates of a walk on bytes, with exact distances. Empty if those show that the bytes
+// were no guide to this query.
+std::vector<Neighbor> WalkOnBytes(const HnswGraph& graph, const ByteRows& bytes,
+                                  MatrixView<float> rows, std::span<const float> query,
+                                  size_t count, const WalkOptions& options) {
+  std::vector<Neighbor> found =
+      Walk<uint8_t>(graph, bytes.codes(), bytes.EncodeQuery(query), options);
+  if (found.size() < count) return {};
+  found.resize(count +
+               (found.size() - count) / 4);  // Rounding moves a row by a few places at most.
+  const auto exact = [&](RowId row) {
+    return SquaredDistance(query.data(), rows[row].data(), query.size());
+  };
+  const float farthest = exact(found.back().row);
+  for (Neighbor& one : found) {
+    const double by_bytes = bytes.InRowUnits(one.squared_distance);
+    one.squared_distance = exact(one.row);
+    if (IsDistorted(by_bytes, one.squared_distance, farthest)) return {};
+  }
+  return found;
 }
 
 }  // namespace
@@ -98,24 +127,18 @@ StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) co
 
 std::vector<Neighbor> HnswIndex::Find(std::span<const float> query, size_t count, RowId hint,
                                       RowId excluded) const {
-  const WalkOptions options{.width = std::max(width_, width_ * count / kProbeNeighbors),
-                            .hint = hint,
-                            .excluded = excluded};
+  WalkOptions options{.width = std::max(width_, width_ * count / kProbeNeighbors),
+                      .hint = hint,
+                      .excluded = excluded};
   std::vector<Neighbor> candidates;
-  if (options.width < rows().rows()) {
-    candidates = bytes_
-                     ? Walk<uint8_t>(graph_, bytes_->codes(), bytes_->EncodeQuery(query), options)
-                     : Walk(graph_, rows(), query, options);
+  if (options.width < rows().rows() && bytes_) {
+    candidates = WalkOnBytes(graph_, *bytes_, rows(), query, count, options);
+    options.width *= 4;  // If that failed, the links are a poor guide here too.
   }
-  if (candidates.size() < count) {  // The walk would visit every row, or it was trapped.
-    candidates = SearchExactly(rows(), query, count + 1);
-  } else if (bytes_) {
-    // Rounding moves a row by a few places at most.
-    candidates.resize(count + (candidates.size() - count) / 4);
-    for (Neighbor& one : candidates) {
-      one.squared_distance = SquaredDistance(query.data(), rows()[one.row].data(), query.size());
-    }
-  }
+  if (options.width < rows().rows() && candidates.empty())
+    candidates = Walk(graph_, rows(), query, options);
+  // A walk would have visited every row, or it was trapped.
+  if (candidates.size() < count) candidates = SearchExactly(rows(), query, count + 1);
   NearestSet nearest(count);
   for (const Neighbor& one : candidates) {
     if (one.row != excluded) nearest.Offer(one.squared_distance, one.row);

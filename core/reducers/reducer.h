@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/base/memory_budget.h"
+#include "core/features/metric.h"
 #include "core/features/query.h"
 
 namespace lowdim {
@@ -22,8 +23,9 @@ struct TrainingTask {
   // outlives the reducer.
   const NeighborIndex& index;
   size_t dim;
+  Metric output_metric = Metric::kEuclidean;  // How the coordinates will be compared.
   uint64_t seed = 0;
-  size_t max_solver_bytes = std::numeric_limits<size_t>::max();
+  MemoryBudget memory;
 };
 
 // The optional way back from coordinates to features.

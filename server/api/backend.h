@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "server/limits.h"
 
 namespace lowdim {
@@ -22,6 +24,12 @@ struct Backend {
   JobRunner& jobs;
   ThreadPool& query_pool;
 };
+
+inline size_t PageSize(size_t asked) {
+  constexpr size_t kDefault = 100;
+  constexpr size_t kMost = 1000;
+  return asked == 0 ? kDefault : std::min(asked, kMost);
+}
 
 // For a field that must name a model.
 inline Status CheckId(std::string_view id, std::string_view field, const Limits& limits) {

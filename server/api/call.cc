@@ -1,6 +1,5 @@
 #include "server/api/call.h"
 
-#include <google/protobuf/message_lite.h>
 #include <spdlog/spdlog.h>
 
 #include <chrono>
@@ -12,7 +11,7 @@ grpc::Status CallGate::Run(std::string_view method, const std::function<Status()
   const auto start = std::chrono::steady_clock::now();
   const size_t calls = ++in_flight_;
   const Status status = CatchExceptions([&] {
-    LOWDIM_RETURN_IF_ERROR(limits_.calls.Check(calls, "the number of calls in flight"));
+    LOWDIM_RETURN_IF_ERROR(limit_.Check(calls, "the number of calls in flight"));
     return handler();
   });
   --in_flight_;
@@ -26,18 +25,6 @@ grpc::Status CallGate::Run(std::string_view method, const std::function<Status()
   spdlog::log(our_fault ? spdlog::level::err : spdlog::level::info, "{}: {}", method,
               status.ToString());
   return {static_cast<grpc::StatusCode>(status.code()), Message(status)};
-}
-
-grpc::Status CallGate::Run(std::string_view method, const google::protobuf::MessageLite& request,
-                           const std::function<Status()>& handler) {
-  return Run(method, [&] {
-    LOWDIM_RETURN_IF_ERROR(CheckSize(request));
-    return handler();
-  });
-}
-
-Status CallGate::CheckSize(const google::protobuf::MessageLite& request) const {
-  return limits_.message_bytes.Check(request.ByteSizeLong(), "the message's size in bytes");
 }
 
 Context::StopCheck StopCheckFor(const grpc::ServerContext& context) {

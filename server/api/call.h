@@ -11,26 +11,18 @@
 #include "core/base/context.h"
 #include "server/limits.h"
 
-namespace google::protobuf {
-class MessageLite;
-}
-
 namespace lowdim::server {
 
+// Lets a limited number of calls run at once. Thread-safe.
 class CallGate {
  public:
-  explicit CallGate(const Limits& limits) : limits_(limits) {}
+  explicit CallGate(const Limit& limit) : limit_(limit) {}
 
   // Admits the call or refuses it, runs `handler`, and logs and converts what it returns or throws.
   grpc::Status Run(std::string_view method, const std::function<Status()>& handler);
-  // The same for a call with one request, whose size is checked first.
-  grpc::Status Run(std::string_view method, const google::protobuf::MessageLite& request,
-                   const std::function<Status()>& handler);
-
-  Status CheckSize(const google::protobuf::MessageLite& request) const;
 
  private:
-  const Limits& limits_;
+  const Limit& limit_;
   std::atomic<size_t> in_flight_ = 0;
 };
 

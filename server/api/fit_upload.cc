@@ -44,6 +44,12 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
   LOWDIM_RETURN_IF_ERROR(
       limits.id_bytes.Check(header.request_id().size(), "header.request_id's size in bytes"));
   LOWDIM_RETURN_IF_ERROR(SpecFromProto(header.spec(), limits).status());
+  const std::vector<std::string_view> names(header.column_names().begin(),
+                                            header.column_names().end());
+  LOWDIM_RETURN_IF_ERROR(limits.features.Check(names.size(), "the number of header.column_names"));
+  for (const std::string_view name : names) {
+    LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(name.size(), "a column name's size in bytes"));
+  }
   Submission submission{.replace = header.replace(), .max_queued = limits.queued_jobs};
   submission.job.set_model_id(header.model_id());
   submission.job.set_request_id(header.request_id());
@@ -52,15 +58,18 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
   LOWDIM_RETURN_IF_ERROR(backend.store.catalog->CheckSubmission(submission));
   LOWDIM_ASSIGN_OR_RETURN(auto blob, NewBlob::Create(backend.store, "upload"));
   submission.upload_blob = blob->name();
-  return std::make_unique<FitUpload>(std::move(submission), std::move(blob), backend);
+  return std::make_unique<FitUpload>(std::move(submission), names, std::move(blob), backend);
 }
 
-FitUpload::FitUpload(Submission submission, std::unique_ptr<NewBlob> blob, const Backend& backend)
+FitUpload::FitUpload(Submission submission, std::span<const std::string_view> column_names,
+                     std::unique_ptr<NewBlob> blob, const Backend& backend)
     : backend_(backend),
       submission_(std::move(submission)),
       blob_(std::move(blob)),
-      writer_(*blob_),
-      fingerprint_(std::make_unique<Fingerprint>()) {}
+      writer_(*blob_, column_names),
+      fingerprint_(std::make_unique<Fingerprint>()),
+      has_names_(!column_names.empty()),
+      columns_(column_names.size()) {}
 
 FitUpload::~FitUpload() {
   blob_.reset();
@@ -72,7 +81,7 @@ Status FitUpload::Add(const v1::FitBatch& batch) {
   received_bytes_ += batch.ByteSizeLong();
   LOWDIM_RETURN_IF_ERROR(limits.fit_bytes.Check(received_bytes_, "the upload's size in bytes"));
   const BatchRules rules{.columns = columns_,
-                         .wants = "the first row has",
+                         .wants = has_names_ ? "header.column_names has" : "the first row has",
                          .first_row = documents_.size(),
                          .max_rows = limits.fit_rows,
                          .max_columns = limits.features};

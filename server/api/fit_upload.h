@@ -20,7 +20,8 @@ class FitUpload {
  public:
   static StatusOr<std::unique_ptr<FitUpload>> Begin(const v1::FitHeader& header,
                                                     const Backend& backend);
-  FitUpload(Submission submission, std::unique_ptr<NewBlob> blob, const Backend& backend);
+  FitUpload(Submission submission, std::span<const std::string_view> column_names,
+            std::unique_ptr<NewBlob> blob, const Backend& backend);
   ~FitUpload();
 
   Status Add(const v1::FitBatch& batch);
@@ -39,7 +40,8 @@ class FitUpload {
   std::unique_ptr<Fingerprint> fingerprint_;
   std::vector<Document> documents_;
   std::unordered_map<std::string, size_t> row_with_id_;
-  size_t columns_ = 0;
+  bool has_names_;
+  size_t columns_;  // 0 until the names or the first row tell.
   size_t received_bytes_ = 0;
 };
 

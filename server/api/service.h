@@ -1,48 +1,35 @@
 #pragma once
 
-#include "lowdim/v1/service.grpc.pb.h"
+#include <grpcpp/impl/service_type.h>
+
+#include <deque>
+#include <string>
+
 #include "server/api/backend.h"
 #include "server/api/call.h"
 
 namespace lowdim::server {
 
-// The handlers. proto/lowdim/v1/service.proto says what each does.
-class Service final : public v1::LowdimService::Service {
- public:
-  explicit Service(const Backend& backend) : backend_(backend), gate_(backend.limits) {}
+inline constexpr const char* kServiceName = "lowdim.v1.LowdimService";
 
-  grpc::Status Fit(grpc::ServerContext* context, grpc::ServerReader<v1::FitRequest>* stream,
-                   v1::FitResponse* response) override;
-  grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
-                        grpc::ServerWriter<v1::WatchJobResponse>* stream) override;
-  grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request,
-                      v1::GetJobResponse* response) override;
-  grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
-                        v1::ListJobsResponse* response) override;
-  grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
-                         v1::CancelJobResponse* response) override;
-  grpc::Status Embed(grpc::ServerContext* context, const v1::EmbedRequest* request,
-                     v1::EmbedResponse* response) override;
-  grpc::Status Classify(grpc::ServerContext* context, const v1::ClassifyRequest* request,
-                        v1::ClassifyResponse* response) override;
-  grpc::Status Search(grpc::ServerContext* context, const v1::SearchRequest* request,
-                      v1::SearchResponse* response) override;
-  grpc::Status Reconstruct(grpc::ServerContext* context, const v1::ReconstructRequest* request,
-                           v1::ReconstructResponse* response) override;
-  grpc::Status GetModel(grpc::ServerContext* context, const v1::GetModelRequest* request,
-                        v1::GetModelResponse* response) override;
-  grpc::Status ListModels(grpc::ServerContext* context, const v1::ListModelsRequest* request,
-                          v1::ListModelsResponse* response) override;
-  grpc::Status DeleteModel(grpc::ServerContext* context, const v1::DeleteModelRequest* request,
-                           v1::DeleteModelResponse* response) override;
+// Routes each RPC to its handler. The generated base class would parse a request before any limit
+// could apply, so this registers the same methods on raw bytes.
+class Service final : public grpc::Service {
+ public:
+  explicit Service(const Backend& backend);
 
  private:
-  StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header,
-                                  grpc::ServerReader<v1::FitRequest>& stream);
-  Status ReadPart(grpc::ServerReader<v1::FitRequest>& stream, v1::FitRequest& part) const;
+  template <typename Request, typename Response>
+  void AddUnary(const char* name);
+  void AddFit();
+  void AddWatchJob();
+  const char* PathOf(const char* name);
 
   const Backend backend_;
-  CallGate gate_;
+  // Streams last long, so they have their own gate and cannot shut out the other calls.
+  CallGate calls_;
+  CallGate streams_;
+  std::deque<std::string> paths_;  // gRPC keeps pointers to them.
 };
 
 }  // namespace lowdim::server

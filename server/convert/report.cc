@@ -47,6 +47,7 @@ v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> 
   proto.set_duplicate_rows(report.duplicate_rows);
   proto.set_unplaced_rows(report.unplaced_rows);
   proto.set_training_rows(report.training_rows);
+  proto.set_input_search(SearchToProto(report.input_search));
   proto.set_trustworthiness(report.quality.trustworthiness);
   proto.set_neighbors_kept(report.quality.neighbors_kept);
   for (const PhaseTime& phase : phases) {

@@ -39,6 +39,10 @@ void MethodToProto(const LleOptions& options, v1::Spec& proto) {
 
 }  // namespace
 
+v1::NeighborSearch SearchToProto(NeighborSearch search) {
+  return search == NeighborSearch::kHnsw ? v1::NEIGHBOR_SEARCH_HNSW : v1::NEIGHBOR_SEARCH_EXACT;
+}
+
 Status UnknownEnum(std::string_view field, int value) {
   return InvalidArgument("{} is {}, which this release does not know", field, value);
 }
@@ -66,11 +70,7 @@ v1::Spec SpecToProto(const ModelSpec& spec) {
   if (spec.output_metric) proto.set_output_metric(MetricToProto(*spec.output_metric));
   proto.set_seed(spec.seed);
   if (spec.max_training_rows) proto.set_max_training_rows(*spec.max_training_rows);
-  if (spec.neighbor_search) {
-    proto.set_neighbor_search(*spec.neighbor_search == NeighborSearch::kHnsw
-                                  ? v1::NEIGHBOR_SEARCH_HNSW
-                                  : v1::NEIGHBOR_SEARCH_EXACT);
-  }
+  if (spec.neighbor_search) proto.set_neighbor_search(SearchToProto(*spec.neighbor_search));
   return proto;
 }
 

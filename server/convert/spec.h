@@ -10,6 +10,7 @@ namespace lowdim::server {
 StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto, const Limits& limits);
 
 v1::Spec SpecToProto(const ModelSpec& spec);
+v1::NeighborSearch SearchToProto(NeighborSearch search);
 
 // For an enum field that holds a number which this release does not define.
 Status UnknownEnum(std::string_view field, int value);

@@ -6,11 +6,15 @@ namespace lowdim::server {
 namespace {
 
 constexpr std::string_view kKind = "upload";
+constexpr std::string_view kColumnNames = "column_names";
 constexpr std::string_view kVectors = "vectors";
 
 }  // namespace
 
-UploadWriter::UploadWriter(ByteSink& sink) : writer_(sink, kKind) {}
+UploadWriter::UploadWriter(ByteSink& sink, std::span<const std::string_view> column_names)
+    : writer_(sink, kKind) {
+  writer_.WriteStrings(kColumnNames, column_names);
+}
 
 Status UploadWriter::AddVectors(MatrixView<float> vectors) {
   writer_.WriteMatrix(kVectors, vectors);
@@ -22,9 +26,11 @@ Status UploadWriter::Finish(std::span<const Document> documents) {
   return writer_.Finish();
 }
 
-StatusOr<Dataset> ReadUpload(const ByteSource& source, size_t rows, const Context& context) {
+StatusOr<Upload> ReadUpload(const ByteSource& source, size_t rows, const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(SectionReader reader, SectionReader::Open(source, kKind));
-  Dataset dataset;
+  Upload upload;
+  LOWDIM_ASSIGN_OR_RETURN(upload.column_names, reader.ReadStrings(kColumnNames));
+  Dataset& dataset = upload.dataset;
   for (size_t read = 0; read < rows;) {
     LOWDIM_RETURN_IF_ERROR(context.CheckStop());
     LOWDIM_ASSIGN_OR_RETURN(const auto batch, reader.ReadShape(kVectors, sizeof(float)));
@@ -42,7 +48,7 @@ StatusOr<Dataset> ReadUpload(const ByteSource& source, size_t rows, const Contex
   }
   LOWDIM_ASSIGN_OR_RETURN(dataset.documents, LoadDocuments(reader));
   LOWDIM_RETURN_IF_ERROR(reader.Finish());
-  return dataset;
+  return upload;
 }
 
 }  // namespace lowdim::server

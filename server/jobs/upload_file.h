@@ -1,4 +1,5 @@
-// The records of one Fit, kept as they came: the vectors in batches, and then the documents.
+// The records of one Fit, kept as they came: the names of the columns, the vectors in batches, and
+// the documents.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,7 @@ namespace lowdim::server {
 
 class UploadWriter {
  public:
-  explicit UploadWriter(ByteSink& sink);
+  UploadWriter(ByteSink& sink, std::span<const std::string_view> column_names);
 
   // Every batch has at least one row, and the same number of columns.
   Status AddVectors(MatrixView<float> vectors);
@@ -23,6 +24,11 @@ class UploadWriter {
   SectionWriter writer_;
 };
 
-StatusOr<Dataset> ReadUpload(const ByteSource& source, size_t rows, const Context& context);
+struct Upload {
+  std::vector<std::string> column_names;
+  Dataset dataset;
+};
+
+StatusOr<Upload> ReadUpload(const ByteSource& source, size_t rows, const Context& context);
 
 }  // namespace lowdim::server

@@ -91,7 +91,8 @@ class Catalog {
   virtual StatusOr<VersionFile> ActiveVersion(const std::string& model_id) = 0;
   virtual StatusOr<v1::Model> GetModel(const std::string& id) = 0;
   virtual StatusOr<Page<v1::Model>> ListModels(size_t page_size, const std::string& token) = 0;
-  // Also cancels the unfinished jobs for this ID. NOT_FOUND if there is neither model nor job.
+  // Also cancels its unfinished jobs, and forgets its request IDs. NOT_FOUND if there is neither
+  // model nor job.
   virtual Status DeleteModel(const std::string& id) = 0;
 };
 

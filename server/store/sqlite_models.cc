@@ -68,6 +68,8 @@ Status DeleteModel(Sqlite& db, const std::string& id) {
   LOWDIM_ASSIGN_OR_RETURN(const auto deleted,
                           db.Query("DELETE FROM versions WHERE model_id = ? RETURNING 1", {id}));
   if (deleted.empty() && cancelled == 0) return NoSuchModel(db, id);
+  // A repeated Fit must not report a model that has gone.
+  LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE jobs SET request_id = NULL WHERE model_id = ?", {id}));
   return db.Run("UPDATE models SET active_version = NULL WHERE id = ?", {id});
 }
 

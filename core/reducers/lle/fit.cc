@@ -88,15 +88,15 @@ std::vector<std::string> Warnings(const LleReport& report, const TrainingTask& t
 }
 
 StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components& pieces,
-                                        const TrainingTask& task, EigenSummary& summary,
-                                        const Context& context) {
-  const EigenOptions options{
-      .count = task.dim, .seed = task.seed, .max_factor_bytes = task.max_solver_bytes};
+                                        const TrainingTask& task, MemoryBudget memory,
+                                        EigenSummary& summary, const Context& context) {
+  const EigenOptions options{.count = task.dim, .seed = task.seed, .memory = memory};
   LOWDIM_ASSIGN_OR_RETURN(PieceEmbedding embedding,
                           EmbedPieces(a, pieces, options, context.Part(0, 0.98)));
   if (pieces.size() > 1) {
-    LOWDIM_RETURN_IF_ERROR(LayOutPieces(task.index.rows(), pieces.members, task.seed,
-                                        embedding.coordinates, context.Phase("layout", 0.98, 1)));
+    LOWDIM_RETURN_IF_ERROR(LayOutPieces(task.index.rows(), pieces.members, task.output_metric,
+                                        task.seed, embedding.coordinates,
+                                        context.Phase("layout", 0.98, 1)));
   }
   FixSigns(embedding.coordinates);
   Matrix<float> coordinates(a.size(), task.dim);
@@ -134,6 +134,11 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
                                 const Context& context) {
   const MatrixView<float> rows = task.index.rows();
   const size_t k = resolved.neighbors.value_or(LleOptions::kDefaultNeighbors);
+  constexpr size_t kBytesPerEdge =
+      80;  // The graph, A, and the copies that the solver makes of them.
+  LOWDIM_ASSIGN_OR_RETURN(
+      const MemoryBudget memory,
+      task.memory.After(rows.rows() * (k * kBytesPerEdge + task.dim * 2 * sizeof(double))));
   LOWDIM_ASSIGN_OR_RETURN(const Matrix<Neighbor> nearest,
                           task.index.Graph(k, context.Phase("neighbors", 0, 0.2)));
   LOWDIM_ASSIGN_OR_RETURN(Neighborhoods graph, JoinClosedGroups(nearest.view(), context));
@@ -157,7 +162,7 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
       .neighbors = k,
       .regularization = resolved.regularization,
       .typical_residual = TypicalResidual(std::move(weights.residuals), nearest.view())};
-  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task,
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task, memory,
                                                              report.eigen, context.Part(0.3, 1)));
   parts.piece_of = std::move(graph.pieces.component_of);
   return Fitted<LleReport>{.reducer = std::make_unique<LleMap>(task.index, std::move(parts)),

@@ -18,24 +18,22 @@ Eigen::RowVectorXd Widened(std::span<const float> row) {
   return Eigen::Map<const Eigen::RowVectorXf>(row.data(), std::ssize(row)).cast<double>();
 }
 
-// Scales the piece to its root-mean-square radius among the rows. Returns its largest radius.
-double RestoreSize(MatrixView<float> rows, std::span<const RowId> members,
-                   Eigen::Ref<Eigen::RowVectorXd> centroid, Matrix<double>& coordinates) {
+// Scales the piece to radius 1. Returns the radius at which it is as spread out as among the rows.
+double NormalizeSize(MatrixView<float> rows, std::span<const RowId> members,
+                     Eigen::Ref<Eigen::RowVectorXd> centroid, Matrix<double>& coordinates) {
   auto y = AsEigen(coordinates);
   for (const RowId row : members) centroid += Widened(rows[row]);
   centroid /= static_cast<double>(members.size());
   double input_spread = 0;
   double map_spread = 0;
+  double radius = 0;
   for (const RowId row : members) {
     input_spread += (Widened(rows[row]) - centroid).squaredNorm();
     map_spread += y.row(row).squaredNorm();
-  }
-  double radius = 0;
-  for (const RowId row : members) {
-    y.row(row) *= std::sqrt(input_spread / map_spread);
     radius = std::max(radius, y.row(row).norm());
   }
-  return radius;
+  for (const RowId row : members) y.row(row) /= radius;
+  return radius * std::sqrt(input_spread / map_spread);
 }
 
 // The centroids on their leading `dim` principal axes, by subspace iteration. Roughly is enough.
@@ -94,25 +92,57 @@ void MoveClear(Eigen::Index piece, const Eigen::VectorXd& radii, RowMajorMatrix&
   centers.row(piece) = reach * direction;
 }
 
+// Coordinates end as floats, so no piece may be a speck beside another, or beside its own offset.
+Status SeparateInSpace(RowMajorMatrix& centers, Eigen::VectorXd& radii, const Context& context) {
+  constexpr double kLeastShare = 1e-3;
+  radii = radii.cwiseMax(kLeastShare * radii.maxCoeff());
+  centers *= ShrinkFactor(centers, radii);
+  const double farthest = 2 * kClearance * radii.sum();
+  for (Eigen::Index piece = 0; piece < centers.rows(); ++piece) {
+    LOWDIM_RETURN_IF_ERROR(context.CheckStop());
+    const double reach = centers.row(piece).norm();
+    if (reach > farthest) centers.row(piece) *= farthest / reach;
+    MoveClear(piece, radii, centers);
+  }
+  return OkStatus();
+}
+
+Status SeparateByAngle(RowMajorMatrix& centers, Eigen::VectorXd& radii, uint64_t seed,
+                       const Context& context) {
+  constexpr double kJitter = 0.1;  // Parts pieces that lie in one direction.
+  RowMajorMatrix jitter(centers.rows(), centers.cols());
+  Random(seed, RandomStream::kLayout).Fill({jitter.data(), static_cast<size_t>(jitter.size())});
+  for (Eigen::Index piece = 0; piece < centers.rows(); ++piece) {
+    centers.row(piece) =
+        (centers.row(piece).normalized() + kJitter * jitter.row(piece)).normalized();
+  }
+  return context.ParallelFor(centers.rows(), 1, [&](Eigen::Index piece, size_t /*end*/) {
+    Eigen::VectorXd gaps = (centers.rowwise() - centers.row(piece)).rowwise().norm();
+    gaps[piece] = 2;
+    radii[piece] = gaps.minCoeff() / (4 * kClearance);
+  });
+}
+
 }  // namespace
 
-Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, uint64_t seed,
-                    Matrix<double>& coordinates, const Context& context) {
+Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, Metric output_metric,
+                    uint64_t seed, Matrix<double>& coordinates, const Context& context) {
   Matrix<double> centroids(pieces.size(), rows.cols());
   Eigen::VectorXd radii(pieces.size());
   LOWDIM_RETURN_IF_ERROR(context.Part(0, 0.3).ParallelFor(pieces.size(), 1, [&](size_t i, size_t) {
-    radii[i] = RestoreSize(rows, pieces[i], AsEigen(centroids).row(i), coordinates);
+    radii[i] = NormalizeSize(rows, pieces[i], AsEigen(centroids).row(i), coordinates);
   }));
   auto y = AsEigen(coordinates);
   LOWDIM_ASSIGN_OR_RETURN(RowMajorMatrix centers,
                           PrincipalScores(std::move(centroids), y.cols(), seed, context.Silent()));
-  centers *= ShrinkFactor(centers, radii);
+  const bool by_angle = output_metric == Metric::kCosine && y.cols() > 1;
+  LOWDIM_RETURN_IF_ERROR(by_angle ? SeparateByAngle(centers, radii, seed, context.Part(0.3, 1))
+                                  : SeparateInSpace(centers, radii, context));
   for (Eigen::Index piece = 0; piece < centers.rows(); ++piece) {
-    LOWDIM_RETURN_IF_ERROR(context.CheckStop());
-    MoveClear(piece, radii, centers);
-    for (const RowId row : pieces[piece]) y.row(row) += centers.row(piece);
+    for (const RowId row : pieces[piece])
+      y.row(row) = centers.row(piece) + radii[piece] * y.row(row);
   }
-  CenterColumns(coordinates);
+  if (!by_angle) CenterColumns(coordinates);
   y *= std::sqrt(static_cast<double>(y.size()) / y.squaredNorm());
   return OkStatus();
 }

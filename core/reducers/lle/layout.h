@@ -5,6 +5,7 @@
 #include "core/base/context.h"
 #include "core/base/matrix.h"
 #include "core/base/row_lists.h"
+#include "core/features/metric.h"
 
 namespace lowdim {
 
@@ -13,11 +14,12 @@ inline constexpr size_t kMaxPieces = 20000;
 
 // Moves pieces that were each embedded alone, around the origin, into one map.
 //
-// Each piece is scaled to the size that it has among the rows. It is then aimed at its centroid,
-// projected on the centroids' principal axes. Empty space is shrunk away, and a piece that would
-// touch a larger one moves outward until it is clear. Last, the whole gets mean 0 and a mean
-// variance of 1; whitening it would stretch some pieces' shapes without bound.
-Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, uint64_t seed,
-                    Matrix<double>& coordinates, const Context& context);
+// Each piece is aimed at its centroid, projected on the centroids' principal axes. Under Euclidean
+// distance it keeps the size that it has among the rows; empty space is shrunk away, a piece that
+// would touch a larger one moves outward until it is clear, and the whole gets mean 0. The cosine
+// cannot see such moves, so under it each piece gets a patch of the unit sphere instead. Last, the
+// whole gets a mean square of 1; whitening it would stretch some pieces' shapes without bound.
+Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, Metric output_metric,
+                    uint64_t seed, Matrix<double>& coordinates, const Context& context);
 
 }  // namespace lowdim

@@ -59,7 +59,7 @@ SparseMatrix IdentityMinusWeights(MatrixView<float> rows, size_t k) {
 
 Matrix<double> FactorAndSolve(const SparseMatrix& b, SparseLu::System system,
                               const Context& context, const Eigen::MatrixXd& sides) {
-  const FactorPlan plan = Must(FactorPlan::Make(b.columns, SIZE_MAX, context));
+  const FactorPlan plan = Must(FactorPlan::Make(b.columns, {}, context));
   Matrix<double> x(sides.rows(), sides.cols());
   AsEigen(x) = sides;
   Must(Must(SparseLu::Factor(b, plan, context)).Solve(system, x, context));
@@ -143,8 +143,8 @@ TEST(SmallestEigenpairs, FallsBackWhenPivotingWithinPanelsIsNotEnough) {
 
 TEST(SmallestEigenpairs, RefusesAFactorPastTheLimit) {
   const SparseMatrix a = IdentityMinusWeights(Gaussian(400, 15, 1).view(), 12);
-  EXPECT_THAT(SmallestEigenpairs(a, {.max_factor_bytes = 10000}, {}),
-              FailsWith(StatusCode::kResourceExhausted, "10000 bytes"));
+  EXPECT_THAT(SmallestEigenpairs(a, {.memory = MemoryBudget(400000)}, {}),
+              FailsWith(StatusCode::kResourceExhausted, "400000 bytes"));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ std::vector<float> FeaturesOf(const VectorFeaturizer& featurizer, std::vector<fl
 
 TEST(VectorFeaturizer, KeepsSmallGapsBesideAWildRow) {
   const Matrix<float> rows = FromRows({{1, 2}, {1.5, 2}, {3, 1}, {1e18F, -1e18F}, {0, 0}});
-  const auto featurizer = Must(VectorFeaturizer::Fit(rows.view(), Metric::kEuclidean, 0, {}));
+  const auto featurizer = Must(VectorFeaturizer::Fit(rows.view(), Metric::kEuclidean, {}));
   std::vector<float> a = FeaturesOf(featurizer, {1, 2});
   const auto squared = static_cast<float>(SlowSquaredDistance(a, FeaturesOf(featurizer, {1.5, 2})));
   EXPECT_EQ(featurizer.InputDistance(squared), 0.5);
@@ -28,14 +28,14 @@ TEST(VectorFeaturizer, KeepsSmallGapsBesideAWildRow) {
 
 TEST(VectorFeaturizer, GivesNoFeaturesToAnInputThatWouldOverflow) {
   const auto featurizer =
-      Must(VectorFeaturizer::Fit(Gaussian(9, 1, 0).view(), Metric::kEuclidean, 0, {}));
+      Must(VectorFeaturizer::Fit(Gaussian(9, 1, 0).view(), Metric::kEuclidean, {}));
   std::vector<float> far = {3e38F};
   EXPECT_THAT(featurizer.Apply(far, far), FailsWith(StatusCode::kOutOfRange, "farther"));
 }
 
 TEST(VectorFeaturizer, CosineIgnoresLengthAtAnyScale) {
   const auto featurizer =
-      Must(VectorFeaturizer::Fit(Gaussian(3, 3, 0).view(), Metric::kCosine, 0, {}));
+      Must(VectorFeaturizer::Fit(Gaussian(3, 3, 0).view(), Metric::kCosine, {}));
   for (const float scale : {0x1p-120F, 1.0F, 0x1p120F}) {
     const std::vector<float> features = FeaturesOf(featurizer, {3 * scale, -0.0F, 4 * scale});
     EXPECT_THAT(features, ElementsAre(0.6F, 0, 0.8F));

@@ -95,6 +95,48 @@ TEST(Pieces, KeepTheirInnerStructureAndDoNotOverlap) {
   }
 }
 
+TEST(Pieces, KeepTheirDetailBesideAVeryDistantOne) {
+  const Matrix<float> blob = Gaussian(150, 3, 1);
+  const Matrix<float> near = Stacked(blob.view(), Gaussian(150, 3, 2, 100).view());
+  const Matrix<float> alone = EmbedAll(*MustFit(blob.view()).model, blob.view());
+  const FittedModel fitted = MustFit(Stacked(near.view(), Gaussian(150, 3, 3, 1e9).view()).view());
+  const Matrix<float> together = EmbedAll(*fitted.model, blob.view());
+  for (size_t axis = 0; axis < 2; ++axis) {
+    EXPECT_GT(std::abs(Correlation(Column(together.view(), axis), Column(alone.view(), axis))),
+              0.9999);
+  }
+}
+
+TEST(Pieces, DoNotOverlapUnderTheCosineEither) {
+  const Matrix<float> centers = Gaussian(20, 30, 1);
+  Matrix<float> rows = Gaussian(1000, 30, 2);
+  for (size_t i = 0; i < rows.values().size(); ++i)
+    rows.values()[i] += 20 * centers.values()[i % 600];
+  const FittedModel fitted = MustFit(rows.view().Slice(0, 800), {.metric = Metric::kCosine});
+  ASSERT_EQ(LleOf(fitted).pieces, 20);
+  for (size_t row = 800; row < 1000; ++row) {
+    for (const std::string& id :
+         IdsOf(Must(fitted.model->Search(rows[row], 40, SearchMode::kEmbedding)))) {
+      ASSERT_EQ(std::stoi(id) % 20, row % 20);
+    }
+  }
+}
+
+TEST(Duplicates, AreNotMadeByCentringAndIncludeMultiplesUnderCosine) {
+  Matrix<float> fine = Gaussian(100, 1, 1);
+  for (float& value : fine.values()) value /= 1000;
+  Matrix<float> far(150, 1);
+  std::iota(far.values().begin(), far.values().end(), 1e5F);
+  EXPECT_EQ(MustFit(Stacked(far.view(), fine.view()).view()).report.duplicate_rows, 0);
+
+  Matrix<float> multiples = Repeated(Gaussian(1, 20, 1).view(), 300);
+  for (size_t row = 0; row < 300; ++row) {
+    for (float& value : multiples[row]) value *= static_cast<float>(row + 1);
+  }
+  EXPECT_THAT(FitModel(Numbered(multiples.view()), {.metric = Metric::kCosine}, {}),
+              IsInvalid("too few distinct rows"));
+}
+
 TEST(ClosedGroups, AreTiedTogetherSoThatNoSecondNullVectorIsLeft) {
   // Mirror images, so that the point midway takes neighbours from both.
   const Matrix<float> left = Gaussian(200, 3, 1, -50);

@@ -87,6 +87,20 @@ TEST(Hnsw, AvoidsBytesWhenOneRowSetsTheirStep) {
   EXPECT_GT(QueryRecall(*index, LowRank(100, 8, 64, 2).view(), 12), 0.99);
 }
 
+TEST(Hnsw, LeavesBytesForAQueryThatTheyCannotGuide) {
+  Matrix<float> cluster = LowRank(70, 8, 64, 3);
+  for (float& value : cluster.values()) value = 1 + value / 1000;  // Finer than one step.
+  const Matrix<float> rows = Stacked(LowRank(4000, 8, 64, 1).view(), cluster.view());
+  ByteRows bytes = Must(ByteRows::Encode(rows.view(), {}));
+  HnswGraph graph = Must(HnswGraph::Build(bytes.codes(), 0, {}));
+  const HnswIndex index(rows.view(), std::move(bytes), std::move(graph), 32);
+  EXPECT_GT(QueryRecall(index, cluster.view(), 10), 0.95);
+
+  Matrix<float> out_of_range = LowRank(50, 8, 64, 2);
+  for (size_t row = 0; row < 50; ++row) std::ranges::fill(out_of_range[row].first(8), -100);
+  EXPECT_GT(QueryRecall(index, out_of_range.view(), 10), 0.95);
+}
+
 TEST(Hnsw, WidensOnHardData) {
   const Matrix<float> rows = Gaussian(4000, 60, 1);
   const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));

@@ -77,7 +77,7 @@ TEST(LayOutPieces, SeparatesPiecesEvenWithTheSameCentroid) {
       y[row + 1][0] = -1;
       pieces.Append(std::vector<RowId>{row, row + 1});
     }
-    Must(LayOutPieces(rows.view(), pieces, 0, y, Parallel()));
+    Must(LayOutPieces(rows.view(), pieces, Metric::kEuclidean, 0, y, Parallel()));
     const auto map = AsEigen(y);
     EXPECT_NEAR(map.squaredNorm() / static_cast<double>(map.size()), 1, 1e-12);
     for (RowId a = 0; a < rows.rows(); a += 2) {

@@ -45,6 +45,7 @@ TEST_F(FitCall, AFaultyStreamIsRefusedByNameAndLeavesNothing) {
       {{kHeader, kFourRows}, "without a commit"},
       {{kHeader, kHeader}, "batch or the commit"},
       {{"header {}"}, "header.model_id is empty"},
+      {{"header {model_id: 'm' column_names: 'a'}", kFourRows}, "header.column_names has 1"},
       {{kHeader, "commit {}"}, "no rows"},
       {{kHeader, kFourRows, "commit {rows: 5}"}, "commit.rows is 5, but 4 rows arrived"},
       {{kHeader, "batch {records {}}"}, "records[0].vector is empty"},
@@ -94,6 +95,8 @@ TEST_F(FitCall, ARetryReturnsTheFirstJobHoweverItIsCutIntoBatches) {
   EXPECT_THAT(Fit(header, Gaussian(4, 2, 1)), IsInvalid("other records"));
   EXPECT_EQ(Must(client_->ListJobs()).size(), 1);
   EXPECT_TRUE(Eventually([&] { return Blobs().size() == 2; }));
+  Must(client_->DeleteModel("m"));
+  EXPECT_EQ(Must(Fit(header, Gaussian(4, 2, 1))).version(), 2);
 }
 
 TEST_F(FitCall, TheOldVersionServesUntilTheNewOneIsWholeAndThenItsFilesGo) {

@@ -34,7 +34,7 @@ TEST_F(Limits, AFitAtEachLimitIsTakenAndOnePastItNamesTheFlag) {
 TEST_F(Limits, SizesInBytesAreBounded) {
   options_.limits.message_bytes.value = 100'000;
   options_.limits.fit_bytes.value = 50'000;
-  options_.limits.solver_bytes.value = 1000;
+  options_.limits.solver_bytes.value = 500'000;
   Restart();
   EXPECT_THAT(Fit("model_id: 'm'", Gaussian(3000, 10, 1)), Exhausts("--max-message-bytes"));
   EXPECT_THAT(Fit("model_id: 'm'", Gaussian(2000, 10, 1)), Exhausts("--max-fit-bytes"));
@@ -60,9 +60,9 @@ TEST_F(Limits, TheClientSplitsAQueryThatTheServerFindsTooLarge) {
   EXPECT_TRUE(Must(client_->Search(request, RowsIn(queries))).SerializeAsString() == expected);
 }
 
-TEST_F(Limits, JobsAndCallsInFlightAreBounded) {
+TEST_F(Limits, JobsAndStreamsAreBoundedAndLeaveRoomForOtherCalls) {
   options_.limits.queued_jobs.value = 1;
-  options_.limits.calls.value = 1;
+  options_.limits.streams.value = 1;
   Restart();
   const v1::Job job = StartEndlessFit("model_id: 'm'");
   EXPECT_THAT(SendFit({"header {model_id: 'other'}"}), Exhausts("--max-queued-jobs"));
@@ -72,10 +72,42 @@ TEST_F(Limits, JobsAndCallsInFlightAreBounded) {
       stub_->WatchJob(&context, Parse<v1::WatchJobRequest>("job_id: '" + job.id() + "'"));
   v1::WatchJobResponse update;
   ASSERT_TRUE(watch->Read(&update));
-  EXPECT_THAT(client_->ListModels(), Exhausts("--max-calls"));
+  EXPECT_THAT(client_->WatchJob(job.id()), Exhausts("--max-streams"));
+  EXPECT_EQ(Must(client_->GetJob(job.id())).state(), v1::JOB_STATE_RUNNING);
   context.TryCancel();
   EXPECT_EQ(watch->Finish().error_code(), grpc::CANCELLED);
-  EXPECT_TRUE(Eventually([&] { return client_->ListModels().ok(); }));
+  EXPECT_TRUE(Eventually([&] { return absl::IsNotFound(client_->WatchJob("none").status()); }));
+}
+
+TEST_F(Limits, AFullServerRefusesCallsAndTheClientsChunksWaitTheirTurn) {
+  Must(Fit("model_id: 'm'", Gaussian(20, 2, 1)));
+  options_.limits.calls.value = 2;
+  Restart();
+  const auto request = Parse<v1::EmbedRequest>("model_id: 'm'");
+  EXPECT_EQ(Must(client_->Embed(request, RowsIn(Gaussian(9000, 2, 2)))).packed().data().size(),
+            9000 * 8);
+  options_.limits.calls.value = 0;
+  Restart();
+  EXPECT_THAT(client_->ListModels(), Exhausts("--max-calls"));
+}
+
+TEST_F(Limits, PartsAreCountedAtEveryDepthBeforeAMessageIsParsed) {
+  options_.limits.message_parts.value = 6;
+  Restart();
+  const std::string nested = "records {metadata {key: 'k' value {string_list {values: ['', '']}}}}";
+  EXPECT_THAT(Call(&Stub::Embed, nested), Exhausts("parts in the message is 7"));
+  EXPECT_THAT(SendFit({"batch {" + nested + "}"}), Exhausts("--max-message-parts"));
+  EXPECT_THAT(Call(&Stub::Embed, "model_id: 'm' records {vector: [1, 2, 3, 4, 5, 6, 7]}"),
+              FailsWith(StatusCode::kNotFound, ""));
+  EXPECT_THAT(client_->GetModel("\xFF"), IsInvalid("not UTF-8"));
+}
+
+TEST_F(Limits, ManyDimensionsCountAgainstTheSolversMemory) {
+  options_.limits.solver_bytes.value = 16 << 20;
+  Restart();
+  const Matrix<float> rows = SCurve(3000, 1).points;
+  Must(Fit("model_id: 'few'", rows));
+  EXPECT_THAT(Fit("model_id: 'many' spec {dim: 128}", rows), Exhausts("--max-solver-bytes"));
 }
 
 }  // namespace

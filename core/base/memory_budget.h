@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+
+#include "core/base/status.h"
+
+namespace lowdim {
+
+// What a fit may still take beyond its input. Each step claims its estimate before it allocates,
+// so that a small request cannot ask for more memory than there is.
+class MemoryBudget {
+ public:
+  MemoryBudget() = default;
+  explicit MemoryBudget(size_t bytes) : total_(bytes), left_(bytes) {}
+
+  // The budget that remains for later steps, or RESOURCE_EXHAUSTED.
+  StatusOr<MemoryBudget> After(size_t bytes) const {
+    if (bytes > left_) {
+      return Error(StatusCode::kResourceExhausted,
+                   "the fit needs more than {} bytes of working memory", total_);
+    }
+    MemoryBudget rest = *this;
+    rest.left_ -= bytes;
+    return rest;
+  }
+
+ private:
+  size_t total_ = std::numeric_limits<size_t>::max();
+  size_t left_ = total_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,83 @@
+#include "server/api/jobs.h"
+
+#include <utility>
+
+#include "server/api/fit_upload.h"
+#include "server/jobs/job_runner.h"
+
+namespace lowdim::server {
+namespace {
+
+StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header, const ReadFitPart& read,
+                                const Backend& backend) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto upload, FitUpload::Begin(header, backend));
+  v1::FitRequest part;
+  while (true) {
+    LOWDIM_RETURN_IF_ERROR(read(part));
+    if (part.has_commit()) return upload->Commit(part.commit());
+    if (!part.has_batch()) {
+      return InvalidArgument(
+          "after the header, each message of a Fit must be a batch or the commit");
+    }
+    LOWDIM_RETURN_IF_ERROR(upload->Add(part.batch()));
+  }
+}
+
+}  // namespace
+
+Status AnswerFit(const ReadFitPart& read, v1::FitResponse& response, const Backend& backend,
+                 const Context::StopCheck& check_stop) {
+  v1::FitRequest first;
+  LOWDIM_RETURN_IF_ERROR(read(first));
+  if (!first.has_header()) return InvalidArgument("the first message of a Fit must be a header");
+  v1::Job& job = *response.mutable_job();
+  LOWDIM_ASSIGN_OR_RETURN(job, ReceiveUpload(first.header(), read, backend));
+  if (!first.header().wait()) return OkStatus();
+  LOWDIM_ASSIGN_OR_RETURN(
+      job, backend.jobs.Watch(job.id(), [&](const v1::Job&) { return check_stop(); }));
+  return OkStatus();
+}
+
+Status AnswerWatchJob(const v1::WatchJobRequest& request, const WriteJobUpdate& write,
+                      const Backend& backend, const Context::StopCheck& check_stop) {
+  v1::WatchJobResponse sent;
+  const auto send_changes = [&](const v1::Job& job) {
+    if (job.SerializeAsString() != sent.job().SerializeAsString()) {
+      *sent.mutable_job() = job;
+      write(sent);
+    }
+    return check_stop();
+  };
+  return backend.jobs.Watch(request.job_id(), send_changes).status();
+}
+
+Status Answer(const v1::GetJobRequest& request, v1::GetJobResponse& response,
+              const Backend& backend) {
+  LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(), backend.store.catalog->GetJob(request.job_id()));
+  backend.jobs.AddProgress(*response.mutable_job());
+  return OkStatus();
+}
+
+Status Answer(const v1::ListJobsRequest& request, v1::ListJobsResponse& response,
+              const Backend& backend) {
+  LOWDIM_ASSIGN_OR_RETURN(Page<v1::Job> page, backend.store.catalog->ListJobs(
+                                                  request.model_id(), PageSize(request.page_size()),
+                                                  request.page_token()));
+  for (v1::Job& job : page.items) {
+    backend.jobs.AddProgress(job);
+    *response.add_jobs() = std::move(job);
+  }
+  response.set_next_page_token(page.next_token);
+  return OkStatus();
+}
+
+Status Answer(const v1::CancelJobRequest& request, v1::CancelJobResponse& response,
+              const Backend& backend) {
+  LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(),
+                          backend.store.catalog->CancelJob(request.job_id()));
+  backend.jobs.JobsChanged();
+  backend.collector.Wake();
+  return OkStatus();
+}
+
+}  // namespace lowdim::server

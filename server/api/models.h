@@ -1,0 +1,16 @@
+// The calls about stored models.
+#pragma once
+
+#include "lowdim/v1/service.pb.h"
+#include "server/api/backend.h"
+
+namespace lowdim::server {
+
+Status Answer(const v1::GetModelRequest& request, v1::GetModelResponse& response,
+              const Backend& backend);
+Status Answer(const v1::ListModelsRequest& request, v1::ListModelsResponse& response,
+              const Backend& backend);
+Status Answer(const v1::DeleteModelRequest& request, v1::DeleteModelResponse& response,
+              const Backend& backend);
+
+}  // namespace lowdim::server
