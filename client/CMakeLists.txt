@@ -22,11 +22,13 @@ add_library(lowdim_cli
   cli/input/jsonl_reader.cc
   cli/input/label_file.cc
   cli/input/numbers.cc
+  cli/input/row_kinds.cc
   cli/input/row_splitter.cc
   cli/input/table_columns.cc
   cli/input/table_header.cc
   cli/input/table_reader.cc
   cli/input/table_shape.cc
+  cli/input/totals.cc
   cli/output/describe.cc
   cli/output/destination.cc
   cli/output/grid.cc

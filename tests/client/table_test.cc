@@ -13,11 +13,12 @@ namespace {
 using testing::HasSubstr;
 
 // Rows as "id:label:values", joined by " / ", or else the failure's message.
-std::string Read(const std::string& text, const TableOptions& options = {}) {
+std::string Read(const std::string& text, const TableOptions& options = {},
+                 const std::vector<std::string>& model_names = {}) {
   const test::TempFolder folder;
   std::ofstream(folder.path() / "table") << text;
   try {
-    Input input({.path = folder.path() / "table", .table = options});
+    Input input({.path = folder.path() / "table", .table = options}, model_names);
     std::string rows;
     for (InputBatch batch; input.Read(1, batch);) {
       rows += fmt::format("{}{}:{}:", rows.empty() ? "" : " / ", batch.records[0].id(),
@@ -124,6 +125,50 @@ TEST(Table, AFaultIsRefusedWithItsPlaceEvenInTheFirstRow) {
   for (const auto& [text, message] : cases) EXPECT_THAT(Read(text), HasSubstr(message)) << text;
   EXPECT_THAT(Read("x,y\n1,2\n", {.label_column = "kind"}),
               HasSubstr(R"(no column "kind"; give "x", "y")"));
+}
+
+TEST(Table, ReadsWhatPandasNumpyAndRWrite) {
+  const std::string numbered = "1:: 1.5 2 / 2:: 3.5 4 / 3:: 5.5 6";
+  for (const char* text :
+       {",0,1\n1,1.5,2\n2,3.5,4\n3,5.5,6\n", "Unnamed: 0,x,y\n1,1.5,2\n2,3.5,4\n3,5.5,6\n",
+        "#,x,y\n1,1.5,2\n2,3.5,4\n3,5.5,6\n", "#id,x,y\n1,1.5,2\n2,3.5,4\n3,5.5,6\n",
+        "# id x y\n1 1.5 2\n2 3.5 4\n3 5.5 6\n", "id,400,410\n1,1.5,2\n2,3.5,4\n3,5.5,6\n",
+        "id,x,\n1,1.5,2\n2,3.5,4\n3,5.5,6\n",
+        "id,x,y\n# units: none, cm, cm\n1,1.5,2\n2,3.5,4\n3,5.5,6\n",
+        "\"x\" \"y\"\n\"1\" 1.5 2\n\"2\" 3.5 4\n\"3\" 5.5 6\n"}) {
+    EXPECT_EQ(Read(text), numbered) << text;
+  }
+  EXPECT_EQ(Read("# x y\n1.5 2\n3.5 4\n", {.has_header = true}), ":: 1.5 2 / :: 3.5 4");
+  EXPECT_EQ(Read("a;b\n1 234,5;2\u202F345,5\n1;2\n"), ":: 1234.5 2345.5 / :: 1 2");
+  EXPECT_EQ(Read("1'234.5;2\n"), ":: 1234.5 2");
+  EXPECT_EQ(Read("1,5 200,5\n2,5 300,5\n"), ":: 1.5 200.5 / :: 2.5 300.5");
+  EXPECT_EQ(Read("label,a\nroom 1 2 3 4 5 6 ok,1.5\n"), ":room 1 2 3 4 5 6 ok: 1.5");
+}
+
+TEST(Table, NoRowIsDroppedAndNoNameIsShiftedSilently) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"a,b,c\ncm,kg,-\n1.5,2.5,0\n3.5,4.5,1\n",
+       "line 2, column 1 (\"a\"): \"cm\" is not a number; if the line holds units"},
+      {"a,b\n#DIV/0!,#DIV/0!\n1.5,2\n", "line 2, column 1"},
+      {"#DIV/0!,2,3\n1.5,2,3\n", "line 1, column 1"},
+      {"1.5,2,3\n#N/A,#N/A,\n4.5,5,6\n", "line 2, column 1"},
+      {"1.5,cat\n1.5,2,3\n4.5,5,6\n", "line 1, column 3: the row has 2 columns"},
+      {"a,b,c,d\n1,2.5,3\n2,5.5,6\n", "the header has 4 names, and the rows have 3 columns"},
+      {"a,b\n1,5,2,5\n3,5,4,5\n", "the header has 2 names, and the rows have 4 columns"},
+      {"a,b,c,\n7,2,3,0\n4,5,6,1\n", "line 1 is ambiguous"},
+      {"2019,2020,2021\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n", "line 1 is ambiguous"},
+      {"1.234;2\n4;5.678\n", "its point may mark decimals or thousands"},
+      {"1,2\n3,4\n5,6\n7,8\n16,20\n", "line 5 holds the totals"},
+      {"1,2\n3,4\nSource: lab\n", "units or a note"}};
+  for (const auto& [text, message] : cases) EXPECT_THAT(Read(text), HasSubstr(message)) << text;
+}
+
+TEST(Table, ColumnsAreMatchedToTheModelsByName) {
+  const std::vector<std::string> model = {"x", "y"};
+  EXPECT_EQ(Read("Y,note,x\n1,n,2\n", {}, model), ":: 2 1");
+  EXPECT_EQ(Read("a,b\n1,2\n", {}, model), ":: 1 2");
+  EXPECT_EQ(Read("1,2\n", {}, model), ":: 1 2");
+  EXPECT_THAT(Read("y,z\n1,2\n", {}, model), HasSubstr("but not \"x\""));
 }
 
 TEST(Table, HoldsRowsFarBelowTheHeadToTheSameRules) {

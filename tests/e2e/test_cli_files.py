@@ -65,7 +65,8 @@ def test_every_format_gives_the_same_records(server, npy, tmp_path):
         "unicode.npy": npy_bytes(LABELS.astype(str)),
         "ascii.npy": npy_bytes(LABELS.astype("S4")[:, None]),
         "labels-idx1": idx(LABELS.astype("u1"), 0x08),
-        "labels.txt": b"\xef\xbb\xbf" + "".join(f'"{label}"\r\n\r\n' for label in LABELS).encode(),
+        "labels.txt": b"\xef\xbb\xbfLabel\r\n"
+        + "".join(f'"{label}"\r\n\r\n' for label in LABELS).encode(),
     }
     for name, content in labels.items():
         assert job_for(npy(ROWS), write(tmp_path, name, content)) == job, name
@@ -83,10 +84,12 @@ FAULTS = {
     "complex.npy": (npy_bytes(ROWS * 1j), "dtype"),
     "none.npy": (npy_bytes(np.empty((0, 3))), "no rows"),
     "short.gz": (gzip.compress(npy_bytes(ROWS))[:-9], "gzip data is damaged or cut short"),
+    "arrays.npz": (b"PK\x03\x04", "np.save"),
+    "array.json": (b"[[1, 2], [3, 4]]", "JSON Lines"),
     "ragged.fvecs": (fvecs([[1, 2], [3]]), "row 1 (counting from 0) has 1 values"),
     "ragged.jsonl": (jsonl([{"vector": [1, 2]}, {"vector": [3]}]), "line 2: vector has 1 values"),
     "nan.jsonl": (jsonl([{"vector": [float("nan")]}]), "line 1, column 13"),
-    "word.jsonl": (jsonl([{"vector": [1, "a"]}]), "line 1: vector[1] is a string"),
+    "word.jsonl": (jsonl([{"vector": [1, "a"]}]), "line 1: vector[1] is of type string"),
     "nested.jsonl": (jsonl([{"vector": [1], "metadata": {"a": {}}}]), 'metadata "a" must be'),
     "twice.jsonl": (jsonl([{"vector": [1], "id": "a"}] * 2), 'both have the ID "a"'),
 }
@@ -98,12 +101,14 @@ def test_faulty_files_are_refused_with_the_cause(server, npy, tmp_path):
     assert "No such file" in server.refusal("fit", "m", tmp_path / "missing")
     assert "Is a directory" in server.refusal("fit", "m", tmp_path)
     assert "only to tables" in server.refusal("fit", "m", npy(ROWS), "--header")
-    assert "39 labels, and more rows" in server.refusal(
+    assert "39 labels, and the input has more" in server.refusal(
         "fit", "m", npy(ROWS), "--labels", npy(LABELS[1:])
     )
     assert "40 labels for 39 rows" in server.refusal(
         "fit", "m", npy(ROWS[1:]), "--labels", npy(LABELS)
     )
+    numbered = write(tmp_path, "numbered.csv", b"".join(b"%d,cat\n" % i for i in range(40)))
+    assert "row numbers" in server.refusal("fit", "m", npy(ROWS), "--labels", numbered)
     assert server.jsonl("jobs") == []
 
 
@@ -122,6 +127,21 @@ def test_every_output_holds_the_same_coordinates(server, npy, embed, tmp_path):
     assert lines[-1]["novelty"] > 0
     printed = np.loadtxt(io.StringIO(server.run("embed", "m", npy(queries)).stdout), skiprows=1)
     np.testing.assert_allclose(printed[:, 1:], expected, atol=1e-5)
+
+
+def test_a_query_table_may_order_its_columns_differently(server, tmp_path):
+    def table(names, rows, fmt):
+        np.savetxt(tmp_path / f"{names}.csv", rows, fmt, ",", header=names, comments="")
+        return tmp_path / f"{names}.csv"
+
+    server.run("fit", "m", table("a,b,c,label", np.c_[ROWS[:, :3], LABELS], "%d"))
+    assert server.jsonl("show", "m")[0]["column_names"] == ["a", "b", "c"]
+    shuffled = table("label,C,extra,a,b", np.c_[LABELS, ROWS[:, [2, 5, 0, 1]]], "%.1f")
+    assert [row["nearest"]["distance"] for row in server.jsonl("classify", "m", shuffled)] == [
+        0
+    ] * 40
+    assert "Accuracy 1.0000" in server.run("classify", "m", shuffled).stderr
+    assert "other names" in server.run("embed", "m", table("x,y,z", ROWS[:, :3], "%d")).stderr
 
 
 def test_a_failed_command_leaves_an_earlier_output_file_alone(server, npy, tmp_path):

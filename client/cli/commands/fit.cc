@@ -35,6 +35,7 @@ void Run(const FitCommand& command, Session& session) {
     header.mutable_spec()->MergeFrom(command.header.spec());
   }
   Input input(command.input);
+  for (const std::string& name : input.ColumnNames()) header.add_column_names(name);
   client::FitStream upload = session.client().StartFit(header);
   for (InputBatch batch; input.Read(kRowsPerRead, batch);) {
     session.Check(upload.Add({.rows = batch.rows(), .records = batch.records}));

@@ -1,4 +1,7 @@
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "client/cli/commands/commands.h"
@@ -24,7 +27,8 @@ QueryRun Start(const QueryCommand<Request>& command, Session& session) {
       throw Failure("--output: only embed writes .npy; use .csv or .jsonl");
     }
   }
-  return {command.input, command.output_path, format, session};
+  const v1::Model model = session.Check(session.client().GetModel(command.request.model_id()));
+  return {model, command.input, command.output_path, format, session};
 }
 
 // The file's labels are passed through, since coordinates are mostly plotted by label.
@@ -80,6 +84,16 @@ class EmbeddingPrinter {
   bool with_labels_ = false;
   std::vector<std::string> header_;
 };
+
+// 7 and 7.0 are one class, saved by two programs.
+bool SameLabel(const std::string& a, const std::string& b) {
+  if (a == b) return true;
+  double x = 0;
+  double y = 0;
+  const bool has_point = (a + b).find('.') != std::string::npos;
+  return has_point && absl::SimpleAtod(a, &x) && absl::SimpleAtod(b, &y) && x == y &&
+         x == std::floor(x);
+}
 
 void PrintClassification(QueryRun& run, size_t row, const v1::Classification& result) {
   const std::string id = run.batch().IdOf(row);
@@ -146,7 +160,7 @@ void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session) {
       const std::string& truth = run.batch().records[row].label();
       if (truth.empty()) continue;
       ++labelled;
-      if (truth == reply.results(row).label()) ++right;
+      if (SameLabel(truth, reply.results(row).label())) ++right;
     }
   }
   run.Finish();

@@ -7,13 +7,28 @@
 
 namespace lowdim::cli {
 
-QueryRun::QueryRun(const InputOptions& input, const std::string& output_path, Format format,
-                   Session& session)
-    : session_(session), format_(format), input_(input), out_(output_path) {}
+QueryRun::QueryRun(const v1::Model& model, const InputOptions& input,
+                   const std::string& output_path, Format format, Session& session)
+    : session_(session),
+      input_size_(model.input_size()),
+      format_(format),
+      input_(input, {model.column_names().begin(), model.column_names().end()}),
+      out_(output_path) {
+  if (model.column_names().empty()) return;
+  version_ = model.version();  // Another version may order its columns differently.
+  const std::vector<std::string> names = input_.ColumnNames();
+  if (!names.empty() && !std::ranges::equal(names, model.column_names(), EqualsIgnoringCase)) {
+    session.messages().Warn(
+        "The columns have other names than the model's, and are taken in order.");
+  }
+}
 
 bool QueryRun::NextBatch(size_t max_rows) {
   if (grid_) grid_->Flush();
   if (!input_.Read(std::max<size_t>(1, max_rows), batch_)) return false;
+  if (batch_.columns != input_size_) {
+    throw Failure("{} But this model takes {}.", input_.Summary(), Counted(input_size_, "column"));
+  }
   std::fflush(stdout);  // On a terminal, the results must end before the bar begins.
   session_.messages().ShowProgress(Counted(batch_.first_row, "row") + " done",
                                    input_.fraction_read());

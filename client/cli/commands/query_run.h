@@ -16,8 +16,8 @@ namespace lowdim::cli {
 // model, and writing a row of output for each row of input.
 class QueryRun {
  public:
-  QueryRun(const InputOptions& input, const std::string& output_path, Format format,
-           Session& session);
+  QueryRun(const v1::Model& model, const InputOptions& input, const std::string& output_path,
+           Format format, Session& session);
 
   Format format() const { return format_; }
   Destination& out() { return out_; }
@@ -47,6 +47,7 @@ class QueryRun {
   void Accept(uint64_t version, const google::protobuf::RepeatedPtrField<v1::RowError>& errors);
 
   Session& session_;
+  size_t input_size_;
   Format format_;
   Input input_;
   Destination out_;

@@ -52,6 +52,8 @@ std::string_view ValueOf(std::string_view dict, std::string_view key, char last)
 }
 
 ElementType ParseNpyType(std::string_view descr) {
+  if (descr.starts_with('['))
+    throw Failure("the array has named fields; save a plain array of numbers");
   ElementType type;
   uint32_t size = 0;
   if (descr.size() >= 3 && absl::SimpleAtoi(std::string(descr.substr(2)), &size) && size > 0) {

@@ -33,19 +33,27 @@ bool HasExtension(const std::string& path, const std::string& extension) {
   return lower.ends_with(extension) || lower.ends_with(extension + ".gz");
 }
 
-bool BeginsWithObject(ByteStream& stream) {
+std::string FirstVisibleBytes(ByteStream& stream) {
   constexpr std::string_view kSpaceOrByteOrderMark = "\xEF\xBB\xBF \t\r\n";
   std::string start(stream.Peek(1024));
   std::erase_if(start,
                 [&](char c) { return kSpaceOrByteOrderMark.find(c) != std::string_view::npos; });
-  return start.starts_with("{\"");
+  return start;
 }
 
 // Null for a table. Only .fvecs has no mark of its own, and goes by its name.
 std::unique_ptr<Reader> MakeNonTableReader(const std::string& path, ByteStream& stream) {
   if (HasExtension(path, ".fvecs")) return MakeFvecsReader(stream);
   if (const auto header = ReadArrayHeader(stream)) return MakeArrayReader(stream, *header);
-  if (HasExtension(path, ".jsonl") || BeginsWithObject(stream)) return MakeJsonlReader(stream);
+  const std::string start = FirstVisibleBytes(stream);
+  if (HasExtension(path, ".jsonl") || start.starts_with("{\"")) return MakeJsonlReader(stream);
+  if (start.starts_with("[[") || start.starts_with("[{")) {
+    throw Failure(
+        "this is one JSON array; write JSON Lines, with {{\"vector\": [...]}} on each line");
+  }
+  if (start.starts_with("PK\x03\x04")) {
+    throw Failure("this is a zip archive, such as .npz or .xlsx; save it with np.save, or as CSV");
+  }
   return nullptr;
 }
 
@@ -55,12 +63,13 @@ std::string InputBatch::IdOf(size_t index) const {
   return records[index].id().empty() ? std::to_string(first_row + index) : records[index].id();
 }
 
-Input::Input(InputOptions options) : options_(std::move(options)) {
+Input::Input(InputOptions options, const std::vector<std::string>& model_names)
+    : options_(std::move(options)) {
   Reading(options_.path, [&] {
     stream_ = std::make_unique<ByteStream>(options_.path);
     reader_ = MakeNonTableReader(options_.path, *stream_);
     if (reader_ == nullptr) {
-      reader_ = MakeTableReader(*stream_, options_.table);
+      reader_ = MakeTableReader(*stream_, options_.table, model_names);
     } else if (options_.table != TableOptions()) {
       throw Failure(
           "flags about columns, headers and separators apply only to tables, not to this {} file",
@@ -100,13 +109,13 @@ void Input::ApplyLabel(LabelFile& labels, v1::Record* record) {
     const std::optional<std::string> label = labels.Next();
     if (record != nullptr) {
       if (!label)
-        throw Failure("there are {}, and more rows than that", Counted(labels.count(), "label"));
+        throw Failure("it has {}, and the input has more rows", Counted(labels.count(), "label"));
       record->set_label(*label);
     } else if (label) {
       while (labels.Next()) {
       }
       throw Failure(
-          "there are {} for {}{}", Counted(labels.count(), "label"), Counted(rows_, "row"),
+          "it has {} for {}{}", Counted(labels.count(), "label"), Counted(rows_, "row"),
           labels.count() == rows_ + 1 ? "; if the first line is a header, remove it" : "");
     }
   });

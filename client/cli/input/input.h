@@ -28,11 +28,13 @@ struct InputBatch {
 // begins with the file's name.
 class Input {
  public:
-  explicit Input(InputOptions options);
+  // `model_names` are the columns that the model to be queried was fitted on, if they are known.
+  explicit Input(InputOptions options, const std::vector<std::string>& model_names = {});
 
   // Reads up to `max_rows`, and fewer if they are long. Returns false at the end.
   bool Read(size_t max_rows, InputBatch& batch);
 
+  std::vector<std::string> ColumnNames() const { return reader_->ColumnNames(); }
   std::optional<double> fraction_read() const { return stream_->fraction_read(); }
   // What was read so far, and what it was taken for.
   std::string Summary() const;

@@ -60,7 +60,7 @@ void AppendVector(const Json& vector, std::vector<float>& values) {
   if (!vector.is_array()) throw Failure("vector must be a list of numbers");
   for (size_t i = 0; i < vector.size(); ++i) {
     if (!vector[i].is_number())
-      throw Failure("vector[{}] is a {}, not a number", i, vector[i].type_name());
+      throw Failure("vector[{}] is of type {}, not a number", i, vector[i].type_name());
     values.push_back(vector[i].get<float>());
     if (!std::isfinite(values.back())) throw Failure("vector[{}] is beyond 32-bit floats", i);
   }

@@ -9,7 +9,8 @@
 
 namespace lowdim::cli {
 
-// Labels in a file of their own: one a line, or a .npy or IDX array.
+// Labels in a file of their own: one a line under an optional header "label", or a .npy or IDX
+// array.
 class LabelFile {
  public:
   explicit LabelFile(const std::string& path);
@@ -20,11 +21,14 @@ class LabelFile {
  private:
   std::optional<std::string> NextInArray(const ArrayHeader& array);
   std::optional<std::string> NextLine();
+  void CheckNotNumbered(const Line& line);
 
   ByteStream stream_;
   std::optional<ArrayHeader> array_;
   RowSplitter splitter_{'\x1F'};  // Only undoes quotes: no text holds this separator.
   size_t count_ = 0;
+  size_t numbered_lines_ = 0;
+  size_t last_number_ = 0;
 };
 
 }  // namespace lowdim::cli

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/charconv.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <array>
@@ -56,20 +57,35 @@ std::optional<double> Parse(std::string_view cell, char mark, bool may_group) {
   return ParsePlain(plain);
 }
 
+// Spaces and apostrophes can only group thousands, whatever the decimal mark.
+std::optional<double> ParseAnyGrouping(std::string_view cell, char mark, bool may_group) {
+  if (const std::optional<double> value = Parse(cell, mark, may_group)) return value;
+  const std::string other(1, OtherMark(mark));
+  std::string regrouped(cell);
+  const int replaced = absl::StrReplaceAll(
+      {{" ", other}, {"'", other}, {"\u00A0", other}, {"\u202F", other}, {"\u2019", other}},
+      &regrouped);
+  return replaced == 0 ? std::nullopt : Parse(regrouped, mark, true);
+}
+
 // The mark, if the cell is a number with that one alone.
 std::optional<char> MarkShownBy(std::string_view cell) {
-  const bool with_point = Parse(cell, '.', true).has_value();
-  if (with_point == Parse(cell, ',', true).has_value()) return std::nullopt;
+  const bool with_point = ParseAnyGrouping(cell, '.', true).has_value();
+  if (with_point == ParseAnyGrouping(cell, ',', true).has_value()) return std::nullopt;
   return with_point ? '.' : ',';
 }
 
 }  // namespace
 
 CellKind KindOf(std::string_view cell) {
-  if (Parse(cell, '.', true) || Parse(cell, ',', true)) return CellKind::kNumber;
+  if (ParseAnyGrouping(cell, '.', true) || ParseAnyGrouping(cell, ',', true))
+    return CellKind::kNumber;
   constexpr auto kMissing =
       std::to_array<std::string_view>({"", "nan", "-nan", "inf", "-inf", "+inf", "infinity",
                                        "-infinity", "na", "n/a", "#n/a", "null", "none", "?", "-"});
+  const bool is_error_value = cell.starts_with('#') && cell.find(' ') == std::string_view::npos &&
+                              (cell.ends_with('!') || cell.ends_with('?'));
+  if (is_error_value) return CellKind::kMissing;
   const auto matches = [&](std::string_view word) { return EqualsIgnoringCase(cell, word); };
   return std::ranges::any_of(kMissing, matches) ? CellKind::kMissing : CellKind::kWord;
 }
@@ -92,22 +108,21 @@ void NumberReader::Learn(std::span<const std::string_view> cells) {
 void NumberReader::AssumeMarkOf(std::string_view cell) {
   Learn({&cell, 1});
   if (mark_ || KindOf(cell) != CellKind::kNumber) return;
-  // 1.234 is a fraction by custom. So is 1,234 among semicolons, which are used for that reason.
-  if (cell.find('.') != std::string_view::npos) {
-    mark_ = '.';
-  } else if (separator_ == ';') {
-    mark_ = ',';
-  } else {
+  // Semicolons are used where the comma marks decimals. Elsewhere the point does, by custom.
+  const char usual_mark = separator_ == ';' ? ',' : '.';
+  if (cell.find(usual_mark) == std::string_view::npos) {
     throw Failure(
-        "{} is ambiguous: its comma may mark decimals or thousands; pass --decimal comma or "
+        "{} is ambiguous: its {} may mark decimals or thousands; pass --decimal comma or "
         "--decimal point",
-        Quoted(cell));
+        Quoted(cell), usual_mark == '.' ? "comma" : "point");
   }
+  mark_ = usual_mark;
 }
 
 float NumberReader::Read(std::string_view cell) {
   if (!mark_ && cell.find_first_of(".,") != std::string_view::npos) AssumeMarkOf(cell);
-  if (const std::optional<double> value = Parse(cell, mark_.value_or('.'), mark_is_certain_)) {
+  if (const std::optional<double> value =
+          ParseAnyGrouping(cell, mark_.value_or('.'), mark_is_certain_)) {
     const auto narrow = static_cast<float>(*value);
     if (std::isfinite(narrow)) return narrow;
     throw Failure("{} is beyond the range of 32-bit floats", Quoted(cell));

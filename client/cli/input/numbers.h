@@ -1,4 +1,4 @@
-// Numbers as tables spell them: 1234.5, 1234,5, 1,234.5 or 1.234,5.
+// Numbers as tables spell them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5 or 1'234.5.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace lowdim::cli {
 
 enum class CellKind : uint8_t {
   kNumber,   // In any of the spellings.
-  kMissing,  // Empty, NaN, NA and the like. It could be a value or a name.
+  kMissing,  // Empty, NaN, NA, #DIV/0! and the like. It could be a value or a name.
   kWord,
 };
 

@@ -17,6 +17,9 @@ class Reader {
   // Returns false at the end.
   virtual bool Next(std::vector<float>& values, v1::Record& record) = 0;
 
+  // One for each value, or none.
+  virtual std::vector<std::string> ColumnNames() const { return {}; }
+
   // What the file was taken for, such as "comma-separated, header on line 1".
   virtual std::string Describe() const = 0;
 };

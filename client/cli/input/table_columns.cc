@@ -1,8 +1,10 @@
 #include "client/cli/input/table_columns.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "client/cli/failure.h"
@@ -24,6 +26,12 @@ std::vector<size_t> ColumnsNamed(const std::vector<std::string>& names, const st
     if (has_exact ? names[col] == name : EqualsIgnoringCase(names[col], name)) found.push_back(col);
   }
   return found;
+}
+
+// As pandas, R and people head them.
+bool IsNameOfRowNames(const std::string& name) {
+  return name.empty() || name == "#" || EqualsIgnoringCase(name, "Unnamed: 0") ||
+         EqualsIgnoringCase(name, "row.names");
 }
 
 size_t FirstFilled(std::span<const ColumnKind> columns) {
@@ -90,12 +98,43 @@ std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableSt
   for (const size_t col : ColumnsNamed(start.names, "label")) presume(col, Role::kLabel);
   for (const size_t col : ColumnsNamed(start.names, "id")) presume(col, Role::kId);
   const size_t first = FirstFilled(columns);
-  if (!start.names.empty() && start.names[first].empty()) {
+  if (!start.names.empty() && IsNameOfRowNames(start.names[first])) {
     presume(first, start.labels_first ? Role::kLabel : Role::kId);
   }
   if (std::ranges::count(roles, Role::kValue) == 0)
     throw Failure("no column is left for the vectors");
   return roles;
+}
+
+std::vector<size_t> ChooseValueColumns(const std::vector<std::string>& names,
+                                       const std::vector<std::string>& model_names,
+                                       std::vector<Role>& roles) {
+  std::vector<size_t> in_order;
+  std::multimap<std::string, size_t> unmatched;
+  for (size_t col = 0; col < roles.size(); ++col) {
+    if (roles[col] != Role::kValue) continue;
+    in_order.push_back(col);
+    if (!names.empty()) unmatched.emplace(absl::AsciiStrToLower(names[col]), col);
+  }
+  std::vector<size_t> by_name;
+  std::optional<std::string> missing;
+  for (const std::string& name : model_names) {
+    const auto [first, last] = unmatched.equal_range(absl::AsciiStrToLower(name));
+    if (first == last) {
+      missing = missing.value_or(name);
+      continue;
+    }
+    by_name.push_back(first->second);
+    unmatched.erase(first);
+  }
+  if (by_name.empty()) return in_order;
+  if (missing) {
+    throw Failure(
+        "the header has some of the model's columns, but not {}; rename the column that holds it",
+        Quoted(*missing));
+  }
+  for (const auto& [name, col] : unmatched) roles[col] = Role::kIgnored;
+  return by_name;
 }
 
 }  // namespace lowdim::cli

@@ -16,8 +16,14 @@ enum class Role : uint8_t { kValue, kLabel, kId, kIgnored, kBlank };
 std::vector<std::string> NamesAskedFor(const TableOptions& options);
 
 // The options come first. Where they are silent, a column named "label" or left out of a short
-// header holds labels, and one named "id" or a first one with an empty name holds IDs.
+// header holds labels, and one named "id" or a first one of row names holds IDs.
 std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableStart& start,
                               const TableOptions& options);
+
+// The columns that make up a vector, in order. If the model and the table both name their columns,
+// they are matched by name, and any other value column is turned into an ignored one.
+std::vector<size_t> ChooseValueColumns(const std::vector<std::string>& names,
+                                       const std::vector<std::string>& model_names,
+                                       std::vector<Role>& roles);
 
 }  // namespace lowdim::cli

@@ -15,7 +15,7 @@ struct TableStart {
   size_t titles = 0;               // Rows above the header or the data, which are skipped.
   size_t header_line = 0;          // 0 if there is no header.
   std::vector<std::string> names;  // One for each column, or none.
-  // The header is one name short, which marks a first column of labels.
+  // The header is one name short, and the first column is not just row numbers.
   bool labels_first = false;
 
   size_t rows_before_data() const { return titles + (header_line == 0 ? 0 : 1); }
@@ -24,7 +24,5 @@ struct TableStart {
 // Throws if a row could be either a header or data, and the options do not say which.
 TableStart FindStart(std::span<const TextRow> rows, std::span<const ColumnKind> columns,
                      char separator, const TableOptions& options);
-
-inline bool IsComment(const TextRow& row) { return row.cells[0].starts_with('#'); }
 
 }  // namespace lowdim::cli

@@ -5,7 +5,9 @@
 
 #include "client/cli/failure.h"
 #include "client/cli/input/numbers.h"
+#include "client/cli/input/row_kinds.h"
 #include "client/cli/input/table_columns.h"
+#include "client/cli/input/totals.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
@@ -45,7 +47,8 @@ std::string_view SeparatorName(char separator) {
 
 class TableReader final : public Reader {
  public:
-  TableReader(ByteStream& stream, const TableOptions& options)
+  TableReader(ByteStream& stream, const TableOptions& options,
+              const std::vector<std::string>& model_names)
       : stream_(stream),
         head_(ReadHead(stream)),
         separator_(options.separator ? *options.separator : FindSeparator(head_)),
@@ -61,28 +64,40 @@ class TableReader final : public Reader {
     }
     start_ = FindStart(rows, columns_, separator_, options);
     roles_ = AssignRoles(columns_, start_, options);
+    value_columns_ = ChooseValueColumns(start_.names, model_names, roles_);
+    row_values_.resize(roles_.size());
     LearnDecimalMark(std::span(rows).subspan(start_.rows_before_data()));
     for (size_t i = 0; i < start_.rows_before_data(); ++i) NextRow();
   }
 
   bool Next(std::vector<float>& values, v1::Record& record) override {
     const TextRow* row = NextRow();
-    while (row != nullptr && IsCommentAmongData(*row)) row = NextRow();
-    if (row == nullptr) return false;
-    if (!HasWidth(*row, roles_.size())) {
-      const size_t size = row->cells.size() < roles_.size() ? row->cells.size() : row->FilledSize();
-      throw Failure("line {}, column {}: the row has {}, and the others have {}", row->line,
-                    std::min(size, roles_.size()) + 1, Counted(size, "column"), roles_.size());
+    for (; row != nullptr && IsComment(*row, columns_); row = NextRow()) ++comments_;
+    if (row == nullptr) {
+      if (!totals_.last_row_is_total()) return false;
+      throw Failure("line {} holds the totals of the rows above it; remove it", last_line_);
     }
+    CheckWidth(*row);
     for (size_t col = 0; col < roles_.size(); ++col) {
       try {
-        ReadCell(row->cells[col], roles_[col], values, record);
+        ReadCell(row->cells[col], col, record);
       } catch (const Failure& failure) {
         throw Failure("line {}, column {}{}: {}{}", row->line, col + 1, NameOf(col), failure.what(),
-                      AdviceFor(col));
+                      AdviceFor(*row, col));
       }
     }
+    for (const size_t col : value_columns_) values.push_back(row_values_[col]);
+    totals_.Add(std::span(values).last(value_columns_.size()));
+    last_line_ = row->line;
     return true;
+  }
+
+  std::vector<std::string> ColumnNames() const override {
+    if (start_.names.empty() || !std::ranges::all_of(start_.names, IsUtf8)) return {};
+    std::vector<std::string> names(value_columns_.size());
+    std::ranges::transform(value_columns_, names.begin(),
+                           [&](size_t col) { return start_.names[col]; });
+    return names;
   }
 
   std::string Describe() const override {
@@ -100,6 +115,8 @@ class TableReader final : public Reader {
     if (const size_t ignored = std::ranges::count(roles_, Role::kIgnored); ignored > 0) {
       text += fmt::format(", ignored {}", Counted(ignored, "column"));
     }
+    if (comments_ > 0) text += fmt::format(", skipped {}", Counted(comments_, "comment"));
+    if (!std::ranges::is_sorted(value_columns_)) text += ", columns put in the model's order";
     return text;
   }
 
@@ -116,14 +133,12 @@ class TableReader final : public Reader {
     }
   }
 
-  // A spreadsheet's error values, such as #N/A, begin with '#' as well, and must be refused.
-  bool IsCommentAmongData(const TextRow& row) const {
-    if (!IsComment(row)) return false;
-    if (row.FilledSize() != roles_.size() && 2 * CountNumbers(row) < row.FilledSize() &&
-        roles_.size() > 1)
-      return true;
-    return (row.cells[0] == "#" || row.cells[0].starts_with("# ")) &&
-           (roles_[0] == Role::kValue || !HasWidth(row, roles_.size()));
+  void CheckWidth(const TextRow& row) const {
+    if (HasWidth(row, roles_.size())) return;
+    const size_t size = row.cells.size() < roles_.size() ? row.cells.size() : row.FilledSize();
+    throw Failure("line {}, column {}: the row has {}, and the others have {}{}", row.line,
+                  std::min(size, roles_.size()) + 1, Counted(size, "column"), roles_.size(),
+                  AdviceFor(row));
   }
 
   void LearnDecimalMark(std::span<const TextRow> rows) {
@@ -136,10 +151,10 @@ class TableReader final : public Reader {
     numbers_.Learn(cells);
   }
 
-  void ReadCell(const std::string& cell, Role role, std::vector<float>& values,
-                v1::Record& record) {
+  void ReadCell(const std::string& cell, size_t col, v1::Record& record) {
+    const Role role = roles_[col];
     if (role == Role::kValue) {
-      values.push_back(numbers_.Read(cell));
+      row_values_[col] = numbers_.Read(cell);
     } else if (role == Role::kBlank && !cell.empty()) {
       throw Failure("{} stands in a column that is empty above", Quoted(cell));
     } else if (role == Role::kId && cell.empty()) {
@@ -155,9 +170,19 @@ class TableReader final : public Reader {
     return fmt::format(" ({})", Quoted(start_.names[col]));
   }
 
-  std::string AdviceFor(size_t col) const {
-    if (roles_[col] != Role::kValue || columns_[col] != ColumnKind::kText) return "";
-    return "; name a column of text with --label-column, --id-column or --ignore-columns";
+  static std::string AdviceFor(const TextRow& row) {
+    const auto words = std::ranges::count(row.cells, CellKind::kWord, KindOf);
+    if (words == 0 || CountNumbers(row) > 0) return "";
+    return "; if the line holds units or a note, remove it or begin it with #";
+  }
+
+  std::string AdviceFor(const TextRow& row, size_t col) const {
+    if (roles_[col] != Role::kValue) return "";
+    if (columns_[col] == ColumnKind::kText) {
+      return "; name a column of text with --label-column, --id-column or --ignore-columns";
+    }
+    if (last_line_ == 0 && row.cells[col].empty()) return "; --ignore-columns leaves a column out";
+    return AdviceFor(row);
   }
 
   ByteStream& stream_;
@@ -170,12 +195,18 @@ class TableReader final : public Reader {
   std::vector<ColumnKind> columns_;
   TableStart start_;
   std::vector<Role> roles_;
+  std::vector<size_t> value_columns_;
+  std::vector<float> row_values_;  // By column.
+  Totals totals_;
+  size_t last_line_ = 0;  // Of data.
+  size_t comments_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeTableReader(ByteStream& stream, const TableOptions& options) {
-  return std::make_unique<TableReader>(stream, options);
+std::unique_ptr<Reader> MakeTableReader(ByteStream& stream, const TableOptions& options,
+                                        const std::vector<std::string>& model_names) {
+  return std::make_unique<TableReader>(stream, options, model_names);
 }
 
 }  // namespace lowdim::cli

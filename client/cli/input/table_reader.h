@@ -9,7 +9,9 @@
 namespace lowdim::cli {
 
 // Works out the table's layout from its first lines, and holds every later line to it.
-// The stream must outlive the reader.
-std::unique_ptr<Reader> MakeTableReader(ByteStream& stream, const TableOptions& options);
+// `model_names` are the columns that a model was fitted on, if they are known. The stream must
+// outlive the reader.
+std::unique_ptr<Reader> MakeTableReader(ByteStream& stream, const TableOptions& options,
+                                        const std::vector<std::string>& model_names);
 
 }  // namespace lowdim::cli

@@ -10,14 +10,33 @@ namespace {
 
 bool IsNumber(const std::string& cell) { return KindOf(cell) == CellKind::kNumber; }
 
-double ShareOfNumbers(std::span<const TextRow> rows) {
+double ShareOfNumbers(std::span<const TextRow> rows, char separator) {
   size_t numbers = 0;
   size_t cells = 0;
   for (const TextRow& row : rows) {
     cells += row.cells.size() - std::ranges::count(row.cells, "");
-    if (row.cells.size() > 1) numbers += CountNumbers(row);
+    if (row.cells.size() < 2) continue;
+    // "1 234" may be one number or two. It must not make spaces lose where they separate.
+    numbers += std::ranges::count_if(row.cells, [&](const std::string& cell) {
+      return IsNumber(cell) && (separator != ',' || cell.find(' ') == std::string::npos);
+    });
   }
   return cells == 0 ? 0 : static_cast<double>(numbers) / static_cast<double>(cells);
+}
+
+// Text with numbers in it, cut at its spaces, can yield more numbers than the true separator does.
+// That separator then stands inside words, in most rows.
+bool WordsHoldSeparators(std::span<const TextRow> rows) {
+  const auto holds_one = [](const std::string& cell) {
+    return cell.find_first_of(",;|") != std::string::npos && !IsNumber(cell);
+  };
+  const auto with_numbers = std::ranges::count_if(rows, CountNumbers);
+  return 2 * std::ranges::count_if(rows,
+                                   [&](const TextRow& row) {
+                                     return CountNumbers(row) > 0 &&
+                                            std::ranges::any_of(row.cells, holds_one);
+                                   }) >
+         with_numbers;
 }
 
 // Among rows with a number. Of two as common, the one that got there first.
@@ -66,7 +85,9 @@ char FindSeparator(std::span<const Line> head) {
   double best_share = 0;
   // On a tie the earlier wins: "1,5;2" is more likely cut at the semicolon than at the comma.
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
-    const double share = ShareOfNumbers(SplitLines(head, separator));
+    const std::vector<TextRow> rows = SplitLines(head, separator);
+    if (separator == ' ' && best_share > 0 && WordsHoldSeparators(rows)) continue;
+    const double share = ShareOfNumbers(rows, separator);
     if (share > best_share) {
       best = separator;
       best_share = share;
