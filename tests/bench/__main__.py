@@ -48,7 +48,8 @@ def print_row(name: str, result: Result, ours: Result) -> None:
     print(
         f"| {name:<12} | {result.fit_seconds:7.2f} s | {result.fit_seconds / ours.fit_seconds:6.1f}"
         f" | {result.embed_seconds:6.2f} s | {result.embed_seconds / ours.embed_seconds:6.1f}"
-        f" | {result.accuracy:8.4f} | {result.recall:6.3f} | {result.peak_bytes / 2**20:6.0f} MiB |",
+        f" | {result.accuracy:8.4f} | {result.recall:6.3f}"
+        f" | {result.peak_bytes / 2**20:6.0f} MiB |",
         flush=True,
     )
 

@@ -103,8 +103,7 @@ def test_sigterm_under_load_exits_cleanly_and_the_fit_runs_later(
 
     def query_until_refused():
         with pytest.raises(RuntimeError, match=r"exit status 1: .*not serving"):
-            for _ in range(10_000):
-                finished.append(answers())
+            finished.extend(answers() for _ in range(10_000))
 
     with ThreadPoolExecutor() as pool:
         load = [pool.submit(query_until_refused) for _ in range(2)]

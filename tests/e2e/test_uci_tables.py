@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from dataclasses import dataclass
 
@@ -93,12 +94,11 @@ def test_rows_columns_and_labels_are_right_in_every_variant(server, unpacked, np
     fit = ["fit", "m", "--request-id", "same", "--max-training-rows", 200, "--no-wait"]
     if "--id-column" in table.flags:
         reference = tmp_path / "reference.jsonl"
-        reference.write_text(
-            "".join(
-                f'{{"id": "{row[0]}", "label": "{row[table.label]}", "vector": {vector.tolist()}}}\n'
-                for row, vector in zip(body, values, strict=True)
-            )
-        )
+        records = [
+            {"id": row[0], "label": row[table.label], "vector": vector.tolist()}
+            for row, vector in zip(body, values, strict=True)
+        ]
+        reference.write_text("\n".join(map(json.dumps, records)))
         job = server.run(*fit, reference).stdout
     else:
         job = server.run(
