@@ -2,16 +2,33 @@ add_library(lowdim_core
   base/buffer.cc
   base/column_ranges.cc
   base/context.cc
+  base/feature_rows.cc
   base/kernels.cc
   base/progress.cc
   base/random.cc
+  base/sparse_rows.cc
   base/status.cc
   base/thread_pool.cc
+  base/utf8.cc
   io/format.cc
   io/section_reader.cc
   io/section_writer.cc
+  features/document.cc
+  features/featurizers.cc
+  features/image/box_filter.cc
+  features/image/decoder.cc
+  features/image/image_featurizer.cc
+  features/image/jpeg.cc
+  features/image/png.cc
+  features/image/pnm.cc
+  features/input.cc
   features/metric.cc
+  features/records.cc
   features/row_store.cc
+  features/sparse_featurizer.cc
+  features/text/analyzer.cc
+  features/text/text_featurizer.cc
+  features/text/text_options.cc
   features/vector_featurizer.cc
   neighbors/byte_rows.cc
   neighbors/components.cc
@@ -20,8 +37,10 @@ add_library(lowdim_core
   neighbors/hnsw_graph.cc
   neighbors/hnsw_index.cc
   neighbors/hnsw_walk.cc
+  neighbors/inverted_index.cc
   neighbors/neighbor_index.cc
   neighbors/panel_scan.cc
+  neighbors/postings.cc
   eigen/dense.cc
   eigen/factor_plan.cc
   eigen/inverse.cc
@@ -33,26 +52,35 @@ add_library(lowdim_core
   eigen/sparse_matrix.cc
   eigen/tall.cc
   quality/trustworthiness.cc
-  reducers/methods.cc
   reducers/lle/embedding.cc
   reducers/lle/fit.cc
   reducers/lle/layout.cc
   reducers/lle/lle_map.cc
   reducers/lle/neighborhoods.cc
   reducers/lle/weights.cc
+  reducers/methods.cc
+  retrieval/attribute_index.cc
+  retrieval/binary_coder.cc
   retrieval/classifier.cc
   retrieval/coordinate_space.cc
   retrieval/corpus.cc
-  retrieval/document.cc
+  retrieval/input_space.cc
+  retrieval/merge.cc
+  retrieval/placements.cc
+  retrieval/ranking.cc
+  retrieval/segment.cc
+  retrieval/selection.cc
+  retrieval/term_index.cc
   model/fit.cc
-  model/model.cc
+  model/map.cc
   model/model_file.cc
   model/spec.cc
   model/warnings.cc)
 target_include_directories(lowdim_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lowdim_core
   PUBLIC absl::statusor fmt::fmt Threads::Threads
-  PRIVATE lowdim::algebra hnswlib::headers hwy::hwy METIS::METIS PkgConfig::xxhash absl::strings)
+  PRIVATE lowdim::algebra hnswlib::headers hwy::hwy METIS::METIS PkgConfig::xxhash absl::strings
+    absl::flat_hash_map ICU::uc stemmer::stemmer PNG::PNG JPEG::JPEG PkgConfig::exif)
 
 # Fused multiply-adds appear only where the kernels ask for them, so that a distance has the same
 # bits whichever kernel computes it.

@@ -1,23 +1,35 @@
 add_library(lowdim_server
   address.cc
   limits.cc
-  model_cache.cc
   options.cc
   server.cc
+  worker.cc
   api/call.cc
+  api/documents.cc
   api/fit_upload.cc
   api/jobs.cc
   api/models.cc
   api/parse.cc
   api/queries.cc
   api/service.cc
+  api/versions.cc
   convert/documents.cc
+  convert/filter.cc
+  convert/inputs.cc
+  convert/query_options.cc
   convert/report.cc
   convert/spec.cc
   convert/vectors.cc
   jobs/fit_job.cc
   jobs/job_runner.cc
-  jobs/upload_file.cc
+  models/compactor.cc
+  models/export_file.cc
+  models/live_model.cc
+  models/model_cache.cc
+  models/model_files.cc
+  records/change.cc
+  records/records_file.cc
+  records/stored_records.cc
   store/collector.cc
   store/file.cc
   store/folder_blob_store.cc
@@ -26,8 +38,10 @@ add_library(lowdim_server
   store/sqlite_blobs.cc
   store/sqlite_catalog.cc
   store/sqlite_jobs.cc
+  store/sqlite_log.cc
   store/sqlite_models.cc
   store/sqlite_schema.cc
+  store/sqlite_versions.cc
   store/store.cc)
 target_link_libraries(lowdim_server
   PUBLIC lowdim_core lowdim_proto spdlog::spdlog

@@ -32,10 +32,16 @@ struct Limits {
   Limit query_rows{"--max-query-rows", 100'000, kExhausted};
   Limit fit_rows{"--max-fit-rows", 10'000'000, kExhausted};
   Limit fit_bytes{"--max-fit-bytes", uint64_t{4} << 30, kExhausted};
+  Limit import_bytes{"--max-import-bytes", uint64_t{16} << 30, kExhausted};
   Limit solver_bytes{"--max-solver-bytes", DefaultSolverBytes(), kExhausted};
-  Limit features{"--max-features", 262'144};
+  Limit features{"--max-features", 1 << 20};
   Limit dim{"--max-dim", 512};
   Limit neighbors{"--max-neighbors", 512};
+  Limit bits{"--max-bits", 1024};
+  Limit text_bytes{"--max-text-bytes", 1 << 20};
+  Limit image_pixels{"--max-image-pixels", 64'000'000};
+  Limit filter_depth{"--max-filter-depth", 16};
+  Limit filter_terms{"--max-filter-terms", 256};
   Limit top{"--max-top", 10'000};
   Limit id_bytes{"--max-id-bytes", 1024};
   Limit metadata_bytes{"--max-metadata-bytes", 65'536};

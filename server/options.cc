@@ -24,18 +24,24 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add_size(limits.message_bytes, 1'000'000'000, "One request or reply, such as 64MiB");
   add(limits.message_parts, 1'000'000'000, "Records, strings and other parts of one request");
   add(limits.query_rows, 100'000'000, "Rows in one query");
-  add(limits.fit_rows, 2'000'000'000, "Rows in one Fit");
+  add(limits.fit_rows, 2'000'000'000, "Rows in one Fit, and documents in one model");
   add_size(limits.fit_bytes, kAnySize, "The upload of one Fit");
+  add_size(limits.import_bytes, kAnySize, "The file of one ImportModel");
   add_size(limits.solver_bytes, kAnySize, "A fit's working memory; by default half of the memory");
-  add(limits.features, 1 << 24, "Values in one input vector");
+  add(limits.features, 1 << 24, "Values of a vector or a resized image, or terms of a vocabulary");
   add(limits.dim, 1 << 14, "Coordinates of a model");
   add(limits.neighbors, 1 << 14, "Neighbours of a row");
+  add(limits.bits, 1 << 14, "Bits of a binary code");
+  add_size(limits.text_bytes, 1 << 30, "One text");
+  add(limits.image_pixels, 4'000'000'000, "Pixels of one image, as it is stored");
+  add(limits.filter_depth, 45, "Levels of a filter");  // Protocol Buffers nests 100 messages.
+  add(limits.filter_terms, 1'000'000, "Conditions in a filter");
   add(limits.top, 100'000'000, "Hits, voters or class scores for one input");
   add_size(limits.id_bytes, 1 << 20, "An ID or a label");
   add_size(limits.metadata_bytes, 1 << 30, "The metadata of one record");
   add(limits.queued_jobs, 1'000'000, "Jobs that wait or run");
   add(limits.calls, 100'000, "Calls in flight, streams aside");
-  add(limits.streams, 100'000, "Fit and WatchJob calls in flight");
+  add(limits.streams, 100'000, "Streams and Refit calls in flight");
 }
 
 // --max-top is also LOWDIM_MAX_TOP.
@@ -52,8 +58,9 @@ void AddEnvironmentNames(CLI::App& app) {
 
 std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Learns low-dimensional maps of vectors, and serves them over gRPC.",
-               "lowdim-server");
+  CLI::App app(
+      "Learns low-dimensional maps of vectors, texts and images, and serves them over gRPC.",
+      "lowdim-server");
   app.set_version_flag("--version", "lowdim-server " LOWDIM_VERSION);
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
@@ -64,6 +71,9 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
       ->check(CLI::Range(1, 1024));
   app.add_option("--drain-seconds", options.drain_seconds, "How long calls may finish on a stop")
       ->check(CLI::Range(0, 3600));
+  app.add_option("--compact-after", options.compact_after,
+                 "The fewest writes of documents before a model's log is folded into its files")
+      ->check(CLI::PositiveNumber.description(""));
   app.add_option("--log-level", options.log_level, "debug also logs every call")
       ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
   AddLimits(app, options.limits);

@@ -15,6 +15,7 @@ struct Options {
   bool insecure = false;
   size_t threads = AvailableCores();
   int drain_seconds = 10;
+  uint64_t compact_after = 10'000;
   std::string log_level = "info";
   Limits limits;
 };

@@ -13,7 +13,7 @@
 #include "server/address.h"
 #include "server/api/service.h"
 #include "server/jobs/job_runner.h"
-#include "server/model_cache.h"
+#include "server/models/compactor.h"
 #include "server/store/collector.h"
 #include "server/store/store.h"
 
@@ -23,23 +23,29 @@ struct Server::Parts {
   Parts(Options server_options, Store opened)
       : options(std::move(server_options)),
         store(std::move(opened)),
-        models(store),
-        collector(store, [this](const std::string& blob) { models.Drop(blob); }),
-        jobs(store, models, collector, options.limits, options.threads),
         query_pool(options.threads),
+        background_pool(options.threads, Priority::kLow),
+        models(store, query_pool),
+        collector(store, [this](const std::string& blob) { models.Drop(blob); }),
+        compactor(store, models, collector, background_pool, options.compact_after),
+        jobs(store, models, collector, compactor, options.limits, background_pool),
         service({.limits = options.limits,
                  .store = store,
                  .models = models,
                  .collector = collector,
+                 .compactor = compactor,
                  .jobs = jobs,
-                 .query_pool = query_pool}) {}
+                 .query_pool = query_pool,
+                 .background_pool = background_pool}) {}
 
   const Options options;
   const Store store;
+  ThreadPool query_pool;
+  ThreadPool background_pool;
   ModelCache models;
   Collector collector;
+  Compactor compactor;
   JobRunner jobs;
-  ThreadPool query_pool;
   Service service;
   std::unique_ptr<grpc::Server> grpc;
 };

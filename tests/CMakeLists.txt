@@ -18,28 +18,41 @@ lowdim_tests(core_tests
     core/base/kernels_test.cc
     core/eigen/eigen_test.cc
     core/features/features_test.cc
+    core/features/text_test.cc
     core/io/sections_test.cc
     core/model/awkward_data_test.cc
     core/model/fit_test.cc
     core/model/model_file_test.cc
+    core/model/sparse_test.cc
     core/neighbors/components_test.cc
     core/neighbors/search_test.cc
     core/quality/trustworthiness_test.cc
     core/reducers/lle_parts_test.cc
-    core/retrieval/retrieval_test.cc
+    core/retrieval/classifier_test.cc
+    core/retrieval/codes_test.cc
+    core/retrieval/corpus_test.cc
+    core/retrieval/filter_test.cc
+    core/retrieval/ranking_test.cc
   LIBRARIES lowdim::algebra hwy::hwy)
 
 lowdim_tests(server_tests
   SOURCES
     server/address_test.cc
+    server/api/documents_test.cc
     server/api/fit_test.cc
+    server/api/history_test.cc
+    server/api/inputs_test.cc
     server/api/limits_test.cc
     server/api/query_test.cc
+    server/api/versions_test.cc
     server/store/blob_store_test.cc
     server/store/catalog_test.cc
     server/store/store_test.cc
   LIBRARIES lowdim_server lowdim_client)
 
 lowdim_tests(client_tests
-  SOURCES client/table_test.cc
+  SOURCES client/filter_parser_test.cc client/table_test.cc client/text_table_test.cc
   LIBRARIES lowdim_cli)
+
+add_executable(lowdim-load bench/load.cc)
+target_link_libraries(lowdim-load PRIVATE lowdim_cli GTest::gmock)

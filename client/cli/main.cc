@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <exception>
 
-#include "client/cli/arguments.h"
+#include "client/cli/arguments/arguments.h"
 #include "client/cli/commands/session.h"
 #include "client/cli/text.h"
 

@@ -1,11 +1,24 @@
 #include "client/cli/text.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <fmt/core.h>
 #include <google/protobuf/stubs/common.h>
+#include <algorithm>
 
 namespace lowdim::cli {
+
+namespace {
+
+// Never cuts inside a character.
+std::string Shortened(std::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  while (max_bytes > 0 && (text[max_bytes] & 0xC0) == 0x80) --max_bytes;
+  return std::string(text.substr(0, max_bytes)) + "...";
+}
+
+}  // namespace
 
 bool IsUtf8(std::string_view text) {
   // The very test that the server's parser will apply.
@@ -32,9 +45,14 @@ std::string Printable(std::string_view text) {
 }
 
 std::string Quoted(std::string_view text) {
-  constexpr size_t kMaxBytes = 60;
-  return fmt::format("\"{}{}\"", Printable(text.substr(0, kMaxBytes)),
-                     text.size() > kMaxBytes ? "..." : "");
+  return fmt::format("\"{}\"", Printable(Shortened(text, 60)));
+}
+
+std::string Excerpt(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(line, absl::ascii_isspace, ' ');
+  absl::RemoveExtraAsciiWhitespace(&line);
+  return Shortened(line, 80);
 }
 
 std::string Counted(size_t count, std::string_view noun) {

@@ -7,8 +7,7 @@
 
 namespace lowdim::client {
 
-// Dense vectors of one length, row after row, which the caller owns. Any number will do: the
-// client cuts them into messages.
+// Dense vectors of one length, row after row, which the caller owns.
 struct Rows {
   std::span<const float> values;
   size_t columns = 0;
@@ -19,10 +18,20 @@ struct Rows {
   }
 };
 
-// Rows to fit. `records` is empty, or gives each row its ID, label and metadata.
+// Inputs, which the caller owns. Any number will do: the client cuts them into messages.
+//
+// Dense vectors go in `rows`, and then `records` is empty or gives each its ID, label and metadata.
+// Texts, images and sparse vectors go in `records` alone.
 struct Batch {
-  Rows rows;
+  Rows rows = {};
   std::span<const v1::Record> records = {};
+
+  bool is_packed() const { return rows.columns > 0; }
+  size_t size() const { return is_packed() ? rows.size() : records.size(); }
+  Batch Slice(size_t begin, size_t end) const {
+    return {rows.Slice(begin, end),
+            records.empty() ? records : records.subspan(begin, end - begin)};
+  }
 };
 
 }  // namespace lowdim::client

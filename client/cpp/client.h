@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "client/cpp/batch.h"
@@ -16,7 +17,7 @@
 namespace lowdim::client {
 
 struct ClientOptions {
-  // For each call, and each chunk of a query. Uploads and waiting for a job have none.
+  // For each call, and each chunk of a query. Streams have none.
   std::optional<std::chrono::milliseconds> timeout = std::nullopt;
 };
 
@@ -29,16 +30,23 @@ struct ClientOptions {
 //   absl::StatusOr<v1::Job> job = client.Fit(header, {.rows = {points, 3}});
 //   v1::EmbedRequest request;
 //   request.set_model_id("roll");
-//   absl::StatusOr<v1::EmbedResponse> reply = client.Embed(request, {new_points, 3});
+//   absl::StatusOr<v1::EmbedResponse> reply = client.Embed(request, {.rows = {new_points, 3}});
 class Client {
  public:
   using JobObserver = std::function<void(const v1::Job&)>;
+  using PageObserver = std::function<void(const v1::ListDocumentsResponse&)>;
+  using WritePiece = std::function<absl::Status(std::string_view)>;
+  // Returns up to this many bytes, and none at the end.
+  using ReadPiece = std::function<absl::StatusOr<std::string>(size_t)>;
 
   explicit Client(const std::string& address, const ClientOptions& options = {});
 
   // Uploads the batch and waits for the model. A job that fails gives its error.
   absl::StatusOr<v1::Job> Fit(const v1::FitHeader& header, const Batch& batch) const;
   FitStream StartFit(const v1::FitHeader& header) const;
+  // The same pair for a new version from the stored documents.
+  absl::StatusOr<v1::Job> Refit(const v1::RefitRequest& request) const;
+  absl::StatusOr<v1::Job> StartRefit(const v1::RefitRequest& request) const;
 
   // Returns the job once it has ended, in whatever state.
   absl::StatusOr<v1::Job> WatchJob(const std::string& job_id,
@@ -48,19 +56,40 @@ class Client {
   // Every page, newest first. An empty ID means every model.
   absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& model_id = "") const;
 
-  // `settings` names the model and the options, and holds no rows. The rows travel packed, in
-  // chunks, and the replies come back joined into one. ABORTED if the model was replaced midway.
-  absl::StatusOr<v1::EmbedResponse> Embed(const v1::EmbedRequest& settings, const Rows& rows) const;
+  // `settings` names the model and the options, and holds no inputs. Those travel in chunks, and
+  // the replies come back joined into one, which is packed if the inputs are `rows`. ABORTED if the
+  // model was replaced midway.
+  absl::StatusOr<v1::EmbedResponse> Embed(const v1::EmbedRequest& settings,
+                                          const Batch& inputs) const;
   absl::StatusOr<v1::ClassifyResponse> Classify(const v1::ClassifyRequest& settings,
-                                                const Rows& rows) const;
+                                                const Batch& inputs) const;
+  // No inputs are needed if `settings` has document IDs.
   absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& settings,
-                                            const Rows& rows) const;
+                                            const Batch& inputs = {}) const;
   absl::StatusOr<v1::ReconstructResponse> Reconstruct(const v1::ReconstructRequest& settings,
                                                       const Rows& coordinates) const;
 
-  absl::StatusOr<v1::Model> GetModel(const std::string& model_id) const;
+  // Chunks of up to 1,024 rows and 1 MiB are written in order, each all or none. After an error the
+  // earlier ones stay, and it is safe to send the whole batch again.
+  absl::StatusOr<v1::UpsertResponse> Upsert(const std::string& model_id, const Batch& batch) const;
+  absl::StatusOr<v1::DeleteResponse> Delete(const v1::DeleteRequest& request) const;
+  absl::StatusOr<v1::GetDocumentsResponse> GetDocuments(
+      const v1::GetDocumentsRequest& request) const;
+  // Every page, from the request's token on.
+  absl::Status ListDocuments(const v1::ListDocumentsRequest& request,
+                             const PageObserver& observe) const;
+
+  // Version 0 is the active one.
+  absl::StatusOr<v1::Model> GetModel(const std::string& model_id, uint64_t version = 0) const;
   absl::StatusOr<std::vector<v1::Model>> ListModels() const;
   absl::Status DeleteModel(const std::string& model_id) const;
+  absl::Status ActivateVersion(const std::string& model_id, uint64_t version) const;
+  absl::Status DeleteVersion(const std::string& model_id, uint64_t version) const;
+
+  // An error from `write` or `read` ends the call, and is returned.
+  absl::Status ExportModel(const std::string& model_id, const WritePiece& write) const;
+  absl::StatusOr<v1::Model> ImportModel(const v1::ImportHeader& header,
+                                        const ReadPiece& read) const;
 
  private:
   class Connection;

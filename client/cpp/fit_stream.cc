@@ -36,26 +36,14 @@ FitStream::~FitStream() {
 }
 
 absl::Status FitStream::Add(const Batch& batch) {
-  const size_t rows = batch.rows.size();
-  call_->status.Update(CheckShape(batch.rows));
-  if (!batch.records.empty() && batch.records.size() != rows) {
-    call_->status.Update(
-        absl::InvalidArgumentError("a batch needs a record for each row, or none"));
-  }
+  call_->status.Update(CheckShape(batch));
+  if (!call_->status.ok()) return call_->status;
   v1::FitRequest part;
-  for (size_t begin = 0, end = 0; begin < rows && call_->status.ok(); begin = end) {
-    v1::FitBatch& chunk = *part.mutable_batch();
-    chunk.clear_records();
-    for (size_t bytes = 0; end < rows && bytes < kChunkBytes; ++end) {
-      bytes += batch.rows.columns * sizeof(float);
-      if (batch.records.empty()) continue;
-      *chunk.add_records() = batch.records[end];
-      bytes += batch.records[end].ByteSizeLong();
-    }
-    Pack(batch.rows.Slice(begin, end), *chunk.mutable_packed());
+  for (const Batch& chunk : CutIntoChunks(batch)) {
+    Fill(chunk, *part.mutable_batch());
     Send(part);
   }
-  call_->rows += rows;
+  call_->rows += batch.size();
   return call_->status;
 }
 

@@ -10,10 +10,34 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
-absl::Status CheckShape(const Rows& rows) {
-  if (rows.size() * rows.columns == rows.values.size()) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(rows.values.size(), " values do not make whole rows of ", rows.columns));
+absl::Status CheckShape(const Batch& batch) {
+  const Rows& rows = batch.rows;
+  if (rows.size() * rows.columns != rows.values.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(rows.values.size(), " values do not make whole rows of ", rows.columns));
+  }
+  if (!batch.records.empty() && batch.records.size() != batch.size()) {
+    return absl::InvalidArgumentError("a batch needs a record for each row, or none");
+  }
+  return absl::OkStatus();
+}
+
+std::vector<Batch> CutIntoChunks(const Batch& batch, size_t max_rows) {
+  std::vector<Batch> chunks;
+  size_t begin = 0;
+  size_t bytes = 0;
+  for (size_t row = 0; row < batch.size(); ++row) {
+    const size_t row_bytes = batch.rows.columns * sizeof(float) +
+                             (batch.records.empty() ? 0 : batch.records[row].ByteSizeLong());
+    if (row > begin && (bytes + row_bytes > kChunkBytes || row - begin >= max_rows)) {
+      chunks.push_back(batch.Slice(begin, row));
+      begin = row;
+      bytes = 0;
+    }
+    bytes += row_bytes;
+  }
+  if (begin < batch.size()) chunks.push_back(batch.Slice(begin, batch.size()));
+  return chunks;
 }
 
 void Pack(const Rows& rows, v1::PackedMatrix& packed) {

@@ -133,6 +133,22 @@ float PanelDistances(std::span<const float> query, const float* panel, float* di
   return hn::GetLane(hn::MinOfLanes(d, least));
 }
 
+uint64_t PanelBitCounts(std::span<const uint64_t> query, const uint64_t* panel, uint64_t* counts) {
+  const hn::CappedTag<uint64_t, kPanelRows> d;
+  const hn::RebindToSigned<decltype(d)> with_sign;  // Whose minimum is one instruction fewer.
+  auto least = hn::Set(with_sign, std::numeric_limits<int64_t>::max());
+  for (size_t first = 0; first < kPanelRows; first += hn::Lanes(d)) {
+    auto sum = hn::Zero(d);
+    for (size_t col = 0; col < query.size(); ++col) {
+      const auto bits = hn::LoadU(d, panel + col * kPanelRows + first);
+      sum = hn::Add(sum, hn::PopulationCount(hn::Xor(bits, hn::Set(d, query[col]))));
+    }
+    hn::StoreU(sum, d, counts + first);
+    least = hn::Min(least, hn::BitCast(with_sign, sum));
+  }
+  return hn::GetLane(hn::MinOfLanes(with_sign, least));
+}
+
 // Writes row - center, then zeros up to `padded`.
 HWY_INLINE void WidenDifference(const float* row, const float* center, size_t size, size_t padded,
                                 double* out) {
@@ -211,6 +227,7 @@ HWY_EXPORT(FloatDistance);
 HWY_EXPORT(ByteDistance);
 HWY_EXPORT(DistanceTable);
 HWY_EXPORT(PanelDistances);
+HWY_EXPORT(PanelBitCounts);
 HWY_EXPORT(Gram);
 HWY_EXPORT(QuantizeRow);
 
@@ -229,6 +246,11 @@ void SquaredDistanceTable(MatrixView<float> queries, MatrixView<float> rows, flo
 
 float SquaredDistancesToPanel(std::span<const float> query, const float* panel, float* distances) {
   return HWY_DYNAMIC_DISPATCH(PanelDistances)(query, panel, distances);
+}
+
+uint64_t SquaredDistancesToPanel(std::span<const uint64_t> query, const uint64_t* panel,
+                                 uint64_t* distances) {
+  return HWY_DYNAMIC_DISPATCH(PanelBitCounts)(query, panel, distances);
 }
 
 void CenteredGram(std::span<const float> center, std::span<const float* const> rows, double* gram) {

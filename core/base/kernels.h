@@ -23,6 +23,9 @@ inline constexpr size_t kPanelRows = 64;
 
 // Writes the squared distance from `query` to each row of the panel, and returns the least.
 float SquaredDistancesToPanel(std::span<const float> query, const float* panel, float* distances);
+// The same for rows of bits, where that is the number of bits that differ.
+uint64_t SquaredDistancesToPanel(std::span<const uint64_t> query, const uint64_t* panel,
+                                 uint64_t* distances);
 
 // gram[i * k + j] = (rows[i] - center) . (rows[j] - center) for j <= i < k, in double precision.
 void CenteredGram(std::span<const float> center, std::span<const float* const> rows, double* gram);

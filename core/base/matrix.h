@@ -45,6 +45,8 @@ class Matrix {
  public:
   Matrix() = default;
   Matrix(size_t rows, size_t cols) : buffer_(rows * cols * sizeof(T)), rows_(rows), cols_(cols) {}
+  Matrix(Buffer buffer, size_t rows, size_t cols)
+      : buffer_(std::move(buffer)), rows_(rows), cols_(cols) {}
   explicit Matrix(MatrixView<T> source) : Matrix(source.rows(), source.cols()) {
     std::ranges::copy(source.values(), data());
   }

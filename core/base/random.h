@@ -21,6 +21,7 @@ enum class RandomStream : uint8_t {
   kQualitySample,
   kStartVectors,
   kLayout,
+  kCodes,
 };
 
 class Random {

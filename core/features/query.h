@@ -1,17 +1,17 @@
 #pragma once
 
 #include <optional>
-#include <span>
+
 #include <vector>
 
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 
 namespace lowdim {
 
 // One input on its way through a model. Each stage fills in its part.
 struct Query {
   // From the featurizer.
-  std::span<const float> features;
+  FeatureRow features;
   // From the row store, if it holds exactly these features.
   std::optional<RowId> stored_row;
   // From the reducer.

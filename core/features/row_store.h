@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 #include "core/base/status.h"
 
 namespace lowdim {
@@ -12,32 +12,38 @@ namespace lowdim {
 class SectionReader;
 class SectionWriter;
 
-// The distinct feature rows of a model, which its map and its corpus share, with a hash table that
-// finds a row by its exact values. Copies never reach the algorithms: they would make local
-// systems singular and trap graph searches. Immutable, and so thread-safe.
+// Distinct feature rows, with a hash table that finds a row by its exact values. Copies never reach
+// the algorithms: they would make local systems singular and trap graph searches. Views of the rows
+// stay valid when it moves. Immutable, and so thread-safe.
 class RowStore {
  public:
-  // Keeps the first of each set of equal rows, in order, reusing the memory of `rows`. On entry
-  // row_of[i] is kNone for a row to leave out; for the others it becomes the stored row's number.
+  RowStore() = default;
+
+  // These keep the first of each set of equal rows, in order. On entry row_of[i] is kNone for a row
+  // to leave out; for the others it becomes the stored row's number. The first reuses the memory of
+  // `rows`, and the second copies them.
   static RowStore Distinct(Matrix<float> rows, std::span<RowId> row_of);
-  static StatusOr<RowStore> Load(SectionReader& reader);
+  static RowStore Distinct(std::span<const FeatureRow> rows, bool sparse, size_t cols,
+                           std::span<RowId> row_of);
+
+  // The rows must be of this sort and size.
+  static StatusOr<RowStore> Load(bool sparse, size_t cols, SectionReader& reader);
   void Save(SectionWriter& writer) const;
 
   // The same rows with those of `first` in front. Renumbers `row_of` to match.
   RowStore WithRowsFirst(std::span<const RowId> first, std::span<RowId> row_of) const;
 
-  MatrixView<float> rows() const { return rows_.view(); }
-  size_t size() const { return rows_.rows(); }
-  std::optional<RowId> Find(std::span<const float> features) const;
+  FeatureRows rows() const { return sparse_ ? FeatureRows(sparse_->view()) : dense_.view(); }
+  size_t size() const { return rows().rows(); }
+  std::optional<RowId> Find(const FeatureRow& features) const;
 
  private:
-  explicit RowStore(Matrix<float> rows);
-  static RowStore OfDistinctRows(Matrix<float> rows);
-
+  void MakeSlots(size_t rows);
   // The slot that holds these features, or the empty one where they belong.
-  size_t SlotFor(std::span<const float> features) const;
+  size_t SlotFor(const FeatureRow& features) const;
 
-  Matrix<float> rows_;
+  Matrix<float> dense_;
+  std::optional<SparseRows> sparse_;
   std::vector<RowId> slots_;  // Open addressing; at most half full.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/utf8.h"
 #include "core/io/format.h"
 
 namespace lowdim {
@@ -56,6 +57,7 @@ StatusOr<std::vector<std::string>> SectionReader::ReadStrings(std::string_view n
   for (const uint64_t length : lengths) {
     if (length > rest.size()) return Damaged("has a string past its end");
     strings.emplace_back(rest.substr(0, length));
+    if (!IsUtf8(strings.back())) return Damaged("has text that is not UTF-8");
     rest.remove_prefix(length);
   }
   if (!rest.empty()) return Damaged("has text that belongs to no string");

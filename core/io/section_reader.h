@@ -66,7 +66,16 @@ class SectionReader {
     return values[0];
   }
 
+  // An enumerator up to `last`, or a bool.
+  template <typename T>
+  StatusOr<T> ReadEnum(std::string_view name, T last) {
+    LOWDIM_ASSIGN_OR_RETURN(const uint8_t value,
+                            ReadValue<uint8_t>(name, 0, static_cast<uint8_t>(last)));
+    return static_cast<T>(value);
+  }
+
   StatusOr<std::string> ReadString(std::string_view name);
+  // Each must be UTF-8.
   StatusOr<std::vector<std::string>> ReadStrings(std::string_view name);
 
   // Checks that the file ends here.
@@ -86,5 +95,15 @@ class SectionReader {
   std::string section_ = "header";
   uint64_t payload_checksum_ = 0;
 };
+
+// Returns `read(reader)`, a Status or a StatusOr, if it has read the whole file.
+template <typename Read>
+auto ReadFile(const ByteSource& source, std::string_view kind, const Read& read)
+    -> std::invoke_result_t<const Read&, SectionReader&> {
+  LOWDIM_ASSIGN_OR_RETURN(SectionReader reader, SectionReader::Open(source, kind));
+  auto result = read(reader);
+  if (result.ok()) LOWDIM_RETURN_IF_ERROR(reader.Finish());
+  return result;
+}
 
 }  // namespace lowdim

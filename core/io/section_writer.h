@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -21,7 +22,7 @@ class SectionWriter {
 
   template <typename T>
   void WriteMatrix(std::string_view name, MatrixView<T> matrix) {
-    static_assert(std::is_arithmetic_v<T>);
+    static_assert(std::is_trivially_copyable_v<T>);
     WriteSection(name, matrix.rows(), matrix.cols() * sizeof(T), std::as_bytes(matrix.values()));
   }
 
@@ -35,8 +36,17 @@ class SectionWriter {
     WriteMatrix(name, MatrixView<T>(&value, 1, 1));
   }
 
+  // An enumerator or a bool, as one byte.
+  template <typename T>
+  void WriteEnum(std::string_view name, T value) {
+    WriteValue(name, static_cast<uint8_t>(value));
+  }
+
   void WriteString(std::string_view name, std::string_view text);
   void WriteStrings(std::string_view name, std::span<const std::string_view> strings);
+  void WriteStrings(std::string_view name, std::span<const std::string> strings) {
+    WriteStrings(name, std::vector<std::string_view>(strings.begin(), strings.end()));
+  }
 
   const Status& status() const { return status_; }
   Status Finish();

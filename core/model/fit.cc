@@ -4,9 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/base/finite.h"
 #include "core/base/groups.h"
-#include "core/base/kernels.h"
 #include "core/base/random.h"
 #include "core/model/warnings.h"
 
@@ -16,66 +14,39 @@ namespace {
 constexpr size_t kQualitySampleRows = 256;
 constexpr size_t kQualityNeighbors = 10;
 
-struct Features {
-  VectorFeaturizer featurizer;
-  RowStore rows;
-  std::vector<RowId> row_of;  // By document.
-};
-
-Status CheckDataset(const Dataset& dataset) {
-  const MatrixView<float> vectors = dataset.vectors.view();
-  if (vectors.values().empty() || vectors.rows() != dataset.documents.size()) {
-    return InvalidArgument("a fit needs documents, and a vector for each");
-  }
-  if (const std::optional<size_t> at = FindNonFinite(vectors.values())) {
-    return InvalidArgument("records[{}].vector[{}] is {}; values must be finite",
-                           *at / vectors.cols(), *at % vectors.cols(), vectors.values()[*at]);
-  }
-  return OkStatus();
-}
-
 // Multiples of one vector differ by their rounding, and a map of that would be noise.
-bool AllOneDirection(MatrixView<float> unit_rows) {
+Status CheckDirectionsDiffer(FeatureRows unit_rows) {
   constexpr float kRounding = 2 * std::numeric_limits<float>::epsilon();
   for (size_t row = 1; row < unit_rows.rows(); ++row) {
-    if (SquaredDistance(unit_rows[0].data(), unit_rows[row].data(), unit_rows.cols()) >
-        kRounding * kRounding)
-      return false;
+    if (SquaredDistance(unit_rows[0], unit_rows[row]) > kRounding * kRounding) return OkStatus();
   }
-  return true;
+  if (unit_rows.rows() < 2) return OkStatus();  // ResolveSpec has the better message.
+  return InvalidArgument(
+      "too few distinct rows: under cosine distance they all point the same way");
 }
 
-StatusOr<Features> ExtractFeatures(Matrix<float> vectors, const ModelSpec& spec,
-                                   const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer,
-                          VectorFeaturizer::Fit(vectors.view(), spec.metric, context.Part(0, 0.3)));
-  std::vector<RowId> row_of(vectors.rows());
-  LOWDIM_RETURN_IF_ERROR(
-      context.Part(0.3, 0.7).ParallelFor(vectors.rows(), 1024, [&](size_t begin, size_t end) {
-        for (size_t i = begin; i < end; ++i) {
-          if (!featurizer.Apply(vectors[i], vectors[i]).ok()) row_of[i] = kNone;
-        }
-      }));
-  RowStore rows = RowStore::Distinct(std::move(vectors), row_of);
-  if (spec.metric == Metric::kCosine && rows.size() > 1 && AllOneDirection(rows.rows())) {
-    return InvalidArgument(
-        "too few distinct rows: under cosine distance they all point the same way");
+// Moves the training rows to the front, and starts the report.
+StatusOr<FitReport> PrepareRows(ModelSpec spec, FittedFeatures& features) {
+  if (features.featurizer->metric() == Metric::kCosine) {
+    LOWDIM_RETURN_IF_ERROR(CheckDirectionsDiffer(features.rows.rows()));
   }
-  return Features{std::move(featurizer), std::move(rows), std::move(row_of)};
-}
-
-// Moves the training rows to the front, and returns their number.
-size_t ChooseTrainingRows(const ModelSpec& spec, Features& features) {
   const size_t all = features.rows.size();
-  const size_t count = std::min(all, spec.max_training_rows.value_or(all));
-  if (count < all) {
+  FitReport report{.rows = features.row_of.size(),
+                   .training_rows = std::min(all, spec.max_training_rows.value_or(all))};
+  report.unplaced_rows = std::ranges::count(features.row_of, kNone);
+  report.duplicate_rows = report.rows - report.unplaced_rows - all;
+  if (report.training_rows < all) {
     features.rows = features.rows.WithRowsFirst(
-        Random(spec.seed, RandomStream::kTrainingSample).Sample(all, count), features.row_of);
+        Random(spec.seed, RandomStream::kTrainingSample).Sample(all, report.training_rows),
+        features.row_of);
   }
-  return count;
+  spec.features = features.spec;
+  LOWDIM_ASSIGN_OR_RETURN(report.spec,
+                          ResolveSpec(spec, features.rows.rows().Slice(0, report.training_rows)));
+  return report;
 }
 
-StatusOr<Matrix<float>> PlaceRows(MatrixView<float> rows, const Reducer& reducer,
+StatusOr<Matrix<float>> PlaceRows(FeatureRows rows, const Reducer& reducer,
                                   const Context& context) {
   Matrix<float> coordinates(rows.rows(), reducer.dim());
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 256, [&](size_t begin, size_t end) {
@@ -88,74 +59,92 @@ StatusOr<Matrix<float>> PlaceRows(MatrixView<float> rows, const Reducer& reducer
   return coordinates;
 }
 
-StatusOr<NeighborhoodQuality> MeasureQuality(MatrixView<float> training,
-                                             MatrixView<float> coordinates, uint64_t seed,
-                                             const Context& context) {
+StatusOr<NeighborhoodQuality> MeasureQuality(FeatureRows training, MatrixView<float> coordinates,
+                                             uint64_t seed, const Context& context) {
   const size_t rows = training.rows();
   return MeasureNeighborhoods(
-      training, coordinates.Slice(0, rows),
+      training, coordinates,
       Random(seed, RandomStream::kQualitySample).Sample(rows, kQualitySampleRows),
       std::min(kQualityNeighbors, (rows - 1) / 2), context);
 }
 
+// `coordinates` are by row.
+Placements Gather(Records records, FittedFeatures& features, MatrixView<float> coordinates) {
+  const size_t size = records.size();
+  Placements all{.documents = std::move(records.documents),
+                 .row_of = std::move(features.row_of),
+                 .coordinates = {size, coordinates.cols()},
+                 .novelty = std::vector<float>(size),
+                 .terms = std::move(features.terms)};
+  for (size_t i = 0; i < size; ++i) {
+    if (all.row_of[i] != kNone)
+      std::ranges::copy(coordinates[all.row_of[i]], all.coordinates[i].begin());
+    if (!all.terms.empty()) all.texts.emplace_back(records.inputs[i].bytes());
+  }
+  return all;
+}
+
 }  // namespace
 
-StatusOr<FittedModel> FitModel(Dataset dataset, const ModelSpec& spec, const Context& context,
+StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Context& context,
                                MemoryBudget memory) {
-  const Context preparing = context.Phase("features", 0, 0.04);
-  LOWDIM_RETURN_IF_ERROR(CheckDataset(dataset));
-  LOWDIM_ASSIGN_OR_RETURN(Features features,
-                          ExtractFeatures(std::move(dataset.vectors), spec, preparing));
-  FitReport report{.rows = dataset.documents.size()};
-  LOWDIM_ASSIGN_OR_RETURN(report.spec, ResolveSpec(spec, features.rows.size()));
-  LOWDIM_ASSIGN_OR_RETURN(memory,
-                          memory.After(2 * features.rows.size() * spec.dim * sizeof(float)));
-  const Metric output_metric = report.spec.output_metric.value_or(spec.metric);
-  report.unplaced_rows = std::ranges::count(features.row_of, kNone);
-  report.duplicate_rows = report.rows - report.unplaced_rows - features.rows.size();
-  report.training_rows = ChooseTrainingRows(spec, features);
+  LOWDIM_RETURN_IF_ERROR(ValidateSpec(spec));
+  if (records.size() == 0 || records.inputs.size() != records.size()) {
+    return InvalidArgument("a fit needs documents, and an input for each");
+  }
+  const bool of_texts = records.inputs.kind() == InputKind::kText;
+  const double featured = of_texts || records.inputs.kind() == InputKind::kImage ? 0.3 : 0.04;
+  LOWDIM_ASSIGN_OR_RETURN(
+      FittedFeatures features,
+      FitFeatures(records, spec.features, memory, context.Phase("features", 0, featured)));
+  LOWDIM_ASSIGN_OR_RETURN(FitReport report, PrepareRows(spec, features));
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(3 * records.size() * spec.dim * sizeof(float)));
+  const Metric output_metric = report.spec.output_metric.value_or(Metric::kEuclidean);
 
-  const MatrixView<float> all = features.rows.rows();
-  const MatrixView<float> training = all.Slice(0, report.training_rows);
-  const auto build_index = [&](MatrixView<float> rows, const Context& part) {
-    const NeighborSearch search = spec.neighbor_search.value_or(DefaultNeighborSearch(rows.rows()));
+  Map::Parts parts{.featurizer = std::move(features.featurizer),
+                   .rows = std::make_shared<RowStore>(std::move(features.rows))};
+  const FeatureRows all = parts.rows->rows();
+  const FeatureRows training = all.Slice(0, report.training_rows);
+  const auto build_index = [&](FeatureRows rows, const Context& part) {
+    const NeighborSearch search = spec.neighbor_search.value_or(DefaultNeighborSearch(rows));
     return NeighborIndex::Build(rows, search, spec.seed, part);
   };
   // With a sample, much of the time goes on the other rows, after the map is fitted.
-  const double mapped = training.rows() < all.rows() ? 0.5 : 0.96;
-  const Context mapping = context.Part(0.04, mapped);
+  const double mapped = training.rows() < all.rows() ? 0.6 : 0.96;
+  const Context mapping = context.Part(featured, mapped);
   const Context rest = context.Part(mapped, 0.97);
 
-  LOWDIM_ASSIGN_OR_RETURN(auto training_index,
-                          build_index(training, mapping.Phase("index", 0, 0.3)));
-  const TrainingTask task{.index = *training_index,
+  LOWDIM_ASSIGN_OR_RETURN(parts.index, build_index(training, mapping.Phase("index", 0, 0.3)));
+  const TrainingTask task{.index = *parts.index,
                           .dim = spec.dim,
                           .output_metric = output_metric,
                           .seed = spec.seed,
                           .memory = memory};
   LOWDIM_ASSIGN_OR_RETURN(auto fitted, FitReducer(report.spec.method, task, mapping.Part(0.3, 1)));
-  LOWDIM_ASSIGN_OR_RETURN(Matrix<float> coordinates,
-                          PlaceRows(all, *fitted.reducer, rest.Phase("placing", 0, 0.5)));
-  std::unique_ptr<NeighborIndex> corpus_index;
-  if (training.rows() < all.rows()) {
-    LOWDIM_ASSIGN_OR_RETURN(corpus_index, build_index(all, rest.Phase("index", 0.5, 1)));
-  }
-  LOWDIM_ASSIGN_OR_RETURN(report.quality, MeasureQuality(training, coordinates.view(), spec.seed,
-                                                         context.Phase("quality", 0.97, 1)));
-  report.input_search = (corpus_index ? corpus_index : training_index)->kind();
+  parts.reducer = std::move(fitted.reducer);
   report.method = std::move(fitted.report);
   report.warnings = std::move(fitted.warnings);
 
-  Corpus corpus(std::move(dataset.documents), std::move(features.row_of), std::move(coordinates),
-                output_metric);
-  AddWarnings(corpus, all.cols(), report);
-  auto model = std::make_unique<Model>(Model::Parts{.featurizer = std::move(features.featurizer),
-                                                    .rows = std::move(features.rows),
-                                                    .training_index = std::move(training_index),
-                                                    .corpus_index = std::move(corpus_index),
-                                                    .reducer = std::move(fitted.reducer),
-                                                    .corpus = std::move(corpus)});
-  return FittedModel{.model = std::move(model), .report = std::move(report)};
+  LOWDIM_ASSIGN_OR_RETURN(const Matrix<float> coordinates,
+                          PlaceRows(all, *parts.reducer, rest.Phase("placing", 0, 0.5)));
+  const MatrixView<float> trained = coordinates.view().Slice(0, training.rows());
+  LOWDIM_ASSIGN_OR_RETURN(BinaryCoder coder, BinaryCoder::Fit(trained, output_metric,
+                                                              report.spec.codes, spec.seed, rest));
+  Placements placements = Gather(std::move(records), features, coordinates.view());
+  if (!of_texts) {
+    placements.rows = {parts.rows, parts.index};
+    if (training.rows() < all.rows()) {
+      LOWDIM_ASSIGN_OR_RETURN(placements.rows.index, build_index(all, rest.Phase("index", 0.5, 1)));
+    }
+    report.input_search = placements.rows.index->kind();
+  }
+  LOWDIM_ASSIGN_OR_RETURN(report.quality, MeasureQuality(training, trained, spec.seed,
+                                                         context.Phase("quality", 0.97, 1)));
+
+  const auto map = std::make_shared<Map>(std::move(parts), std::move(coder), output_metric,
+                                         spec.neighbor_search == NeighborSearch::kExact);
+  AddWarnings(placements, *map->rules(), report);
+  return FittedModel{Model(map, Corpus(map->rules(), std::move(placements))), std::move(report)};
 }
 
 }  // namespace lowdim

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+
 #include <string>
 #include <vector>
 
@@ -11,15 +11,8 @@
 #include "core/model/model.h"
 #include "core/model/spec.h"
 #include "core/quality/trustworthiness.h"
-#include "core/retrieval/document.h"
 
 namespace lowdim {
-
-// A row of `vectors` for each document. IDs must differ from each other.
-struct Dataset {
-  Matrix<float> vectors;
-  std::vector<Document> documents;
-};
 
 struct FitReport {
   ModelSpec spec;  // With every default resolved.
@@ -34,13 +27,13 @@ struct FitReport {
 };
 
 struct FittedModel {
-  std::unique_ptr<Model> model;
+  Model model;
   FitReport report;
 };
 
-// The dataset's memory becomes the model's. On one thread the result depends only on the data and
-// the spec.
-StatusOr<FittedModel> FitModel(Dataset dataset, const ModelSpec& spec, const Context& context,
+// The memory of dense vectors becomes the model's. On one thread the result depends only on the
+// data and the spec.
+StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Context& context,
                                MemoryBudget memory = {});
 
 }  // namespace lowdim

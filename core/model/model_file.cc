@@ -1,6 +1,7 @@
-// The order of a model file's sections. docs/storage.md lists them.
+// The order of a model's sections. docs/storage.md lists them.
 #include <utility>
 
+#include "core/features/featurizers.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/model/model.h"
@@ -10,44 +11,59 @@
 namespace lowdim {
 namespace {
 
-constexpr std::string_view kKind = "model";
+// Otherwise the fitted documents share the map's index, or are texts and need none.
+bool DocumentsHaveOwnIndex(const Map& map) {
+  return !map.rules()->holds_texts() && map.parts().index->rows().rows() < map.parts().rows->size();
+}
 
 }  // namespace
 
-Status Model::Save(ByteSink& sink) const {
-  SectionWriter writer(sink, kKind);
-  parts_.featurizer.Save(writer);
-  parts_.rows.Save(writer);
-  writer.WriteValue("training_rows", parts_.training_index->rows().rows());
-  parts_.training_index->Save(writer);
-  if (parts_.corpus_index) parts_.corpus_index->Save(writer);
+void Map::Save(SectionWriter& writer) const {
+  SaveFeaturizer(*parts_.featurizer, writer);
+  parts_.rows->Save(writer);
+  writer.WriteValue("training_rows", parts_.index->rows().rows());
+  parts_.index->Save(writer);
   SaveReducer(*parts_.reducer, writer);
-  parts_.corpus.Save(writer);
-  return writer.Finish();
+  rules_->coder.Save(writer);
+  writer.WriteEnum("corpus.metric", rules_->output_metric);
+  writer.WriteEnum("corpus.always_exact", rules_->always_exact);
 }
 
-StatusOr<std::unique_ptr<Model>> Model::Load(const ByteSource& source) {
-  LOWDIM_ASSIGN_OR_RETURN(SectionReader reader, SectionReader::Open(source, kKind));
-  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer, VectorFeaturizer::Load(reader));
-  LOWDIM_ASSIGN_OR_RETURN(RowStore rows, RowStore::Load(reader));
-  if (rows.rows().cols() != featurizer.size()) return reader.Damaged("does not fit the inputs");
+StatusOr<std::shared_ptr<const Map>> Map::Load(SectionReader& reader) {
+  Parts parts;
+  LOWDIM_ASSIGN_OR_RETURN(parts.featurizer, LoadFeaturizer(reader));
+  const InputKind kind = parts.featurizer->kind();
+  const bool sparse = kind == InputKind::kSparse || kind == InputKind::kText;
+  LOWDIM_ASSIGN_OR_RETURN(RowStore rows, RowStore::Load(sparse, parts.featurizer->size(), reader));
+  parts.rows = std::make_shared<RowStore>(std::move(rows));
   LOWDIM_ASSIGN_OR_RETURN(const size_t training_rows,
-                          reader.ReadValue("training_rows", kMinTrainingRows, rows.size()));
-  LOWDIM_ASSIGN_OR_RETURN(auto training_index,
-                          NeighborIndex::Load(rows.rows().Slice(0, training_rows), reader));
-  std::unique_ptr<NeighborIndex> corpus_index;
-  if (training_rows < rows.size()) {
-    LOWDIM_ASSIGN_OR_RETURN(corpus_index, NeighborIndex::Load(rows.rows(), reader));
+                          reader.ReadValue("training_rows", kMinTrainingRows, parts.rows->size()));
+  LOWDIM_ASSIGN_OR_RETURN(parts.index,
+                          NeighborIndex::Load(parts.rows->rows().Slice(0, training_rows), reader));
+  LOWDIM_ASSIGN_OR_RETURN(parts.reducer, LoadReducer(*parts.index, reader));
+  LOWDIM_ASSIGN_OR_RETURN(BinaryCoder coder, BinaryCoder::Load(parts.reducer->dim(), reader));
+  LOWDIM_ASSIGN_OR_RETURN(const Metric metric, reader.ReadEnum("corpus.metric", Metric::kCosine));
+  LOWDIM_ASSIGN_OR_RETURN(const bool always_exact, reader.ReadEnum("corpus.always_exact", true));
+  return std::make_shared<Map>(std::move(parts), std::move(coder), metric, always_exact);
+}
+
+void Model::SaveFitted(SectionWriter& writer) const {
+  map_->Save(writer);
+  const Placements& fitted = corpus_.parts()[0].segment->contents();
+  if (DocumentsHaveOwnIndex(*map_)) fitted.rows.index->Save(writer);
+  fitted.Save(writer);
+}
+
+StatusOr<Model> Model::LoadFitted(SectionReader& reader) {
+  LOWDIM_ASSIGN_OR_RETURN(const std::shared_ptr<const Map> map, Map::Load(reader));
+  IndexedRows rows;
+  if (!map->rules()->holds_texts()) rows = {map->parts().rows, map->parts().index};
+  if (DocumentsHaveOwnIndex(*map)) {
+    LOWDIM_ASSIGN_OR_RETURN(rows.index, NeighborIndex::Load(rows.store->rows(), reader));
   }
-  LOWDIM_ASSIGN_OR_RETURN(auto reducer, LoadReducer(*training_index, reader));
-  LOWDIM_ASSIGN_OR_RETURN(Corpus corpus, Corpus::Load(rows.size(), reducer->dim(), reader));
-  LOWDIM_RETURN_IF_ERROR(reader.Finish());
-  return std::make_unique<Model>(Parts{.featurizer = std::move(featurizer),
-                                       .rows = std::move(rows),
-                                       .training_index = std::move(training_index),
-                                       .corpus_index = std::move(corpus_index),
-                                       .reducer = std::move(reducer),
-                                       .corpus = std::move(corpus)});
+  LOWDIM_ASSIGN_OR_RETURN(Placements fitted,
+                          Placements::Load(std::move(rows), *map->rules(), reader));
+  return Model(map, Corpus(map->rules(), std::move(fitted)));
 }
 
 }  // namespace lowdim

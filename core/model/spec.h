@@ -5,9 +5,10 @@
 #include <optional>
 
 #include "core/base/status.h"
-#include "core/features/metric.h"
+#include "core/features/featurizers.h"
 #include "core/neighbors/neighbor_index.h"
 #include "core/reducers/methods.h"
+#include "core/retrieval/binary_coder.h"
 
 namespace lowdim {
 
@@ -16,20 +17,22 @@ inline constexpr size_t kMinTrainingRows = 3;
 struct ModelSpec {
   MethodOptions method;
   size_t dim = 2;
-  Metric metric = Metric::kEuclidean;                  // Compares inputs.
-  std::optional<Metric> output_metric = std::nullopt;  // Compares coordinates. Follows `metric`.
+  FeatureSpec features = {};
+  std::optional<Metric> output_metric = std::nullopt;  // Compares coordinates. Follows the inputs'.
   uint64_t seed = 0;
   // The map is fitted on a seeded sample of this many distinct rows, and the others are placed as
   // new inputs. By default it is fitted on all.
   std::optional<size_t> max_training_rows = std::nullopt;
   // By default, exact for a small set and HNSW for a large one.
   std::optional<NeighborSearch> neighbor_search = std::nullopt;
+  CodeOptions codes = {};
 };
 
 // What can be checked before the data is seen.
 Status ValidateSpec(const ModelSpec& spec);
 
-// The spec with every default filled in for this many distinct rows, or what is wrong with it.
-StatusOr<ModelSpec> ResolveSpec(ModelSpec spec, size_t distinct_rows);
+// A valid spec, whose features are resolved, with every other default filled in for these distinct
+// training rows, or what is wrong with it.
+StatusOr<ModelSpec> ResolveSpec(ModelSpec spec, FeatureRows training);
 
 }  // namespace lowdim

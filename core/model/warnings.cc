@@ -12,20 +12,24 @@ constexpr double kPoorTrustworthiness = 0.97;
 
 }  // namespace
 
-void AddWarnings(const Corpus& corpus, size_t input_size, FitReport& report) {
+void AddWarnings(const Placements& placements, const CorpusRules& rules, FitReport& report) {
   if (report.unplaced_rows > 0) {
-    const size_t first = std::ranges::find(corpus.row_of(), kNone) - corpus.row_of().begin();
-    report.warnings.push_back(fmt::format(
-        "Zero vectors have no direction under cosine distance, so they were kept out of the map "
-        "and no query will find them: {} in all, the first with ID {}.",
-        report.unplaced_rows, Quoted(corpus.documents()[first].id)));
+    const size_t first = std::ranges::find(placements.row_of, kNone) - placements.row_of.begin();
+    const std::string_view reason =
+        rules.holds_texts() ? "Texts with no word of the vocabulary were kept out of the map, so "
+                              "only input and hybrid search can find them"
+                            : "Zero vectors have no direction under cosine distance, so they were "
+                              "kept out of the map and no query will find them";
+    report.warnings.push_back(fmt::format("{}: {} in all, the first with ID {}.", reason,
+                                          report.unplaced_rows,
+                                          Quoted(placements.documents[first].id)));
   }
-  if (report.spec.dim > input_size) {
+  if (report.spec.dim > rules.features) {
     report.warnings.push_back(
         fmt::format("The map has more dimensions ({}) than the inputs ({}), so it reduces nothing.",
-                    report.spec.dim, input_size));
+                    report.spec.dim, rules.features));
   }
-  if (report.spec.dim == 1 && corpus.output_metric() == Metric::kCosine) {
+  if (report.spec.dim == 1 && rules.output_metric == Metric::kCosine) {
     report.warnings.emplace_back(
         "In one dimension the cosine tells only the sign, so Classify and Search will see mostly "
         "ties. Set the output metric to Euclidean.");

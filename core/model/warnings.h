@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstddef>
-
 #include "core/model/fit.h"
-#include "core/retrieval/corpus.h"
+#include "core/retrieval/placements.h"
 
 namespace lowdim {
 
 // Adds to the report the warnings that apply whatever the method.
-void AddWarnings(const Corpus& corpus, size_t input_size, FitReport& report);
+void AddWarnings(const Placements& placements, const CorpusRules& rules, FitReport& report);
 
 }  // namespace lowdim

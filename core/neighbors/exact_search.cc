@@ -2,50 +2,65 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #include "core/base/kernels.h"
+#include "core/neighbors/inverted_index.h"
 
 namespace lowdim {
 
-std::vector<Neighbor> SearchExactly(MatrixView<float> rows, std::span<const float> query,
-                                    size_t count) {
-  NearestSet nearest(count);
-  for (size_t row = 0; row < rows.rows(); ++row) {
-    nearest.Offer(SquaredDistance(query.data(), rows[row].data(), query.size()), row);
+namespace {
+
+// A block of queries shares one pass over memory, a tile of rows at a time.
+void FillDenseTable(MatrixView<float> rows, std::span<const RowId> chosen, Matrix<float>& table) {
+  constexpr size_t kTileValues = 32768;
+  const size_t tile = std::max<size_t>(1, kTileValues / rows.cols());
+  const Matrix<float> queries = GatherRows(rows, chosen);
+  for (size_t first = 0; first < rows.rows(); first += tile) {
+    SquaredDistanceTable(queries.view(), rows.Slice(first, std::min(first + tile, rows.rows())),
+                         table.data() + first, table.cols());
   }
+}
+
+}  // namespace
+
+std::vector<Neighbor> SearchExactly(FeatureRows rows, const FeatureRow& query, size_t count) {
+  NearestSet nearest(count);
+  for (size_t row = 0; row < rows.rows(); ++row)
+    nearest.Offer(SquaredDistance(query, rows[row]), row);
   return std::move(nearest).Take();
 }
 
-Status ForEachDistanceRow(MatrixView<float> rows, std::span<const RowId> chosen,
-                          const Context& context,
+Status ForEachDistanceRow(FeatureRows rows, std::span<const RowId> chosen, const Context& context,
                           const std::function<void(size_t, std::span<const float>)>& visit) {
-  // A block of queries shares one pass over memory, a tile of rows at a time.
   constexpr size_t kBlock = 32;
-  constexpr size_t kTileValues = 32768;
-  const size_t tile = std::max<size_t>(1, kTileValues / rows.cols());
+  const auto inverted = rows.is_sparse() ? std::make_unique<InvertedIndex>(rows.sparse()) : nullptr;
   return context.ParallelFor(chosen.size(), kBlock, [&](size_t begin, size_t end) {
-    const Matrix<float> queries = GatherRows(rows, chosen.subspan(begin, end - begin));
-    Matrix<float> table(queries.rows(), rows.rows());
-    for (size_t first = 0; first < rows.rows(); first += tile) {
-      SquaredDistanceTable(queries.view(), rows.Slice(first, std::min(first + tile, rows.rows())),
-                           table.data() + first, table.cols());
-    }
+    Matrix<float> table(inverted ? 1 : end - begin, rows.rows());
+    if (!inverted) FillDenseTable(rows.dense(), chosen.subspan(begin, end - begin), table);
     for (size_t i = begin; i < end; ++i) {
-      table[i - begin][chosen[i]] = std::numeric_limits<float>::infinity();
-      visit(i, table[i - begin]);
+      const std::span<float> distances = table[inverted ? 0 : i - begin];
+      if (inverted) inverted->SquaredDistances(rows.sparse()[chosen[i]], distances);
+      distances[chosen[i]] = std::numeric_limits<float>::infinity();
+      visit(i, distances);
     }
   });
 }
 
-StatusOr<Matrix<Neighbor>> ExactNeighbors(MatrixView<float> rows, std::span<const RowId> chosen,
-                                          size_t k, const Context& context) {
+std::vector<Neighbor> Least(std::span<const float> squared_distances, size_t count) {
+  NearestSet nearest(count);
+  for (size_t row = 0; row < squared_distances.size(); ++row)
+    nearest.Offer(squared_distances[row], row);
+  return std::move(nearest).Take();
+}
+
+StatusOr<Matrix<Neighbor>> ExactNeighbors(FeatureRows rows, std::span<const RowId> chosen, size_t k,
+                                          const Context& context) {
   Matrix<Neighbor> neighbors(chosen.size(), k);
   LOWDIM_RETURN_IF_ERROR(
       ForEachDistanceRow(rows, chosen, context, [&](size_t i, std::span<const float> distances) {
-        NearestSet nearest(k);
-        for (size_t row = 0; row < distances.size(); ++row) nearest.Offer(distances[row], row);
-        std::copy_n(std::move(nearest).Take().begin(), k, neighbors[i].begin());
+        std::copy_n(Least(distances, k).begin(), k, neighbors[i].begin());
       }));
   return neighbors;
 }

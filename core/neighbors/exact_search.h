@@ -7,25 +7,26 @@
 #include <vector>
 
 #include "core/base/context.h"
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 #include "core/base/status.h"
 #include "core/neighbors/neighbor.h"
 
 namespace lowdim {
 
 // The `count` nearest rows and their ties, nearest first.
-std::vector<Neighbor> SearchExactly(MatrixView<float> rows, std::span<const float> query,
-                                    size_t count);
+std::vector<Neighbor> SearchExactly(FeatureRows rows, const FeatureRow& query, size_t count);
 
 // Calls visit(i, distances) with the squared distance from rows[chosen[i]] to every row; its
 // distance to itself is given as infinity. Calls for different i may run at the same time.
-Status ForEachDistanceRow(MatrixView<float> rows, std::span<const RowId> chosen,
-                          const Context& context,
+Status ForEachDistanceRow(FeatureRows rows, std::span<const RowId> chosen, const Context& context,
                           const std::function<void(size_t, std::span<const float>)>& visit);
 
+// The rows with the `count` least of these distances and their ties, nearest first.
+std::vector<Neighbor> Least(std::span<const float> squared_distances, size_t count);
+
 // For each chosen row, its k < rows.rows() nearest other rows, nearest first.
-StatusOr<Matrix<Neighbor>> ExactNeighbors(MatrixView<float> rows, std::span<const RowId> chosen,
-                                          size_t k, const Context& context);
+StatusOr<Matrix<Neighbor>> ExactNeighbors(FeatureRows rows, std::span<const RowId> chosen, size_t k,
+                                          const Context& context);
 
 // The share of `truth` that `found` holds. A row as near as the last true one is as good.
 double Recall(std::span<const Neighbor> found, std::span<const Neighbor> truth);

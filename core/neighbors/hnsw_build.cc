@@ -3,8 +3,12 @@
 #define NO_MANUAL_VECTORIZATION
 #include <hnswlib/hnswlib.h>
 
+#include <array>
+#include <bit>
+
 #include "core/base/kernels.h"
 #include "core/base/random.h"
+#include "core/base/sparse_rows.h"
 #include "core/neighbors/hnsw_graph.h"
 
 namespace lowdim {
@@ -13,11 +17,17 @@ namespace {
 constexpr size_t kLinksPerRow = 16;  // Twice as many on level 0.
 constexpr size_t kBuildWidth = 60;
 
+// What hnswlib keeps of a row, and how it compares two.
+template <typename Rows>
+class RowSpace;
+
+// A copy of the row, beside its links.
 template <typename T>
-class RowSpace final : public hnswlib::SpaceInterface<float> {
+class RowSpace<MatrixView<T>> final : public hnswlib::SpaceInterface<float> {
  public:
   explicit RowSpace(size_t cols) : cols_(cols) {}
 
+  static const void* Data(const std::span<const T>& row) { return row.data(); }
   size_t get_data_size() override { return cols_ * sizeof(T); }
   void* get_dist_func_param() override { return &cols_; }
   hnswlib::DISTFUNC<float> get_dist_func() override {
@@ -31,6 +41,24 @@ class RowSpace final : public hnswlib::SpaceInterface<float> {
   size_t cols_;
 };
 
+// A copy of the span, which hnswlib does not align.
+template <>
+class RowSpace<SparseView> final : public hnswlib::SpaceInterface<float> {
+ public:
+  explicit RowSpace(size_t /*cols*/) {}
+
+  static const void* Data(const SparseRow& row) { return &row; }
+  size_t get_data_size() override { return sizeof(SparseRow); }
+  void* get_dist_func_param() override { return nullptr; }
+  hnswlib::DISTFUNC<float> get_dist_func() override {
+    return [](const void* a, const void* b, const void* /*unused*/) {
+      using Bytes = std::array<char, sizeof(SparseRow)>;
+      return SquaredDistance(std::bit_cast<SparseRow>(*static_cast<const Bytes*>(a)),
+                             std::bit_cast<SparseRow>(*static_cast<const Bytes*>(b)));
+    };
+  }
+};
+
 // Rows go in shuffled, and the earliest get the highest levels. An early row gains long links on
 // every level, and a descent passes through just such rows. With levels drawn at random it would
 // often stick on the wrong layer of a rolled sheet, and the rows added there would form islands.
@@ -42,14 +70,15 @@ int LevelAt(size_t place, size_t rows) {
 
 }  // namespace
 
-template <typename T>
-StatusOr<HnswGraph> HnswGraph::Build(MatrixView<T> rows, uint64_t seed, const Context& context) {
-  RowSpace<T> space(rows.cols());
+template <typename Rows>
+StatusOr<HnswGraph> HnswGraph::Build(Rows rows, uint64_t seed, const Context& context) {
+  RowSpace<Rows> space(rows.cols());
   hnswlib::HierarchicalNSW<float> index(&space, rows.rows(), kLinksPerRow, kBuildWidth);
   index.mult_ = 0;  // Otherwise it draws a level of its own for a row that is given level 0.
   const std::vector<RowId> order = Random(seed, RandomStream::kIndexOrder).Permutation(rows.rows());
   const auto add = [&](size_t place) {
-    index.addPoint(rows[order[place]].data(), order[place], LevelAt(place, order.size()));
+    index.addPoint(RowSpace<Rows>::Data(rows[order[place]]), order[place],
+                   LevelAt(place, order.size()));
   };
   add(0);  // Alone, because it becomes the entry.
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(order.size() - 1, 16, [&](size_t begin, size_t end) {
@@ -80,5 +109,6 @@ StatusOr<HnswGraph> HnswGraph::Build(MatrixView<T> rows, uint64_t seed, const Co
 
 template StatusOr<HnswGraph> HnswGraph::Build(MatrixView<float>, uint64_t, const Context&);
 template StatusOr<HnswGraph> HnswGraph::Build(MatrixView<uint8_t>, uint64_t, const Context&);
+template StatusOr<HnswGraph> HnswGraph::Build(SparseView, uint64_t, const Context&);
 
 }  // namespace lowdim

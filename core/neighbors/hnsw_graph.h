@@ -19,9 +19,10 @@ class SectionWriter;
 // loaded and has no search settings that calls would share.
 class HnswGraph {
  public:
-  // T is float or uint8_t. On several threads the links differ from run to run.
-  template <typename T>
-  static StatusOr<HnswGraph> Build(MatrixView<T> rows, uint64_t seed, const Context& context);
+  // Rows are a MatrixView of float or uint8_t, or a SparseView. On several threads the links differ
+  // from run to run.
+  template <typename Rows>
+  static StatusOr<HnswGraph> Build(Rows rows, uint64_t seed, const Context& context);
   static StatusOr<HnswGraph> Load(size_t rows, SectionReader& reader);
   void Save(SectionWriter& writer) const;
 

@@ -49,11 +49,10 @@ bool GuidesWell(const ByteRows& bytes, std::span<const RowId> probes, MatrixView
 std::vector<Neighbor> WalkOnBytes(const HnswGraph& graph, const ByteRows& bytes,
                                   MatrixView<float> rows, std::span<const float> query,
                                   size_t count, const WalkOptions& options) {
-  std::vector<Neighbor> found =
-      Walk<uint8_t>(graph, bytes.codes(), bytes.EncodeQuery(query), options);
+  std::vector<Neighbor> found = Walk(graph, bytes.codes(), bytes.EncodeQuery(query), options);
   if (found.size() < count) return {};
-  found.resize(count +
-               (found.size() - count) / 4);  // Rounding moves a row by a few places at most.
+  // Rounding moves a row by a few places at most.
+  found.resize(count + (found.size() - count) / 4);
   const auto exact = [&](RowId row) {
     return SquaredDistance(query.data(), rows[row].data(), query.size());
   };
@@ -68,11 +67,10 @@ std::vector<Neighbor> WalkOnBytes(const HnswGraph& graph, const ByteRows& bytes,
 
 }  // namespace
 
-HnswIndex::HnswIndex(MatrixView<float> rows, std::optional<ByteRows> bytes, HnswGraph graph,
-                     size_t width)
+HnswIndex::HnswIndex(FeatureRows rows, std::optional<ByteRows> bytes, HnswGraph graph, size_t width)
     : NeighborIndex(rows), bytes_(std::move(bytes)), graph_(std::move(graph)), width_(width) {}
 
-StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Build(MatrixView<float> rows, uint64_t seed,
+StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Build(FeatureRows rows, uint64_t seed,
                                                       const Context& context) {
   const std::vector<RowId> probes =
       Random(seed, RandomStream::kIndexProbes).Sample(rows.rows(), kProbeRows);
@@ -80,37 +78,39 @@ StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Build(MatrixView<float> rows, ui
                           ExactNeighbors(rows, probes, std::min(kProbeNeighbors, rows.rows() - 1),
                                          context.Part(0, 0.06)));
   std::optional<ByteRows> bytes;
-  if (rows.cols() >= kMinColumnsForBytes) {
-    LOWDIM_ASSIGN_OR_RETURN(ByteRows encoded, ByteRows::Encode(rows, context.Part(0.06, 0.08)));
+  if (rows.dense().cols() >= kMinColumnsForBytes) {
+    LOWDIM_ASSIGN_OR_RETURN(ByteRows encoded,
+                            ByteRows::Encode(rows.dense(), context.Part(0.06, 0.08)));
     if (GuidesWell(encoded, probes, truth.view())) bytes = std::move(encoded);
   }
   const Context building = context.Part(0.08, 1);
   LOWDIM_ASSIGN_OR_RETURN(HnswGraph graph, bytes ? HnswGraph::Build(bytes->codes(), seed, building)
-                                                 : HnswGraph::Build(rows, seed, building));
+                                           : rows.is_sparse()
+                                               ? HnswGraph::Build(rows.sparse(), seed, building)
+                                               : HnswGraph::Build(rows.dense(), seed, building));
   auto index = std::make_unique<HnswIndex>(rows, std::move(bytes), std::move(graph), kMinWidth);
   LOWDIM_RETURN_IF_ERROR(index->WidenUntilAccurate(probes, truth.view(), context.Silent()));
   return index;
 }
 
-StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Load(MatrixView<float> rows,
-                                                     SectionReader& reader) {
+StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Load(FeatureRows rows, SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(const size_t width, reader.ReadValue("hnsw.width", kMinWidth, kMaxWidth));
-  LOWDIM_ASSIGN_OR_RETURN(const uint8_t on_bytes, reader.ReadValue<uint8_t>("hnsw.bytes", 0, 1));
+  LOWDIM_ASSIGN_OR_RETURN(const bool on_bytes, reader.ReadEnum("hnsw.bytes", !rows.is_sparse()));
   LOWDIM_ASSIGN_OR_RETURN(HnswGraph graph, HnswGraph::Load(rows.rows(), reader));
   std::optional<ByteRows> bytes;
-  if (on_bytes != 0) {
-    LOWDIM_ASSIGN_OR_RETURN(bytes, ByteRows::Encode(rows, Context()));
+  if (on_bytes) {
+    LOWDIM_ASSIGN_OR_RETURN(bytes, ByteRows::Encode(rows.dense(), Context()));
   }
   return std::make_unique<HnswIndex>(rows, std::move(bytes), std::move(graph), width);
 }
 
 void HnswIndex::SaveStructure(SectionWriter& writer) const {
   writer.WriteValue("hnsw.width", width_);
-  writer.WriteValue("hnsw.bytes", static_cast<uint8_t>(walks_on_bytes()));
+  writer.WriteEnum("hnsw.bytes", walks_on_bytes());
   graph_.Save(writer);
 }
 
-std::vector<Neighbor> HnswIndex::Search(std::span<const float> query, size_t count) const {
+std::vector<Neighbor> HnswIndex::Search(const FeatureRow& query, size_t count) const {
   return Find(query, count, kNone, kNone);
 }
 
@@ -125,18 +125,20 @@ StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) co
   return neighbors;
 }
 
-std::vector<Neighbor> HnswIndex::Find(std::span<const float> query, size_t count, RowId hint,
+std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, size_t count, RowId hint,
                                       RowId excluded) const {
   WalkOptions options{.width = std::max(width_, width_ * count / kProbeNeighbors),
                       .hint = hint,
                       .excluded = excluded};
   std::vector<Neighbor> candidates;
   if (options.width < rows().rows() && bytes_) {
-    candidates = WalkOnBytes(graph_, *bytes_, rows(), query, count, options);
+    candidates = WalkOnBytes(graph_, *bytes_, rows().dense(), query.dense, count, options);
     options.width *= 4;  // If that failed, the links are a poor guide here too.
   }
-  if (options.width < rows().rows() && candidates.empty())
-    candidates = Walk(graph_, rows(), query, options);
+  if (options.width < rows().rows() && candidates.empty()) {
+    candidates = rows().is_sparse() ? Walk(graph_, rows().sparse(), query.sparse, options)
+                                    : Walk(graph_, rows().dense(), query.dense, options);
+  }
   // A walk would have visited every row, or it was trapped.
   if (candidates.size() < count) candidates = SearchExactly(rows(), query, count + 1);
   NearestSet nearest(count);

@@ -15,14 +15,14 @@ namespace lowdim {
 // how wide the walk must be. Either way the best candidates are ranked in full precision.
 class HnswIndex final : public NeighborIndex {
  public:
-  static StatusOr<std::unique_ptr<HnswIndex>> Build(MatrixView<float> rows, uint64_t seed,
+  static StatusOr<std::unique_ptr<HnswIndex>> Build(FeatureRows rows, uint64_t seed,
                                                     const Context& context);
-  static StatusOr<std::unique_ptr<HnswIndex>> Load(MatrixView<float> rows, SectionReader& reader);
+  static StatusOr<std::unique_ptr<HnswIndex>> Load(FeatureRows rows, SectionReader& reader);
 
-  HnswIndex(MatrixView<float> rows, std::optional<ByteRows> bytes, HnswGraph graph, size_t width);
+  HnswIndex(FeatureRows rows, std::optional<ByteRows> bytes, HnswGraph graph, size_t width);
 
   NeighborSearch kind() const override { return NeighborSearch::kHnsw; }
-  std::vector<Neighbor> Search(std::span<const float> query, size_t count) const override;
+  std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const override;
   StatusOr<Matrix<Neighbor>> Graph(size_t k, const Context& context) const override;
 
   bool walks_on_bytes() const { return bytes_.has_value(); }
@@ -31,7 +31,7 @@ class HnswIndex final : public NeighborIndex {
  private:
   void SaveStructure(SectionWriter& writer) const override;
 
-  std::vector<Neighbor> Find(std::span<const float> query, size_t count, RowId hint,
+  std::vector<Neighbor> Find(const FeatureRow& query, size_t count, RowId hint,
                              RowId excluded) const;
   Status WidenUntilAccurate(std::span<const RowId> probes, MatrixView<Neighbor> truth,
                             const Context& context);

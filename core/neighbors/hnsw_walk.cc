@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/base/kernels.h"
+#include "core/base/sparse_rows.h"
 
 namespace lowdim {
 namespace {
@@ -91,21 +92,27 @@ void Prefetch(std::span<const T> row, size_t bytes) {
   }
 }
 
+template <typename T>
+float Between(std::span<const T> a, std::span<const T> b) {
+  return SquaredDistance(a.data(), b.data(), a.size());
+}
+
+float Between(SparseRow a, SparseRow b) { return SquaredDistance(a, b); }
+
 // Calls `take` with the distance to each row, fetching ahead so that cache misses overlap.
-template <typename T, typename Take>
-void Measure(MatrixView<T> rows, std::span<const T> query, std::span<const RowId> chosen,
-             const Take& take) {
+template <typename Rows, typename Take>
+void Measure(Rows rows, decltype(rows[0]) query, std::span<const RowId> chosen, const Take& take) {
   for (const RowId row : chosen) Prefetch(rows[row], 128);
   for (size_t i = 0; i < chosen.size(); ++i) {
     if (i + 1 < chosen.size()) Prefetch(rows[chosen[i + 1]], 1024);
-    take(Neighbor{SquaredDistance(query.data(), rows[chosen[i]].data(), query.size()), chosen[i]});
+    take(Neighbor{Between(query, rows[chosen[i]]), chosen[i]});
   }
 }
 
 }  // namespace
 
-template <typename T>
-std::vector<Neighbor> Walk(const HnswGraph& graph, MatrixView<T> rows, std::span<const T> query,
+template <typename Rows>
+std::vector<Neighbor> Walk(const HnswGraph& graph, Rows rows, decltype(rows[0]) query,
                            const WalkOptions& options) {
   thread_local VisitedRows visited;
   visited.Reset(rows.rows());
@@ -137,5 +144,6 @@ template std::vector<Neighbor> Walk(const HnswGraph&, MatrixView<float>, std::sp
                                     const WalkOptions&);
 template std::vector<Neighbor> Walk(const HnswGraph&, MatrixView<uint8_t>, std::span<const uint8_t>,
                                     const WalkOptions&);
+template std::vector<Neighbor> Walk(const HnswGraph&, SparseView, SparseRow, const WalkOptions&);
 
 }  // namespace lowdim

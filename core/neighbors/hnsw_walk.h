@@ -20,9 +20,9 @@ struct WalkOptions {
   RowId excluded = kNone;
 };
 
-// Up to `width` rows near `query`, nearest first. T is float or uint8_t. Thread-safe.
-template <typename T>
-std::vector<Neighbor> Walk(const HnswGraph& graph, MatrixView<T> rows, std::span<const T> query,
+// Up to `width` rows near `query`, nearest first. Rows are as for HnswGraph::Build. Thread-safe.
+template <typename Rows>
+std::vector<Neighbor> Walk(const HnswGraph& graph, Rows rows, decltype(rows[0]) query,
                            const WalkOptions& options);
 
 }  // namespace lowdim

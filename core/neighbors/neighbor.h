@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <span>
 #include <tuple>
@@ -29,11 +30,17 @@ inline std::vector<RowId> RowsOf(std::span<const Neighbor> neighbors, size_t cou
   return rows;
 }
 
-// Collects the `count` >= 1 nearest of the rows offered, and any that tie with the last of them.
-// Callers break ties by rules of their own, such as the documents' IDs.
+// What becomes of rows that are as near as the last one wanted.
+enum class Ties : uint8_t {
+  kKeep,      // They come too, for a caller that has a rule of its own.
+  kLowerRow,  // The lower row number wins.
+};
+
+// Collects the `count` >= 1 nearest of the rows offered.
 class NearestSet {
  public:
-  explicit NearestSet(size_t count) : count_(count), prune_at_(2 * count) {}
+  explicit NearestSet(size_t count, Ties ties = Ties::kKeep)
+      : count_(count), ties_(ties), prune_at_(2 * count) {}
 
   // Rows beyond this squared distance need not be offered.
   float bound() const { return bound_; }
@@ -56,11 +63,13 @@ class NearestSet {
     const auto last = kept_.begin() + static_cast<ptrdiff_t>(count_ - 1);
     std::nth_element(kept_.begin(), last, kept_.end());
     bound_ = last->squared_distance;
+    if (ties_ == Ties::kLowerRow) kept_.resize(count_);
     std::erase_if(kept_, [&](const Neighbor& kept) { return kept.squared_distance > bound_; });
     prune_at_ = 2 * kept_.size();
   }
 
   size_t count_;
+  Ties ties_;
   size_t prune_at_;
   float bound_ = std::numeric_limits<float>::infinity();
   std::vector<Neighbor> kept_;

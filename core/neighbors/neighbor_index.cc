@@ -1,27 +1,36 @@
 #include "core/neighbors/neighbor_index.h"
 
 #include <numeric>
+#include <optional>
 
 #include "core/base/random.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/neighbors/exact_search.h"
 #include "core/neighbors/hnsw_index.h"
+#include "core/neighbors/inverted_index.h"
 
 namespace lowdim {
 namespace {
 
 constexpr size_t kMaxRowsForExactSearch = 5000;
+// What a graph costs for each value of a sparse row, in the time of an inverted index's steps.
+constexpr double kGraphStepsPerEntry = 20000;
 constexpr size_t kRecallSampleRows = 256;
 
 class ExactIndex final : public NeighborIndex {
  public:
-  explicit ExactIndex(MatrixView<float> rows) : NeighborIndex(rows) {}
+  explicit ExactIndex(FeatureRows rows) : NeighborIndex(rows) {
+    if (rows.is_sparse()) inverted_.emplace(rows.sparse());
+  }
 
   NeighborSearch kind() const override { return NeighborSearch::kExact; }
 
-  std::vector<Neighbor> Search(std::span<const float> query, size_t count) const override {
-    return SearchExactly(rows(), query, count);
+  std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const override {
+    if (!inverted_) return SearchExactly(rows(), query, count);
+    std::vector<float> distances(rows().rows());
+    inverted_->SquaredDistances(query.sparse, distances);
+    return Least(distances, count);
   }
 
   StatusOr<Matrix<Neighbor>> Graph(size_t k, const Context& context) const override {
@@ -32,36 +41,42 @@ class ExactIndex final : public NeighborIndex {
 
  private:
   void SaveStructure(SectionWriter& /*writer*/) const override {}
+
+  std::optional<InvertedIndex> inverted_;
 };
 
 }  // namespace
 
-NeighborSearch DefaultNeighborSearch(size_t rows) {
-  return rows <= kMaxRowsForExactSearch ? NeighborSearch::kExact : NeighborSearch::kHnsw;
+NeighborSearch DefaultNeighborSearch(FeatureRows rows) {
+  if (rows.rows() <= kMaxRowsForExactSearch) return NeighborSearch::kExact;
+  if (!rows.is_sparse()) return NeighborSearch::kHnsw;
+  const double entries_per_row = static_cast<double>(rows.sparse().entries().size()) / rows.rows();
+  return InvertedIndex::StepsPerQuery(rows.sparse()) <= kGraphStepsPerEntry * entries_per_row
+             ? NeighborSearch::kExact
+             : NeighborSearch::kHnsw;
 }
 
-StatusOr<std::unique_ptr<NeighborIndex>> NeighborIndex::Build(MatrixView<float> rows,
+StatusOr<std::unique_ptr<NeighborIndex>> NeighborIndex::Build(FeatureRows rows,
                                                               NeighborSearch search, uint64_t seed,
                                                               const Context& context) {
   if (search == NeighborSearch::kHnsw) return HnswIndex::Build(rows, seed, context);
   return std::make_unique<ExactIndex>(rows);
 }
 
-StatusOr<std::unique_ptr<NeighborIndex>> NeighborIndex::Load(MatrixView<float> rows,
+StatusOr<std::unique_ptr<NeighborIndex>> NeighborIndex::Load(FeatureRows rows,
                                                              SectionReader& reader) {
-  LOWDIM_ASSIGN_OR_RETURN(const uint8_t kind, reader.ReadValue<uint8_t>("index.kind", 0, 1));
-  if (static_cast<NeighborSearch>(kind) == NeighborSearch::kHnsw) {
-    return HnswIndex::Load(rows, reader);
-  }
+  LOWDIM_ASSIGN_OR_RETURN(const NeighborSearch kind,
+                          reader.ReadEnum("index.kind", NeighborSearch::kHnsw));
+  if (kind == NeighborSearch::kHnsw) return HnswIndex::Load(rows, reader);
   return std::make_unique<ExactIndex>(rows);
 }
 
 void NeighborIndex::Save(SectionWriter& writer) const {
-  writer.WriteValue("index.kind", static_cast<uint8_t>(kind()));
+  writer.WriteEnum("index.kind", kind());
   SaveStructure(writer);
 }
 
-StatusOr<double> SampledRecall(MatrixView<float> rows, MatrixView<Neighbor> graph, uint64_t seed,
+StatusOr<double> SampledRecall(FeatureRows rows, MatrixView<Neighbor> graph, uint64_t seed,
                                const Context& context) {
   const std::vector<RowId> sample =
       Random(seed, RandomStream::kRecallSample).Sample(rows.rows(), kRecallSampleRows);

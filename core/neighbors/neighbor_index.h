@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/base/context.h"
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 #include "core/base/status.h"
 #include "core/neighbors/neighbor.h"
 
@@ -18,42 +18,41 @@ class SectionWriter;
 
 enum class NeighborSearch : uint8_t { kExact, kHnsw };
 
-// Exact while that takes about as long as building a graph would.
-NeighborSearch DefaultNeighborSearch(size_t rows);
+// Exact while that takes about as long as building a graph would. For sparse rows exact search is
+// by an inverted index, which stays ahead much longer.
+NeighborSearch DefaultNeighborSearch(FeatureRows rows);
 
 // Finds the nearest of a set of distinct rows, which must outlive it. Distances are always exact;
 // an approximate index may miss rows. Immutable, and so thread-safe.
 class NeighborIndex {
  public:
-  static StatusOr<std::unique_ptr<NeighborIndex>> Build(MatrixView<float> rows,
-                                                        NeighborSearch search, uint64_t seed,
-                                                        const Context& context);
-  static StatusOr<std::unique_ptr<NeighborIndex>> Load(MatrixView<float> rows,
-                                                       SectionReader& reader);
+  static StatusOr<std::unique_ptr<NeighborIndex>> Build(FeatureRows rows, NeighborSearch search,
+                                                        uint64_t seed, const Context& context);
+  static StatusOr<std::unique_ptr<NeighborIndex>> Load(FeatureRows rows, SectionReader& reader);
   void Save(SectionWriter& writer) const;
 
   virtual ~NeighborIndex() = default;
 
-  MatrixView<float> rows() const { return rows_; }
+  FeatureRows rows() const { return rows_; }
   virtual NeighborSearch kind() const = 0;
 
   // At least min(count, rows) neighbours, nearest first; more if some tie with the last.
-  virtual std::vector<Neighbor> Search(std::span<const float> query, size_t count) const = 0;
+  virtual std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const = 0;
 
   // The k-neighbour graph: for each row, its k < rows nearest other rows, nearest first.
   virtual StatusOr<Matrix<Neighbor>> Graph(size_t k, const Context& context) const = 0;
 
  protected:
-  explicit NeighborIndex(MatrixView<float> rows) : rows_(rows) {}
+  explicit NeighborIndex(FeatureRows rows) : rows_(rows) {}
 
  private:
   virtual void SaveStructure(SectionWriter& writer) const = 0;
 
-  MatrixView<float> rows_;
+  FeatureRows rows_;
 };
 
 // The mean recall of a seeded sample of the graph's rows, against exact search.
-StatusOr<double> SampledRecall(MatrixView<float> rows, MatrixView<Neighbor> graph, uint64_t seed,
+StatusOr<double> SampledRecall(FeatureRows rows, MatrixView<Neighbor> graph, uint64_t seed,
                                const Context& context);
 
 }  // namespace lowdim

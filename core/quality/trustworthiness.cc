@@ -7,7 +7,7 @@
 
 namespace lowdim {
 
-StatusOr<NeighborhoodQuality> MeasureNeighborhoods(MatrixView<float> inputs,
+StatusOr<NeighborhoodQuality> MeasureNeighborhoods(FeatureRows inputs,
                                                    MatrixView<float> coordinates,
                                                    std::span<const RowId> sample, size_t k,
                                                    const Context& context) {

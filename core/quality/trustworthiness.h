@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/base/context.h"
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 
 namespace lowdim {
 
@@ -22,7 +22,7 @@ struct NeighborhoodQuality {
 //                                       of max(0, r(i, j) - k).
 //
 // Ranks are among all N rows, so a sample estimates the whole without bias. Needs 1 <= k < N / 2.
-StatusOr<NeighborhoodQuality> MeasureNeighborhoods(MatrixView<float> inputs,
+StatusOr<NeighborhoodQuality> MeasureNeighborhoods(FeatureRows inputs,
                                                    MatrixView<float> coordinates,
                                                    std::span<const RowId> sample, size_t k,
                                                    const Context& context);

@@ -43,6 +43,8 @@ class Reducer {
   // The method's name in a model file.
   virtual std::string_view name() const = 0;
   virtual size_t dim() const = 0;
+  // How many training rows a query works on. Its memory may grow as the square of this.
+  virtual size_t neighbors() const { return 0; }
 
   // Fills in the query's coordinates and, if the method can tell, its novelty. The answer depends
   // on this query alone.

@@ -5,8 +5,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/base/groups.h"
-
 namespace lowdim {
 namespace {
 
@@ -35,41 +33,56 @@ std::vector<ClassScore> Tally(std::span<const Voter> voters) {
 
 }  // namespace
 
-Classifier::Classifier(const Corpus& corpus) : corpus_(corpus) {
-  std::map<std::string_view, std::vector<RowId>> rows_of_class;
-  for (size_t i = 0; i < corpus.documents().size(); ++i) {
-    const std::string& label = corpus.documents()[i].label;
-    const RowId row = corpus.row_of()[i];
-    if (!label.empty() && row != kNone) rows_of_class[label].push_back(row);
+Classifier::Classifier(const Corpus& corpus, const ClassifyOptions& options, const Filter& filter)
+    : options_(options), labelled_(corpus, filter, Selection::Labels::kRequired) {
+  if (options.kind == ClassifierKind::kClassMean) FindClassMeans();
+}
+
+void Classifier::FindClassMeans() {
+  const CorpusRules& rules = labelled_.corpus().rules();
+  std::map<std::string_view, std::vector<double>> sums;  // Of each coordinate, and then of ones.
+  for (const Selection::Part& part : labelled_.parts()) {
+    const Segment& segment = *part.segment;
+    std::vector<std::vector<double>*> sum_of_label(segment.labels().size());
+    part.placed.ForEach([&](size_t i) {
+      std::vector<double>*& sum = sum_of_label[segment.LabelOf(i)];
+      if (sum == nullptr) {
+        sum = &sums.try_emplace(segment.labels()[segment.LabelOf(i)], rules.dim + 1).first->second;
+      }
+      AddScaled(1, segment.contents().coordinates[i], *sum);
+      ++sum->back();
+    });
   }
-  const MatrixView<float> coordinates = corpus.coordinates();
-  Matrix<float> means(rows_of_class.size(), coordinates.cols());
-  for (const auto& [label, rows] : rows_of_class) {
-    for (size_t col = 0; col < means.cols(); ++col) {
-      double sum = 0;
-      for (const RowId row : rows) sum += coordinates[row][col];
-      means[labels_.size()][col] = static_cast<float>(sum / static_cast<double>(rows.size()));
+  Matrix<float> means(sums.size(), rules.dim);
+  for (const auto& [label, sum] : sums) {
+    for (size_t col = 0; col < rules.dim; ++col) {
+      means[labels_.size()][col] = static_cast<float>(sum[col] / sum.back());
     }
     labels_.push_back(label);
   }
-  means_ = CoordinateSpace(means.view(), corpus.output_metric());
+  means_ = CoordinateSpace(means.view(), rules.output_metric);
 }
 
-Classification Classifier::Classify(std::span<const float> point,
-                                    const ClassifyOptions& options) const {
-  const size_t count = options.kind == ClassifierKind::kVote ? options.voters : 1;
-  const std::vector<Hit> hits = corpus_.Nearest(point, count, Ranking::kLabelledWithTies);
+StatusOr<Classification> Classifier::Classify(const Probe& probe) const {
+  const size_t count = options_.kind == ClassifierKind::kVote ? options_.voters : 1;
+  LOWDIM_ASSIGN_OR_RETURN(
+      const std::vector<Hit> hits,
+      Rank(labelled_, probe, {.mode = options_.mode, .count = count, .keep_ties = true}));
+  if (hits.empty())
+    return Error(StatusCode::kFailedPrecondition, "no labelled document matches it");
+
   std::vector<Voter> voters;
-  if (options.kind == ClassifierKind::kClassMean) {
-    for (const Neighbor& mean : means_.Search(point, classes())) {
+  if (options_.kind == ClassifierKind::kClassMean) {
+    for (const Neighbor& mean : means_.Search(probe.coordinates, labels_.size())) {
       voters.push_back(
           {labels_[mean.row], ReportedDistance(means_.metric(), mean.squared_distance)});
     }
   } else {
     for (const Hit& hit : hits) voters.push_back({hit.document->label, hit.distance});
   }
+
   Classification result{.scores = Tally(voters), .nearest = hits[0]};
-  if (result.nearest.distance <= options.max_distance) result.label = result.scores[0].label;
+  if (result.nearest.distance <= options_.max_distance) result.label = result.scores[0].label;
   return result;
 }
 

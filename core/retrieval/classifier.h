@@ -3,12 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <span>
+
 #include <string_view>
 #include <vector>
 
 #include "core/retrieval/coordinate_space.h"
-#include "core/retrieval/corpus.h"
+#include "core/retrieval/ranking.h"
 
 namespace lowdim {
 
@@ -16,11 +16,12 @@ namespace lowdim {
 enum class ClassifierKind : uint8_t {
   kNearest,    // The nearest labelled document votes, with any that are as near.
   kVote,       // The `voters` nearest labelled documents vote, with any as near as the last.
-  kClassMean,  // The mean of each class votes.
+  kClassMean,  // The mean of each class votes. Only in the embedding.
 };
 
 struct ClassifyOptions {
   ClassifierKind kind = ClassifierKind::kNearest;
+  SearchMode mode = SearchMode::kEmbedding;
   size_t voters = 10;
   // No label is given if the nearest labelled document is farther than this.
   double max_distance = std::numeric_limits<double>::infinity();
@@ -39,19 +40,23 @@ struct Classification {
   Hit nearest;
 };
 
-// Labels for points of the embedding. The corpus must outlive it. Immutable, and so thread-safe.
+// Labels for probes, from the documents that pass a filter. The corpus must outlive it. Immutable,
+// and so thread-safe.
 class Classifier {
  public:
-  explicit Classifier(const Corpus& corpus);
+  Classifier(const Corpus& corpus, const ClassifyOptions& options, const Filter& filter = {});
 
-  size_t classes() const { return labels_.size(); }
+  bool has_voters() const { return labelled_.Count() > 0; }
 
-  // Needs classes() > 0.
-  Classification Classify(std::span<const float> point, const ClassifyOptions& options) const;
+  // An error means that this probe has no answer.
+  StatusOr<Classification> Classify(const Probe& probe) const;
 
  private:
-  const Corpus& corpus_;
-  std::vector<std::string_view> labels_;  // Sorted.
+  void FindClassMeans();
+
+  ClassifyOptions options_;
+  Selection labelled_;
+  std::vector<std::string_view> labels_;  // Of the means, sorted.
   CoordinateSpace means_;
 };
 

@@ -20,12 +20,12 @@ CoordinateSpace::CoordinateSpace(MatrixView<float> points, Metric metric) : metr
   scan_ = PanelScan(directions.view());
 }
 
-std::vector<Neighbor> CoordinateSpace::Search(std::span<const float> point, size_t count,
-                                              const std::vector<bool>* allowed) const {
-  if (metric_ == Metric::kEuclidean) return scan_.Search(point, count, allowed);
+std::vector<Neighbor> CoordinateSpace::Search(std::span<const float> point, size_t count, Ties ties,
+                                              const Bitset* allowed) const {
+  if (metric_ == Metric::kEuclidean) return scan_.Search(point, count, ties, allowed);
   std::vector<float> direction(point.size() + 1);
   ToDirection(point, direction);
-  return scan_.Search(direction, count, allowed);
+  return scan_.Search(direction, count, ties, allowed);
 }
 
 }  // namespace lowdim

@@ -19,12 +19,12 @@ class CoordinateSpace {
   Metric metric() const { return metric_; }
 
   // As PanelScan::Search. ReportedDistance turns the results into distances under the metric.
-  std::vector<Neighbor> Search(std::span<const float> point, size_t count,
-                               const std::vector<bool>* allowed = nullptr) const;
+  std::vector<Neighbor> Search(std::span<const float> point, size_t count, Ties ties = Ties::kKeep,
+                               const Bitset* allowed = nullptr) const;
 
  private:
   Metric metric_ = Metric::kEuclidean;
-  PanelScan scan_;
+  PanelScan<float> scan_;
 };
 
 }  // namespace lowdim

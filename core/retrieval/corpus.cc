@@ -1,83 +1,205 @@
 #include "core/retrieval/corpus.h"
 
 #include <algorithm>
-#include <tuple>
+#include <functional>
+#include <unordered_set>
 #include <utility>
 
-#include "core/base/groups.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
+#include "core/retrieval/merge.h"
 
 namespace lowdim {
+namespace {
 
-Corpus::Corpus(std::vector<Document> documents, std::vector<RowId> row_of,
-               Matrix<float> coordinates, Metric output_metric)
-    : documents_(std::move(documents)),
-      row_of_(std::move(row_of)),
-      coordinates_(std::move(coordinates)),
-      documents_of_row_(GroupMembers(row_of_, coordinates_.rows())),
-      row_has_label_(coordinates_.rows()),
-      space_(coordinates_.view(), output_metric) {
-  for (size_t row = 0; row < coordinates_.rows(); ++row) {
-    const std::span<RowId> copies =
-        std::span(documents_of_row_.items)
-            .subspan(documents_of_row_.offsets[row], documents_of_row_[row].size());
-    std::ranges::sort(copies,
-                      [&](RowId a, RowId b) { return documents_[a].id < documents_[b].id; });
-    row_has_label_[row] =
-        std::ranges::any_of(copies, [&](RowId copy) { return !documents_[copy].label.empty(); });
+// Segments this small are merged by the write itself, so that single writes cannot outrun merging.
+constexpr size_t kMaxMergedByWriter = 1024;
+
+double Percentile(std::vector<float>& values, size_t percent) {
+  if (values.empty()) return 0;
+  const auto place = values.begin() + values.size() * percent / 100;
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
+std::vector<std::string_view> IdsOf(const Segment& segment) {
+  std::vector<std::string_view> ids;
+  ids.reserve(segment.size());
+  for (const Document& document : segment.contents().documents) ids.emplace_back(document.id);
+  return ids;
+}
+
+StatusOr<std::shared_ptr<const Segment>> LoadSegment(const CorpusRules& rules,
+                                                     SectionReader& reader) {
+  IndexedRows rows;
+  if (!rules.holds_texts()) {
+    LOWDIM_ASSIGN_OR_RETURN(
+        RowStore store, RowStore::Load(rules.kind == InputKind::kSparse, rules.features, reader));
+    rows.store = std::make_shared<RowStore>(std::move(store));
+    LOWDIM_ASSIGN_OR_RETURN(rows.index, NeighborIndex::Load(rows.store->rows(), reader));
   }
+  LOWDIM_ASSIGN_OR_RETURN(Placements placements, Placements::Load(std::move(rows), rules, reader));
+  return std::make_shared<Segment>(std::move(placements), rules);
 }
 
-StatusOr<Corpus> Corpus::Load(size_t rows, size_t dim, SectionReader& reader) {
-  LOWDIM_ASSIGN_OR_RETURN(const uint8_t metric, reader.ReadValue<uint8_t>("corpus.metric", 0, 1));
-  LOWDIM_ASSIGN_OR_RETURN(std::vector<Document> documents, LoadDocuments(reader));
-  LOWDIM_ASSIGN_OR_RETURN(std::vector<RowId> row_of, reader.ReadList<RowId>("corpus.rows"));
-  if (row_of.size() != documents.size() ||
-      std::ranges::any_of(row_of, [&](RowId row) { return row != kNone && row >= rows; })) {
-    return reader.Damaged("does not fit the documents and the rows");
-  }
-  LOWDIM_ASSIGN_OR_RETURN(auto coordinates, reader.ReadMatrix<float>("corpus.coordinates"));
-  if (coordinates.rows() != rows || coordinates.cols() != dim) {
-    return reader.Damaged("does not fit the rows and the map");
-  }
-  return Corpus(std::move(documents), std::move(row_of), std::move(coordinates),
-                static_cast<Metric>(metric));
-}
+}  // namespace
 
-void Corpus::Save(SectionWriter& writer) const {
-  writer.WriteValue("corpus.metric", static_cast<uint8_t>(output_metric()));
-  SaveDocuments(documents_, writer);
-  writer.WriteList("corpus.rows", row_of_);
-  writer.WriteMatrix("corpus.coordinates", coordinates());
-}
+Corpus::Corpus(std::shared_ptr<const CorpusRules> rules, Placements fitted)
+    : rules_(std::move(rules)),
+      parts_{PartOf(std::make_shared<Segment>(std::move(fitted), *rules_))} {}
 
-std::vector<Hit> Corpus::Nearest(std::span<const float> point, size_t count,
-                                 Ranking ranking) const {
-  const std::vector<bool>* allowed = ranking == Ranking::kTop ? nullptr : &row_has_label_;
-  return Rank(space_.Search(point, count, allowed), count, ranking, output_metric(),
-              [&](float squared) { return ReportedDistance(output_metric(), squared); });
-}
-
-std::vector<Hit> Corpus::Rank(std::span<const Neighbor> rows, size_t count, Ranking ranking,
-                              Metric metric,
-                              const std::function<double(float)>& to_distance) const {
-  std::vector<Hit> hits;
-  for (const Neighbor& found : rows) {
-    const double distance = to_distance(found.squared_distance);
-    if (hits.size() >= count && distance > hits.back().distance) break;
-    std::span<const RowId> copies = documents_of_row_[found.row];
-    if (ranking == Ranking::kTop) copies = copies.first(std::min(count, copies.size()));
-    for (const RowId copy : copies) {
-      if (ranking != Ranking::kTop && documents_[copy].label.empty()) continue;
-      hits.push_back({&documents_[copy], distance, Score(metric, distance)});
+StatusOr<Corpus> Corpus::LoadChanges(SectionReader& reader) const {
+  LOWDIM_ASSIGN_OR_RETURN(const size_t count, reader.ReadValue<size_t>("segments", 1, SIZE_MAX));
+  Corpus corpus = *this;
+  corpus.parts_.clear();
+  for (size_t i = 0; i < count; ++i) {
+    LOWDIM_ASSIGN_OR_RETURN(auto segment,
+                            i == 0 ? parts_[0].segment : LoadSegment(*rules_, reader));
+    Part& part = corpus.parts_.emplace_back(PartOf(std::move(segment)));
+    LOWDIM_ASSIGN_OR_RETURN(const auto hidden, reader.ReadList<RowId>("hidden"));
+    if (std::ranges::any_of(hidden, [&](RowId number) { return number >= part.size; })) {
+      return reader.Damaged("does not fit its segment");
     }
+    Hide(hidden, part);
   }
-  std::ranges::sort(hits, [](const Hit& a, const Hit& b) {
-    return std::tie(a.distance, a.document->id) < std::tie(b.distance, b.document->id);
-  });
-  if (ranking == Ranking::kTop && hits.size() > count) hits.resize(count);
-  return hits;
+  return corpus;
+}
+
+void Corpus::SaveChanges(SectionWriter& writer) const {
+  writer.WriteValue("segments", parts_.size());
+  for (const Part& part : parts_) {
+    const Placements& contents = part.segment->contents();
+    if (&part != parts_.data()) {
+      if (!rules_->holds_texts()) {
+        contents.rows.store->Save(writer);
+        contents.rows.index->Save(writer);
+      }
+      contents.Save(writer);
+    }
+    std::vector<RowId> hidden;
+    Bitset(part.live->size(), true).Without(*part.live).ForEach([&](RowId i) {
+      hidden.push_back(i);
+    });
+    writer.WriteList("hidden", hidden);
+  }
+}
+
+size_t Corpus::size() const {
+  size_t size = 0;
+  for (const Part& part : parts_) size += part.size;
+  return size;
+}
+
+size_t Corpus::CountClasses() const {
+  std::unordered_set<std::string_view> labels;
+  for (const Part& part : parts_) {
+    const Segment& segment = *part.segment;
+    Bitset used(segment.labels().size());
+    part.live->ForEach([&](size_t i) {
+      if (segment.labelled()[i] && segment.placed()[i]) used.Set(segment.LabelOf(i));
+    });
+    used.ForEach([&](size_t label) { labels.insert(segment.labels()[label]); });
+  }
+  return labels.size();
+}
+
+Drift Corpus::MeasureDrift() const {
+  Drift drift{.added = size() - parts_[0].size,
+              .removed = parts_[0].segment->size() - parts_[0].size};
+  std::vector<float> novelty;
+  for (const Part& part : parts().subspan(1)) {
+    part.live->ForEach([&](size_t i) {
+      if (part.segment->placed()[i]) novelty.push_back(part.segment->contents().novelty[i]);
+    });
+  }
+  drift.added_unplaced = drift.added - novelty.size();
+  drift.median_novelty = Percentile(novelty, 50);
+  drift.high_novelty = Percentile(novelty, 90);
+  return drift;
+}
+
+std::optional<StoredDocument> Corpus::Find(std::string_view id) const {
+  for (const Part& part : parts_) {
+    const std::optional<size_t> number = part.segment->Find(id);
+    if (number && (*part.live)[*number]) return StoredDocument{part.segment.get(), *number};
+  }
+  return std::nullopt;
+}
+
+StatusOr<Corpus> Corpus::With(std::shared_ptr<const Segment> written) const {
+  Corpus next = *this;
+  next.HideIds(IdsOf(*written));
+  next.parts_.push_back(PartOf(std::move(written)));
+  next.Tidy();
+  while (next.parts_.size() > 2) {
+    const std::span<const Part> pair = next.parts().last(2);
+    // Merging only like with like copies each document a logarithmic number of times.
+    if (pair[0].size + pair[1].size > kMaxMergedByWriter || pair[0].size > 2 * pair[1].size) break;
+    LOWDIM_ASSIGN_OR_RETURN(auto merged, Merge(pair, *rules_, Context()));
+    next = next.WithMerged(pair, std::move(merged));
+  }
+  return next;
+}
+
+Corpus Corpus::Without(std::span<const std::string> ids) const {
+  Corpus next = *this;
+  next.HideIds(ids);
+  next.Tidy();
+  return next;
+}
+
+Corpus Corpus::WithMerged(std::span<const Part> sources,
+                          std::shared_ptr<const Segment> merged) const {
+  Corpus next = *this;
+  std::vector<RowId> gone;
+  for (const Part& source : sources) {
+    const auto now = std::ranges::find(next.parts_, source.segment, &Part::segment);
+    const bool is_here = now != next.parts_.end();
+    (is_here ? source.live->Without(*now->live) : *source.live).ForEach([&](size_t i) {
+      gone.push_back(merged->LowerBound(source.segment->contents().documents[i].id));
+    });
+    if (is_here) next.parts_.erase(now);
+  }
+  Hide(gone, next.parts_.emplace_back(PartOf(std::move(merged))));
+  next.Tidy();
+  return next;
+}
+
+Corpus::Part Corpus::PartOf(std::shared_ptr<const Segment> segment) {
+  Part part{.live = std::make_shared<Bitset>(segment->size(), true), .size = segment->size()};
+  if (const TermIndex* terms = segment->terms()) {
+    for (RowId i = 0; i < part.size; ++i) part.words += terms->LengthOf(i);
+  }
+  part.segment = std::move(segment);
+  return part;
+}
+
+void Corpus::Hide(std::span<const RowId> documents, Part& part) {
+  if (documents.empty()) return;
+  const auto live = std::make_shared<Bitset>(*part.live);
+  for (const RowId document : documents) {
+    if (!(*live)[document]) continue;
+    live->Clear(document);
+    --part.size;
+    if (const TermIndex* terms = part.segment->terms()) part.words -= terms->LengthOf(document);
+  }
+  part.live = live;
+}
+
+template <typename Ids>
+void Corpus::HideIds(const Ids& ids) {
+  for (Part& part : parts_) {
+    std::vector<RowId> found;
+    for (const std::string_view id : ids) {
+      if (const std::optional<size_t> number = part.segment->Find(id)) found.push_back(*number);
+    }
+    Hide(found, part);
+  }
+}
+
+void Corpus::Tidy() {
+  std::ranges::stable_sort(std::span(parts_).subspan(1), std::greater(), &Part::size);
+  while (parts_.size() > 1 && parts_.back().size == 0) parts_.pop_back();
 }
 
 }  // namespace lowdim

@@ -2,53 +2,86 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
-#include "core/base/row_lists.h"
-#include "core/retrieval/coordinate_space.h"
-#include "core/retrieval/document.h"
-#include "core/retrieval/hit.h"
+#include "core/retrieval/segment.h"
 
 namespace lowdim {
 
-// Which documents a ranking holds, and where it ends.
-enum class Ranking : uint8_t {
-  kTop,               // Any document; exactly `count`, or all if there are fewer.
-  kLabelledWithTies,  // Labelled ones; also those as near as the last, so that all of them vote.
+// It points into its corpus, and is valid as long as that is.
+struct StoredDocument {
+  const Segment* segment;
+  size_t number;
+
+  const Document& document() const { return segment->contents().documents[number]; }
+  std::string_view text() const { return segment->TextOf(number); }
+  float novelty() const { return segment->contents().novelty[number]; }
+  // Empty if it has no place.
+  std::span<const float> coordinates() const {
+    return segment->placed()[number] ? segment->contents().coordinates[number]
+                                     : std::span<const float>();
+  }
 };
 
-// A model's documents and their places in the embedding. Searches find rows, and a row stands for
-// all the documents with the same features. Rankings are by distance, then by ID, byte by byte.
-// Immutable, and so thread-safe.
+// How far a corpus has moved from the one that its map was fitted with.
+struct Drift {
+  size_t added = 0;           // Written since, and still here.
+  size_t added_unplaced = 0;  // Of those, the ones that the map has no place for.
+  size_t removed = 0;         // Fitted with, and since deleted or replaced.
+  // Of the added documents that have a place, or 0 if there are none.
+  double median_novelty = 0;
+  double high_novelty = 0;  // The 90th percentile.
+};
+
+// A model's documents at one moment. It never changes: a write makes another corpus, which shares
+// all but a few bits with this one, so that readers wait for nothing.
+//
+// The documents lie in segments. The first holds those that the map was fitted with and stays for
+// good, since the map shares its rows. Each write adds a segment and hides the documents that it
+// replaces. Merging keeps the segments few, gives the large ones an index, and drops what is
+// hidden.
 class Corpus {
  public:
-  // row_of has an entry for each document: its row of `coordinates`, or kNone if it has no place.
-  Corpus(std::vector<Document> documents, std::vector<RowId> row_of, Matrix<float> coordinates,
-         Metric output_metric);
-  static StatusOr<Corpus> Load(size_t rows, size_t dim, SectionReader& reader);
-  void Save(SectionWriter& writer) const;
+  struct Part {
+    std::shared_ptr<const Segment> segment;
+    std::shared_ptr<const Bitset> live;  // The documents that are not hidden.
+    size_t size = 0;                     // Their number.
+    size_t words = 0;                    // Their total length, if they are texts.
+  };
 
-  const std::vector<Document>& documents() const { return documents_; }
-  const std::vector<RowId>& row_of() const { return row_of_; }
-  MatrixView<float> coordinates() const { return coordinates_.view(); }
-  Metric output_metric() const { return space_.metric(); }
+  Corpus(std::shared_ptr<const CorpusRules> rules, Placements fitted);
 
-  // The documents nearest to a point of the embedding.
-  std::vector<Hit> Nearest(std::span<const float> point, size_t count, Ranking ranking) const;
+  // What was written since the fit. It is loaded onto the corpus of that fit.
+  StatusOr<Corpus> LoadChanges(SectionReader& reader) const;
+  void SaveChanges(SectionWriter& writer) const;
 
-  // The documents of rows that some search found, nearest first and with their ties.
-  std::vector<Hit> Rank(std::span<const Neighbor> rows, size_t count, Ranking ranking,
-                        Metric metric, const std::function<double(float)>& to_distance) const;
+  const CorpusRules& rules() const { return *rules_; }
+  std::span<const Part> parts() const { return parts_; }
+  size_t size() const;
+  size_t CountClasses() const;
+  Drift MeasureDrift() const;
+  std::optional<StoredDocument> Find(std::string_view id) const;
+
+  StatusOr<Corpus> With(std::shared_ptr<const Segment> written) const;
+  Corpus Without(std::span<const std::string> ids) const;
+  // Puts `merged` in the place of `sources`, which were parts of an earlier corpus. Whatever has
+  // left them since is hidden in it.
+  Corpus WithMerged(std::span<const Part> sources, std::shared_ptr<const Segment> merged) const;
 
  private:
-  std::vector<Document> documents_;
-  std::vector<RowId> row_of_;
-  Matrix<float> coordinates_;
-  RowLists documents_of_row_;  // Each list in order of ID.
-  std::vector<bool> row_has_label_;
-  CoordinateSpace space_;
+  static Part PartOf(std::shared_ptr<const Segment> segment);
+  static void Hide(std::span<const RowId> documents, Part& part);
+  template <typename Ids>
+  void HideIds(const Ids& ids);
+  void Tidy();
+
+  std::shared_ptr<const CorpusRules> rules_;
+  std::vector<Part> parts_;  // The fitted one, and then the others from the largest down.
 };
 
 }  // namespace lowdim

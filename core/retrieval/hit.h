@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/retrieval/document.h"
+#include <string_view>
+
+#include "core/features/document.h"
 
 namespace lowdim {
 
@@ -8,7 +10,8 @@ namespace lowdim {
 struct Hit {
   const Document* document;
   double distance;
-  double score;  // Higher is better.
+  double score;           // Higher is better.
+  std::string_view text;  // If the document is one.
 };
 
 }  // namespace lowdim

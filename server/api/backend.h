@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "server/limits.h"
 
@@ -11,6 +12,7 @@ class ThreadPool;
 namespace lowdim::server {
 
 class Collector;
+class Compactor;
 class JobRunner;
 class ModelCache;
 struct Store;
@@ -21,9 +23,17 @@ struct Backend {
   const Store& store;
   ModelCache& models;
   Collector& collector;
+  Compactor& compactor;
   JobRunner& jobs;
   ThreadPool& query_pool;
+  ThreadPool& background_pool;  // Of low priority.
 };
+
+// The two ends of a stream. Each fails once the caller has gone.
+template <typename Request>
+using ReadRequest = std::function<Status(Request&)>;
+template <typename Response>
+using WriteReply = std::function<Status(const Response&)>;
 
 inline size_t PageSize(size_t asked) {
   constexpr size_t kDefault = 100;

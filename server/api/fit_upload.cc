@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "server/convert/documents.h"
+#include "server/convert/inputs.h"
 #include "server/convert/spec.h"
-#include "server/convert/vectors.h"
 #include "server/jobs/job_runner.h"
+#include "server/records/records_file.h"
 #include "server/store/collector.h"
 
 namespace lowdim::server {
@@ -15,9 +15,11 @@ namespace lowdim::server {
 // A hash of an upload that does not depend on how it was cut into batches or encoded.
 class FitUpload::Fingerprint final : public ByteSink {
  public:
-  Fingerprint() : state_(XXH3_createState(), XXH3_freeState) {
+  explicit Fingerprint(const v1::Spec& spec) : state_(XXH3_createState(), XXH3_freeState) {
     if (state_ == nullptr) throw std::bad_alloc();
     XXH3_64bits_reset(state_.get());
+    const std::string bytes = spec.SerializeAsString();
+    XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
   }
 
   Status Append(std::span<const std::byte> bytes) override {
@@ -25,13 +27,17 @@ class FitUpload::Fingerprint final : public ByteSink {
     return OkStatus();
   }
 
-  StatusOr<uint64_t> Finish(const v1::Spec& spec, std::span<const Document> documents) {
-    SectionWriter writer(*this, "fingerprint");
-    writer.WriteString("spec", spec.SerializeAsString());
-    SaveDocuments(documents, writer);
-    LOWDIM_RETURN_IF_ERROR(writer.Finish());
-    return XXH3_64bits_digest(state_.get());
+  Status Add(const Records& records) {
+    for (size_t row = 0; row < records.size(); ++row) {
+      SectionWriter writer(*this, "record");
+      writer.WriteString("input", records.inputs[row].bytes());
+      SaveDocuments(std::span(&records.documents[row], 1), writer);
+      LOWDIM_RETURN_IF_ERROR(writer.status());
+    }
+    return OkStatus();
   }
+
+  uint64_t value() const { return XXH3_64bits_digest(state_.get()); }
 
  private:
   std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_;
@@ -43,33 +49,41 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
   LOWDIM_RETURN_IF_ERROR(CheckId(header.model_id(), "header.model_id", limits));
   LOWDIM_RETURN_IF_ERROR(
       limits.id_bytes.Check(header.request_id().size(), "header.request_id's size in bytes"));
-  LOWDIM_RETURN_IF_ERROR(SpecFromProto(header.spec(), limits).status());
-  const std::vector<std::string_view> names(header.column_names().begin(),
-                                            header.column_names().end());
+  LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(header.spec(), limits));
+  const std::vector<std::string> names(header.column_names().begin(), header.column_names().end());
   LOWDIM_RETURN_IF_ERROR(limits.features.Check(names.size(), "the number of header.column_names"));
-  for (const std::string_view name : names) {
+  for (const std::string& name : names) {
     LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(name.size(), "a column name's size in bytes"));
   }
   Submission submission{.replace = header.replace(), .max_queued = limits.queued_jobs};
+  submission.job.set_kind(v1::JOB_KIND_FIT);
+  submission.job.set_discard_documents(header.discard_documents());
   submission.job.set_model_id(header.model_id());
   submission.job.set_request_id(header.request_id());
   *submission.job.mutable_spec() = header.spec();
   submission.job.DiscardUnknownFields();
   LOWDIM_RETURN_IF_ERROR(backend.store.catalog->CheckSubmission(submission));
-  LOWDIM_ASSIGN_OR_RETURN(auto blob, NewBlob::Create(backend.store, "upload"));
-  submission.upload_blob = blob->name();
-  return std::make_unique<FitUpload>(std::move(submission), names, std::move(blob), backend);
+  LOWDIM_ASSIGN_OR_RETURN(auto blob, NewBlob::Create(backend.store, kRecordsKind));
+  return std::make_unique<FitUpload>(std::move(submission), spec.features, names, std::move(blob),
+                                     backend);
 }
 
-FitUpload::FitUpload(Submission submission, std::span<const std::string_view> column_names,
-                     std::unique_ptr<NewBlob> blob, const Backend& backend)
+FitUpload::FitUpload(Submission submission, FeatureSpec features,
+                     std::span<const std::string> column_names, std::unique_ptr<NewBlob> blob,
+                     const Backend& backend)
     : backend_(backend),
       submission_(std::move(submission)),
       blob_(std::move(blob)),
-      writer_(*blob_, column_names),
-      fingerprint_(std::make_unique<Fingerprint>()),
+      writer_(*blob_, kRecordsKind),
+      documents_(backend.limits),
+      features_(std::move(features)),
       has_names_(!column_names.empty()),
-      columns_(column_names.size()) {}
+      columns_(column_names.size()) {
+  BeginRecords(column_names, writer_);
+  if (has_names_) kind_ = InputKind::kVector;
+  if (!submission_.job.request_id().empty())
+    fingerprint_ = std::make_unique<Fingerprint>(submission_.job.spec());
+}
 
 FitUpload::~FitUpload() {
   blob_.reset();
@@ -82,46 +96,42 @@ Status FitUpload::Add(const v1::FitBatch& batch) {
   LOWDIM_RETURN_IF_ERROR(limits.fit_bytes.Check(received_bytes_, "the upload's size in bytes"));
   const BatchRules rules{.columns = columns_,
                          .wants = has_names_ ? "header.column_names has" : "the first row has",
-                         .first_row = documents_.size(),
+                         .first_row = documents_.rows(),
                          .max_rows = limits.fit_rows,
                          .max_columns = limits.features};
-  LOWDIM_ASSIGN_OR_RETURN(const VectorBatch vectors,
-                          VectorBatch::From(batch.records(), PackedOrNull(batch), rules));
-  const MatrixView<float> rows = vectors.rows();
-  if (rows.rows() == 0) return OkStatus();
-  columns_ = rows.cols();
-  for (int row = 0; std::cmp_less(row, rows.rows()); ++row) {
-    LOWDIM_RETURN_IF_ERROR(
-        AddDocument(batch.records().empty() ? v1::Record::default_instance() : batch.records(row)));
-  }
-  LOWDIM_RETURN_IF_ERROR(fingerprint_->Append(std::as_bytes(rows.values())));
-  return writer_.AddVectors(rows);
-}
+  LOWDIM_ASSIGN_OR_RETURN(
+      const InputBatch inputs,
+      InputBatch::From(batch.records(), PackedOrNull(batch), kind_, rules, limits));
+  if (inputs.size() == 0) return OkStatus();
+  LOWDIM_RETURN_IF_ERROR(CheckInputKind(features_, inputs.kind()));
+  kind_ = inputs.kind();
+  if (kind_ == InputKind::kVector) columns_ = inputs[0].vector().size();
 
-Status FitUpload::AddDocument(const v1::Record& record) {
-  const size_t row = documents_.size();
-  LOWDIM_ASSIGN_OR_RETURN(Document document, DocumentFromProto(record, row, backend_.limits));
-  if (const auto [first, is_new] = row_with_id_.emplace(document.id, row); !is_new) {
-    return InvalidArgument("records[{}] and records[{}] both have the ID {}; IDs must be unique",
-                           first->second, row, Quoted(document.id));
+  RecordBatch stored{.records = {.inputs = inputs.Copy()},
+                     .positions = std::vector<uint64_t>(inputs.size())};
+  for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
+    const v1::Record& record =
+        batch.records().empty() ? v1::Record::default_instance() : batch.records(row);
+    LOWDIM_ASSIGN_OR_RETURN(stored.records.documents.emplace_back(), documents_.Next(record));
   }
-  documents_.push_back(std::move(document));
-  return OkStatus();
+  if (fingerprint_ != nullptr) LOWDIM_RETURN_IF_ERROR(fingerprint_->Add(stored.records));
+  return WriteBatch(stored, writer_);
 }
 
 StatusOr<v1::Job> FitUpload::Commit(const v1::FitCommit& commit) {
-  if (commit.rows() != documents_.size()) {
+  if (commit.rows() != documents_.rows()) {
     return InvalidArgument("commit.rows is {}, but {} rows arrived", commit.rows(),
-                           documents_.size());
+                           documents_.rows());
   }
-  if (documents_.empty()) {
+  if (documents_.rows() == 0) {
     return InvalidArgument("no rows were sent; a fit needs at least {}", kMinTrainingRows);
   }
-  submission_.job.set_rows(documents_.size());
-  LOWDIM_ASSIGN_OR_RETURN(submission_.fingerprint,
-                          fingerprint_->Finish(submission_.job.spec(), documents_));
-  LOWDIM_RETURN_IF_ERROR(writer_.Finish(documents_));
+  submission_.job.set_rows(documents_.rows());
+  if (fingerprint_ != nullptr) submission_.fingerprint = fingerprint_->value();
+  EndRecords(writer_);
+  LOWDIM_RETURN_IF_ERROR(writer_.Finish());
   LOWDIM_RETURN_IF_ERROR(blob_->Commit());
+  submission_.upload = blob_->blob();
   LOWDIM_ASSIGN_OR_RETURN(v1::Job job, backend_.store.catalog->Submit(submission_));
   backend_.jobs.JobsChanged();
   return job;

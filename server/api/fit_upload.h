@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "core/features/featurizers.h"
 #include "lowdim/v1/service.pb.h"
 #include "server/api/backend.h"
-#include "server/jobs/upload_file.h"
+#include "server/convert/documents.h"
 #include "server/store/catalog.h"
 #include "server/store/new_blob.h"
 
@@ -20,7 +21,7 @@ class FitUpload {
  public:
   static StatusOr<std::unique_ptr<FitUpload>> Begin(const v1::FitHeader& header,
                                                     const Backend& backend);
-  FitUpload(Submission submission, std::span<const std::string_view> column_names,
+  FitUpload(Submission submission, FeatureSpec features, std::span<const std::string> column_names,
             std::unique_ptr<NewBlob> blob, const Backend& backend);
   ~FitUpload();
 
@@ -31,15 +32,14 @@ class FitUpload {
  private:
   class Fingerprint;
 
-  Status AddDocument(const v1::Record& record);
-
   const Backend& backend_;
   Submission submission_;
   std::unique_ptr<NewBlob> blob_;
-  UploadWriter writer_;
-  std::unique_ptr<Fingerprint> fingerprint_;
-  std::vector<Document> documents_;
-  std::unordered_map<std::string, size_t> row_with_id_;
+  SectionWriter writer_;
+  std::unique_ptr<Fingerprint> fingerprint_;  // Null without a request ID.
+  DocumentReader documents_;
+  FeatureSpec features_;
+  std::optional<InputKind> kind_;  // Once the names or the first row tell.
   bool has_names_;
   size_t columns_;  // 0 until the names or the first row tell.
   size_t received_bytes_ = 0;

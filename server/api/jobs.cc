@@ -4,12 +4,13 @@
 
 #include "server/api/fit_upload.h"
 #include "server/jobs/job_runner.h"
+#include "server/store/collector.h"
 
 namespace lowdim::server {
 namespace {
 
-StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header, const ReadFitPart& read,
-                                const Backend& backend) {
+StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header,
+                                const ReadRequest<v1::FitRequest>& read, const Backend& backend) {
   LOWDIM_ASSIGN_OR_RETURN(const auto upload, FitUpload::Begin(header, backend));
   v1::FitRequest part;
   while (true) {
@@ -25,26 +26,29 @@ StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header, const ReadFitPart& 
 
 }  // namespace
 
-Status AnswerFit(const ReadFitPart& read, v1::FitResponse& response, const Backend& backend,
-                 const Context::StopCheck& check_stop) {
-  v1::FitRequest first;
-  LOWDIM_RETURN_IF_ERROR(read(first));
-  if (!first.has_header()) return InvalidArgument("the first message of a Fit must be a header");
-  v1::Job& job = *response.mutable_job();
-  LOWDIM_ASSIGN_OR_RETURN(job, ReceiveUpload(first.header(), read, backend));
-  if (!first.header().wait()) return OkStatus();
+Status WaitForEnd(v1::Job& job, const Backend& backend, const Context::StopCheck& check_stop) {
   LOWDIM_ASSIGN_OR_RETURN(
       job, backend.jobs.Watch(job.id(), [&](const v1::Job&) { return check_stop(); }));
   return OkStatus();
 }
 
-Status AnswerWatchJob(const v1::WatchJobRequest& request, const WriteJobUpdate& write,
-                      const Backend& backend, const Context::StopCheck& check_stop) {
+Status Answer(const ReadRequest<v1::FitRequest>& read, v1::FitResponse& response,
+              const Backend& backend, const Context::StopCheck& check_stop) {
+  v1::FitRequest first;
+  LOWDIM_RETURN_IF_ERROR(read(first));
+  if (!first.has_header()) return InvalidArgument("the first message of a Fit must be a header");
+  v1::Job& job = *response.mutable_job();
+  LOWDIM_ASSIGN_OR_RETURN(job, ReceiveUpload(first.header(), read, backend));
+  return first.header().wait() ? WaitForEnd(job, backend, check_stop) : OkStatus();
+}
+
+Status Answer(const v1::WatchJobRequest& request, const WriteReply<v1::WatchJobResponse>& write,
+              const Backend& backend, const Context::StopCheck& check_stop) {
   v1::WatchJobResponse sent;
   const auto send_changes = [&](const v1::Job& job) {
     if (job.SerializeAsString() != sent.job().SerializeAsString()) {
       *sent.mutable_job() = job;
-      write(sent);
+      LOWDIM_RETURN_IF_ERROR(write(sent));
     }
     return check_stop();
   };

@@ -9,13 +9,13 @@
 
 namespace lowdim::server {
 
-using ReadFitPart = std::function<Status(v1::FitRequest&)>;
-using WriteJobUpdate = std::function<void(const v1::WatchJobResponse&)>;
+// Replaces `job` with its ended self.
+Status WaitForEnd(v1::Job& job, const Backend& backend, const Context::StopCheck& check_stop);
 
-Status AnswerFit(const ReadFitPart& read, v1::FitResponse& response, const Backend& backend,
-                 const Context::StopCheck& check_stop);
-Status AnswerWatchJob(const v1::WatchJobRequest& request, const WriteJobUpdate& write,
-                      const Backend& backend, const Context::StopCheck& check_stop);
+Status Answer(const ReadRequest<v1::FitRequest>& read, v1::FitResponse& response,
+              const Backend& backend, const Context::StopCheck& check_stop);
+Status Answer(const v1::WatchJobRequest& request, const WriteReply<v1::WatchJobResponse>& write,
+              const Backend& backend, const Context::StopCheck& check_stop);
 Status Answer(const v1::GetJobRequest& request, v1::GetJobResponse& response,
               const Backend& backend);
 Status Answer(const v1::ListJobsRequest& request, v1::ListJobsResponse& response,

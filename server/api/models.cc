@@ -2,15 +2,35 @@
 
 #include <utility>
 
+#include "server/convert/report.h"
 #include "server/jobs/job_runner.h"
+#include "server/models/model_cache.h"
+#include "server/store/collector.h"
 
 namespace lowdim::server {
+
+StatusOr<v1::Model> DescribeModel(const std::string& id, uint64_t version, const Backend& backend) {
+  Catalog& catalog = *backend.store.catalog;
+  while (true) {
+    LOWDIM_ASSIGN_OR_RETURN(v1::Model model, catalog.GetModel(id, version));
+    const StatusOr<Head> head = catalog.GetHead(id, model.version());
+    // Without a write since it was stored, the description is right and the files can stay shut.
+    if (head.ok() && head->changes_blob.empty() && head->position == head->saved_position)
+      return model;
+    const StatusOr<OpenModel> open =
+        backend.models.Open(id, ModelCache::Need::kDocuments, model.version());
+    if (absl::IsNotFound(open.status())) continue;  // It was replaced meanwhile.
+    LOWDIM_RETURN_IF_ERROR(open.status());
+    DescribeContents(open->snapshot->model, model);
+    return model;
+  }
+}
 
 Status Answer(const v1::GetModelRequest& request, v1::GetModelResponse& response,
               const Backend& backend) {
   LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", backend.limits));
   LOWDIM_ASSIGN_OR_RETURN(*response.mutable_model(),
-                          backend.store.catalog->GetModel(request.model_id()));
+                          DescribeModel(request.model_id(), request.version(), backend));
   return OkStatus();
 }
 
@@ -21,6 +41,7 @@ Status Answer(const v1::ListModelsRequest& request, v1::ListModelsResponse& resp
       backend.store.catalog->ListModels(PageSize(request.page_size()), request.page_token()));
   for (v1::Model& model : page.items) {
     model.clear_column_names();
+    model.clear_drift();
     *response.add_models() = std::move(model);
   }
   response.set_next_page_token(page.next_token);

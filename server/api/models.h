@@ -6,6 +6,8 @@
 
 namespace lowdim::server {
 
+StatusOr<v1::Model> DescribeModel(const std::string& id, uint64_t version, const Backend& backend);
+
 Status Answer(const v1::GetModelRequest& request, v1::GetModelResponse& response,
               const Backend& backend);
 Status Answer(const v1::ListModelsRequest& request, v1::ListModelsResponse& response,

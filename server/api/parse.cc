@@ -45,6 +45,10 @@ Status ParseRequest(const grpc::ByteBuffer& bytes, const Limits& limits, pb::Mes
     pb::io::CodedInputStream input(slice.begin(), size);
     size_t parts = 0;
     const bool well_formed = CountParts(input, *request.GetDescriptor(), parts);
+    if (input.RecursionBudget() < 0) {
+      return InvalidArgument("the message is nested too deeply; a filter may have {} levels ({})",
+                             limits.filter_depth.value, limits.filter_depth.flag);
+    }
     LOWDIM_RETURN_IF_ERROR(limits.message_parts.Check(parts, "the number of parts in the message"));
     if (well_formed && request.ParseFromArray(slice.begin(), size)) return OkStatus();
   }

@@ -2,26 +2,18 @@
 
 #include <atomic>
 #include <limits>
-#include <utility>
+#include <vector>
 
-#include "core/model/model.h"
+#include "server/api/rows.h"
 #include "server/convert/documents.h"
-#include "server/convert/spec.h"
-#include "server/convert/vectors.h"
-#include "server/model_cache.h"
+#include "server/convert/filter.h"
+#include "server/convert/query_options.h"
 
 namespace lowdim::server {
 namespace {
 
-constexpr size_t kDefaultTop = 10;
-
-Status ReplyTooLarge(const Limit& limit) {
-  return Error(limit.code, "the reply would pass {} bytes ({}); send fewer rows in a call",
-               limit.value, limit.flag);
-}
-
 // Calls answer(row) for each row. It returns the bytes that it added to the reply, or why the row
-// has no answer.
+// has no answer. A malformed row fails them all.
 template <typename Response, typename AnswerRow>
 Status AnswerRows(size_t rows, Response& response, const Backend& backend,
                   const Context::StopCheck& check_stop, const AnswerRow& answer) {
@@ -31,7 +23,8 @@ Status AnswerRows(size_t rows, Response& response, const Backend& backend,
   const Context context(&backend.query_pool, [&] {
     return reply_bytes > max_bytes.value ? ReplyTooLarge(max_bytes) : check_stop();
   });
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows, 16, [&](size_t begin, size_t end) {
+  const size_t grain = std::clamp<size_t>(rows / 16, 1, 16);  // One image may take long.
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows, grain, [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end && reply_bytes <= max_bytes.value; ++row) {
       const StatusOr<size_t> bytes = answer(static_cast<int>(row));
       reply_bytes += bytes.value_or(0);
@@ -39,36 +32,18 @@ Status AnswerRows(size_t rows, Response& response, const Backend& backend,
     }
   }));
   if (reply_bytes > max_bytes.value) return ReplyTooLarge(max_bytes);
-  for (size_t row = 0; row < rows; ++row) {
-    if (errors[row].ok()) continue;
-    v1::RowError& error = *response.add_row_errors();
-    error.set_row(row);
-    error.set_code(errors[row].raw_code());
-    error.set_message(Message(errors[row]));
-  }
+  if (const auto found = std::ranges::find_if(errors, IsMalformed); found != errors.end())
+    return *found;
+  AddRowErrors(errors, *response.mutable_row_errors());
   return OkStatus();
 }
 
-template <typename Request, typename Response>
-StatusOr<std::shared_ptr<const Model>> OpenModel(const Request& request, Response& response,
-                                                 const Backend& backend) {
-  LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", backend.limits));
-  LOWDIM_ASSIGN_OR_RETURN(ModelHandle handle, backend.models.Get(request.model_id()));
-  response.set_version(handle.version);
-  return std::move(handle.model);
-}
-
-BatchRules QueryRules(size_t columns, const Limits& limits) {
-  return {.columns = columns,
-          .wants = "this model takes",
-          .max_rows = limits.query_rows,
-          .max_columns = limits.features};
-}
-
-template <typename Request>
-StatusOr<VectorBatch> InputsOf(const Request& request, const Model& model, const Limits& limits) {
-  return VectorBatch::From(request.records(), PackedOrNull(request),
-                           QueryRules(model.input_size(), limits));
+// Names the row in the error of a malformed input.
+template <typename Request, typename Result>
+StatusOr<Result> ForRow(const Request& request, int row, InputKind kind, StatusOr<Result> result) {
+  if (!IsMalformed(result.status())) return result;
+  return AboutInput(result.status(), kind, row,
+                    request.records().empty() ? "" : request.records(row).id());
 }
 
 // The reply's size is known in advance, so it is checked before its memory is taken.
@@ -83,69 +58,61 @@ StatusOr<VectorWriter> ReplyVectors(const Request& request, Response& response,
                       request.has_packed() ? response.mutable_packed() : nullptr);
 }
 
-StatusOr<size_t> Count(bool is_set, size_t value, size_t by_default, std::string_view field,
-                       const Limits& limits) {
-  if (!is_set) return by_default;
-  if (value == 0) return InvalidArgument("{} is 0; it must be at least 1", field);
-  LOWDIM_RETURN_IF_ERROR(limits.top.Check(value, field));
-  return value;
+std::string CodeOf(std::span<const float> coordinates, const BinaryCoder& coder) {
+  const std::vector<uint64_t> words = coder.Encode(coordinates);
+  return {reinterpret_cast<const char*>(words.data()), (coder.bits() + 7) / 8};
 }
 
-StatusOr<ClassifyOptions> OptionsOf(const v1::ClassifyRequest& request, const Limits& limits) {
-  if (!v1::Classifier_IsValid(request.classifier())) {
-    return UnknownEnum("classifier", request.classifier());
-  }
-  ClassifyOptions options;
-  if (request.classifier() == v1::CLASSIFIER_VOTE) options.kind = ClassifierKind::kVote;
-  if (request.classifier() == v1::CLASSIFIER_CLASS_MEAN) options.kind = ClassifierKind::kClassMean;
-  if (request.has_voters() && options.kind != ClassifierKind::kVote) {
-    return InvalidArgument("voters applies only to the vote classifier");
-  }
-  LOWDIM_ASSIGN_OR_RETURN(options.voters, Count(request.has_voters(), request.voters(),
-                                                options.voters, "voters", limits));
-  if (request.has_max_distance()) options.max_distance = request.max_distance();
-  if (std::isnan(options.max_distance) || options.max_distance < 0) {
-    return InvalidArgument("max_distance is {}; it must be at least 0", options.max_distance);
-  }
-  return options;
+StatusOr<Probe> ProbeOfDocument(const std::string& id, const Corpus& corpus) {
+  if (const std::optional<StoredDocument> stored = corpus.Find(id)) return Probe::Of(*stored);
+  return Error(StatusCode::kNotFound, "there is no document {}", Quoted(id));
 }
 
 }  // namespace
 
 Status Answer(const v1::EmbedRequest& request, v1::EmbedResponse& response, const Backend& backend,
               const Context::StopCheck& check_stop) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto model, OpenModel(request, response, backend));
-  LOWDIM_ASSIGN_OR_RETURN(const VectorBatch batch, InputsOf(request, *model, backend.limits));
-  const MatrixView<float> inputs = batch.rows();
+  LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend,
+                                                        ModelCache::Need::kMap, request.version()));
+  const Map& map = open.map();
+  LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs, InputsOf(request, map, backend.limits));
   LOWDIM_ASSIGN_OR_RETURN(const VectorWriter writer,
                           ReplyVectors(request, response, *response.mutable_coordinates(),
-                                       inputs.rows(), model->dim(), backend.limits));
+                                       inputs.size(), map.dim(), backend.limits));
   constexpr float kNoScore = std::numeric_limits<float>::quiet_NaN();
-  if (request.novelty()) response.mutable_novelty()->Resize(inputs.rows(), kNoScore);
-  return AnswerRows(inputs.rows(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
-    LOWDIM_ASSIGN_OR_RETURN(const Embedding embedding, model->Embed(inputs[row]));
+  if (request.novelty())
+    response.mutable_novelty()->Resize(static_cast<int>(inputs.size()), kNoScore);
+  for (size_t row = 0; row < inputs.size() && request.codes(); ++row) response.add_codes();
+  return AnswerRows(inputs.size(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
+    LOWDIM_ASSIGN_OR_RETURN(const Embedding embedding,
+                            ForRow(request, row, map.kind(), map.Embed(inputs[row])));
     writer.Set(row, embedding.coordinates);
     if (request.novelty()) response.set_novelty(row, embedding.novelty.value_or(kNoScore));
-    return model->dim() * sizeof(float);
+    if (request.codes()) response.set_codes(row, CodeOf(embedding.coordinates, map.rules()->coder));
+    return map.dim() * sizeof(float) + (request.codes() ? response.codes(row).size() : 0);
   });
 }
 
 Status Answer(const v1::ClassifyRequest& request, v1::ClassifyResponse& response,
               const Backend& backend, const Context::StopCheck& check_stop) {
   LOWDIM_ASSIGN_OR_RETURN(const ClassifyOptions options, OptionsOf(request, backend.limits));
-  LOWDIM_ASSIGN_OR_RETURN(const size_t top, Count(request.has_top(), request.top(), kDefaultTop,
-                                                  "top", backend.limits));
-  LOWDIM_ASSIGN_OR_RETURN(const auto model, OpenModel(request, response, backend));
-  if (model->classes() == 0) {
-    return Error(StatusCode::kFailedPrecondition,
-                 "model {} has no labelled documents; fit it with labels to classify",
-                 Quoted(request.model_id()));
+  LOWDIM_ASSIGN_OR_RETURN(const size_t top, ScoresWanted(request, backend.limits));
+  LOWDIM_ASSIGN_OR_RETURN(const Filter filter, FilterOf(request, backend.limits));
+  LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
+  const Map& map = open.map();
+  const Classifier classifier(open.corpus(), options, filter);
+  if (!classifier.has_voters()) {
+    return Error(
+        StatusCode::kFailedPrecondition, "model {} has no labelled documents{}",
+        Quoted(request.model_id()),
+        request.has_filter() ? " that pass the filter" : "; fit it with labels to classify");
   }
-  LOWDIM_ASSIGN_OR_RETURN(const VectorBatch batch, InputsOf(request, *model, backend.limits));
-  const MatrixView<float> inputs = batch.rows();
-  for (size_t row = 0; row < inputs.rows(); ++row) response.add_results();
-  return AnswerRows(inputs.rows(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
-    LOWDIM_ASSIGN_OR_RETURN(const Classification answer, model->Classify(inputs[row], options));
+  LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs, InputsOf(request, map, backend.limits));
+  for (size_t row = 0; row < inputs.size(); ++row) response.add_results();
+  return AnswerRows(inputs.size(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
+    LOWDIM_ASSIGN_OR_RETURN(const Probe probe, ForRow(request, row, map.kind(),
+                                                      map.ProbeFor(inputs[row], options.mode)));
+    LOWDIM_ASSIGN_OR_RETURN(const Classification answer, classifier.Classify(probe));
     v1::Classification& result = *response.mutable_results(row);
     result.set_label(std::string(answer.label));
     for (size_t i = 0; i < answer.scores.size() && i < top; ++i) {
@@ -153,30 +120,38 @@ Status Answer(const v1::ClassifyRequest& request, v1::ClassifyResponse& response
       score.set_label(std::string(answer.scores[i].label));
       score.set_score(answer.scores[i].score);
     }
-    HitToProto(answer.nearest, *result.mutable_nearest());
+    HitToProto(answer.nearest, false, *result.mutable_nearest());
     return result.ByteSizeLong();
   });
 }
 
 Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
               const Backend& backend, const Context::StopCheck& check_stop) {
-  if (!v1::SearchMode_IsValid(request.mode())) return UnknownEnum("mode", request.mode());
-  const SearchMode mode =
-      request.mode() == v1::SEARCH_MODE_INPUT ? SearchMode::kInput : SearchMode::kEmbedding;
-  LOWDIM_ASSIGN_OR_RETURN(const size_t top, Count(request.has_top(), request.top(), kDefaultTop,
-                                                  "top", backend.limits));
-  LOWDIM_ASSIGN_OR_RETURN(const auto model, OpenModel(request, response, backend));
-  LOWDIM_ASSIGN_OR_RETURN(const VectorBatch batch, InputsOf(request, *model, backend.limits));
-  const MatrixView<float> inputs = batch.rows();
-  for (size_t row = 0; row < inputs.rows(); ++row) response.add_results();
-  return AnswerRows(inputs.rows(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
-    LOWDIM_ASSIGN_OR_RETURN(const std::vector<Hit> hits, model->Search(inputs[row], top, mode));
+  const Limits& limits = backend.limits;
+  const bool by_document = !request.document_ids().empty();
+  if (by_document && (request.has_packed() || !request.records().empty())) {
+    return InvalidArgument("set inputs or document_ids, not both");
+  }
+  LOWDIM_RETURN_IF_ERROR(
+      limits.query_rows.Check(request.document_ids_size(), "the number of document_ids"));
+  LOWDIM_ASSIGN_OR_RETURN(const RankOptions options, OptionsOf(request, limits));
+  LOWDIM_ASSIGN_OR_RETURN(const Filter filter, FilterOf(request, limits));
+  LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
+  const Map& map = open.map();
+  LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs, InputsOf(request, map, limits));
+  const Selection selection(open.corpus(), filter);
+  const size_t rows = by_document ? request.document_ids_size() : inputs.size();
+  for (size_t row = 0; row < rows; ++row) response.add_results();
+  return AnswerRows(rows, response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
+    LOWDIM_ASSIGN_OR_RETURN(
+        const Probe probe,
+        by_document ? ProbeOfDocument(request.document_ids(row), open.corpus())
+                    : ForRow(request, row, map.kind(), map.ProbeFor(inputs[row], options.mode)));
+    LOWDIM_ASSIGN_OR_RETURN(const std::vector<Hit> hits, Rank(selection, probe, options));
     v1::SearchResult& result = *response.mutable_results(row);
     size_t bytes = 0;
-    for (size_t i = 0; i < hits.size() && bytes <= backend.limits.message_bytes.value; ++i) {
-      v1::Hit& hit = *result.add_hits();
-      HitToProto(hits[i], hit);
-      bytes += hit.ByteSizeLong();
+    for (size_t i = 0; i < hits.size() && bytes <= limits.message_bytes.value; ++i) {
+      bytes += HitToProto(hits[i], request.with_text(), *result.add_hits());
     }
     return bytes;
   });
@@ -184,20 +159,22 @@ Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
 
 Status Answer(const v1::ReconstructRequest& request, v1::ReconstructResponse& response,
               const Backend& backend, const Context::StopCheck& check_stop) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto model, OpenModel(request, response, backend));
-  if (!model->can_reconstruct()) {
+  LOWDIM_ASSIGN_OR_RETURN(const OpenModel open,
+                          OpenFor(request, response, backend, ModelCache::Need::kMap));
+  const Map& map = open.map();
+  if (!map.can_reconstruct()) {
     return Error(StatusCode::kFailedPrecondition,
                  "the method of model {} has no way back to inputs", Quoted(request.model_id()));
   }
   LOWDIM_ASSIGN_OR_RETURN(const VectorBatch batch,
                           VectorBatch::From(request.coordinates(), PackedOrNull(request),
-                                            QueryRules(model->dim(), backend.limits)));
+                                            QueryRules(map.dim(), backend.limits)));
   const MatrixView<float> points = batch.rows();
   LOWDIM_ASSIGN_OR_RETURN(const VectorWriter writer,
                           ReplyVectors(request, response, *response.mutable_vectors(),
-                                       points.rows(), model->input_size(), backend.limits));
+                                       points.rows(), map.input_size(), backend.limits));
   return AnswerRows(points.rows(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
-    LOWDIM_ASSIGN_OR_RETURN(const std::vector<float> input, model->Reconstruct(points[row]));
+    LOWDIM_ASSIGN_OR_RETURN(const std::vector<float> input, map.Reconstruct(points[row]));
     writer.Set(row, input);
     return input.size() * sizeof(float);
   });

@@ -4,10 +4,12 @@
 #include <grpcpp/support/method_handler.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include "server/api/documents.h"
 #include "server/api/jobs.h"
 #include "server/api/models.h"
 #include "server/api/parse.h"
 #include "server/api/queries.h"
+#include "server/api/versions.h"
 
 namespace lowdim::server {
 
@@ -17,8 +19,8 @@ using grpc::ServerContext;
 
 Service::Service(const Backend& backend)
     : backend_(backend), calls_(backend.limits.calls), streams_(backend.limits.streams) {
-  AddFit();
-  AddWatchJob();
+  AddUpload<v1::FitRequest, v1::FitResponse>("Fit");
+  AddDownload<v1::WatchJobRequest, v1::WatchJobResponse>("WatchJob");
   AddUnary<v1::GetJobRequest, v1::GetJobResponse>("GetJob");
   AddUnary<v1::ListJobsRequest, v1::ListJobsResponse>("ListJobs");
   AddUnary<v1::CancelJobRequest, v1::CancelJobResponse>("CancelJob");
@@ -29,13 +31,22 @@ Service::Service(const Backend& backend)
   AddUnary<v1::GetModelRequest, v1::GetModelResponse>("GetModel");
   AddUnary<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels");
   AddUnary<v1::DeleteModelRequest, v1::DeleteModelResponse>("DeleteModel");
+  AddUnary<v1::UpsertRequest, v1::UpsertResponse>("Upsert");
+  AddUnary<v1::DeleteRequest, v1::DeleteResponse>("Delete");
+  AddUnary<v1::GetDocumentsRequest, v1::GetDocumentsResponse>("GetDocuments");
+  AddUnary<v1::ListDocumentsRequest, v1::ListDocumentsResponse>("ListDocuments");
+  AddUnary<v1::RefitRequest, v1::RefitResponse>("Refit", &Service::streams_);
+  AddUnary<v1::ActivateVersionRequest, v1::ActivateVersionResponse>("ActivateVersion");
+  AddUnary<v1::DeleteVersionRequest, v1::DeleteVersionResponse>("DeleteVersion");
+  AddDownload<v1::ExportModelRequest, v1::ExportModelResponse>("ExportModel");
+  AddUpload<v1::ImportModelRequest, v1::ImportModelResponse>("ImportModel");
 }
 
 template <typename Request, typename Response>
-void Service::AddUnary(const char* name) {
-  const auto handle = [this, name](Service*, ServerContext* context, const ByteBuffer* bytes,
-                                   Response* response) {
-    return calls_.Run(name, [&] {
+void Service::AddUnary(const char* name, CallGate Service::* gate) {
+  const auto handle = [this, name, gate](Service*, ServerContext* context, const ByteBuffer* bytes,
+                                         Response* response) {
+    return (this->*gate).Run(name, [&] {
       Request request;
       LOWDIM_RETURN_IF_ERROR(ParseRequest(*bytes, backend_.limits, request));
       if constexpr (requires { Answer(request, *response, backend_); }) {
@@ -50,37 +61,39 @@ void Service::AddUnary(const char* name) {
       new rpc::RpcMethodHandler<Service, ByteBuffer, Response>(handle, this)));
 }
 
-void Service::AddFit() {
-  const auto handle = [this](Service*, ServerContext* context,
-                             grpc::ServerReader<ByteBuffer>* stream, v1::FitResponse* response) {
-    const auto read = [&](v1::FitRequest& part) {
+template <typename Request, typename Response>
+void Service::AddUpload(const char* name) {
+  const auto handle = [this, name](Service*, ServerContext* context,
+                                   grpc::ServerReader<ByteBuffer>* stream, Response* response) {
+    const ReadRequest<Request> read = [&](Request& part) {
       ByteBuffer bytes;
       if (stream->Read(&bytes)) return ParseRequest(bytes, backend_.limits, part);
       // gRPC does not tell a client that finished from one that broke.
-      return InvalidArgument("the stream ended without a commit, so nothing was fitted");
+      return InvalidArgument("the stream ended without a commit, so nothing was stored");
     };
-    return streams_.Run(
-        "Fit", [&] { return AnswerFit(read, *response, backend_, StopCheckFor(*context)); });
+    return streams_.Run(name,
+                        [&] { return Answer(read, *response, backend_, StopCheckFor(*context)); });
   };
   AddMethod(new rpc::RpcServiceMethod(
-      PathOf("Fit"), rpc::RpcMethod::CLIENT_STREAMING,
-      new rpc::ClientStreamingHandler<Service, ByteBuffer, v1::FitResponse>(handle, this)));
+      PathOf(name), rpc::RpcMethod::CLIENT_STREAMING,
+      new rpc::ClientStreamingHandler<Service, ByteBuffer, Response>(handle, this)));
 }
 
-void Service::AddWatchJob() {
-  using Response = v1::WatchJobResponse;
-  const auto handle = [this](Service*, ServerContext* context, const ByteBuffer* bytes,
-                             grpc::ServerWriter<Response>* stream) {
-    // A write fails only if the caller has gone, which the stop check reports.
-    const auto write = [&](const Response& update) { stream->Write(update); };
-    return streams_.Run("WatchJob", [&] {
-      v1::WatchJobRequest request;
+template <typename Request, typename Response>
+void Service::AddDownload(const char* name) {
+  const auto handle = [this, name](Service*, ServerContext* context, const ByteBuffer* bytes,
+                                   grpc::ServerWriter<Response>* stream) {
+    const WriteReply<Response> write = [&](const Response& part) {
+      return stream->Write(part) ? OkStatus() : absl::CancelledError("the caller has gone");
+    };
+    return streams_.Run(name, [&] {
+      Request request;
       LOWDIM_RETURN_IF_ERROR(ParseRequest(*bytes, backend_.limits, request));
-      return AnswerWatchJob(request, write, backend_, StopCheckFor(*context));
+      return Answer(request, write, backend_, StopCheckFor(*context));
     });
   };
   AddMethod(new rpc::RpcServiceMethod(
-      PathOf("WatchJob"), rpc::RpcMethod::SERVER_STREAMING,
+      PathOf(name), rpc::RpcMethod::SERVER_STREAMING,
       new rpc::ServerStreamingHandler<Service, ByteBuffer, Response>(handle, this)));
 }
 

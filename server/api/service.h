@@ -20,13 +20,15 @@ class Service final : public grpc::Service {
 
  private:
   template <typename Request, typename Response>
-  void AddUnary(const char* name);
-  void AddFit();
-  void AddWatchJob();
+  void AddUnary(const char* name, CallGate Service::* gate = &Service::calls_);
+  template <typename Request, typename Response>
+  void AddUpload(const char* name);
+  template <typename Request, typename Response>
+  void AddDownload(const char* name);
   const char* PathOf(const char* name);
 
   const Backend backend_;
-  // Streams last long, so they have their own gate and cannot shut out the other calls.
+  // Streams and waits last long, so they have their own gate and cannot shut out the other calls.
   CallGate calls_;
   CallGate streams_;
   std::deque<std::string> paths_;  // gRPC keeps pointers to them.

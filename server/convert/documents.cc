@@ -58,23 +58,43 @@ Status FillDocument(const v1::Record& record, const Limits& limits, Document& do
   return OkStatus();
 }
 
+template <typename Proto>
+void Describe(const Document& document, Proto& proto) {
+  proto.set_id(document.id);
+  proto.set_label(document.label);
+  for (const auto& [key, value] : document.metadata) {
+    std::visit(ValueWriter{(*proto.mutable_metadata())[key]}, value);
+  }
+}
+
 }  // namespace
 
-StatusOr<Document> DocumentFromProto(const v1::Record& record, size_t row, const Limits& limits) {
+StatusOr<Document> DocumentReader::Next(const v1::Record& record) {
+  const size_t row = rows();
   Document document{.id = std::to_string(row)};
-  const Status status = FillDocument(record, limits, document);
+  const Status status = FillDocument(record, limits_, document);
   if (!status.ok()) return Error(status.code(), "records[{}].{}", row, Message(status));
+  if (const auto [first, is_new] = row_with_id_.emplace(document.id, row); !is_new) {
+    return InvalidArgument("records[{}] and records[{}] both have the ID {}; IDs must be unique",
+                           first->second, row, Quoted(document.id));
+  }
   return document;
 }
 
-void HitToProto(const Hit& hit, v1::Hit& proto) {
-  proto.set_id(hit.document->id);
-  proto.set_label(hit.document->label);
+size_t HitToProto(const Hit& hit, bool with_text, v1::Hit& proto) {
+  Describe(*hit.document, proto);
   proto.set_distance(hit.distance);
   proto.set_score(hit.score);
-  for (const auto& [key, value] : hit.document->metadata) {
-    std::visit(ValueWriter{(*proto.mutable_metadata())[key]}, value);
-  }
+  if (with_text) proto.set_text(std::string(hit.text));
+  return proto.ByteSizeLong();
+}
+
+size_t DocumentToProto(const StoredDocument& stored, bool with_text, v1::Document& proto) {
+  Describe(stored.document(), proto);
+  proto.mutable_coordinates()->Assign(stored.coordinates().begin(), stored.coordinates().end());
+  proto.set_novelty(stored.novelty());
+  if (with_text) proto.set_text(std::string(stored.text()));
+  return proto.ByteSizeLong();
 }
 
 }  // namespace lowdim::server

@@ -2,17 +2,34 @@
 
 #include <cstddef>
 
-#include "core/retrieval/document.h"
+#include <string>
+#include <unordered_map>
+
+#include "core/retrieval/corpus.h"
 #include "core/retrieval/hit.h"
+#include "lowdim/v1/documents.pb.h"
 #include "lowdim/v1/query.pb.h"
 #include "lowdim/v1/records.pb.h"
 #include "server/limits.h"
 
 namespace lowdim::server {
 
-// `row` is the record's place in its upload, which is also its ID if it has none.
-StatusOr<Document> DocumentFromProto(const v1::Record& record, size_t row, const Limits& limits);
+// Reads the documents of one Fit or Upsert, in which no ID may come twice.
+class DocumentReader {
+ public:
+  explicit DocumentReader(const Limits& limits) : limits_(limits) {}
 
-void HitToProto(const Hit& hit, v1::Hit& proto);
+  size_t rows() const { return row_with_id_.size(); }
+  // A record without an ID gets its row number.
+  StatusOr<Document> Next(const v1::Record& record);
+
+ private:
+  const Limits& limits_;
+  std::unordered_map<std::string, size_t> row_with_id_;
+};
+
+// These return the size of the message.
+size_t HitToProto(const Hit& hit, bool with_text, v1::Hit& proto);
+size_t DocumentToProto(const StoredDocument& stored, bool with_text, v1::Document& proto);
 
 }  // namespace lowdim::server

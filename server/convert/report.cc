@@ -60,4 +60,27 @@ v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> 
   return proto;
 }
 
+// The API counts the kinds in the same order, from 1.
+static_assert(static_cast<int>(InputKind::kImage) + 1 == v1::INPUT_KIND_IMAGE);
+
+InputKind KindFromProto(v1::InputKind kind) { return static_cast<InputKind>(kind - 1); }
+
+void DescribeContents(const Model& model, v1::Model& description) {
+  const Map& map = model.map();
+  description.set_input_kind(static_cast<v1::InputKind>(static_cast<int>(map.kind()) + 1));
+  description.set_input_size(map.input_size());
+  const std::span<const std::string> names = map.parts().featurizer->names();
+  if (!names.empty()) description.mutable_column_names()->Assign(names.begin(), names.end());
+
+  description.set_documents(model.corpus().size());
+  description.set_classes(model.corpus().CountClasses());
+  const Drift drift = model.corpus().MeasureDrift();
+  v1::Drift& proto = *description.mutable_drift();
+  proto.set_added(drift.added);
+  proto.set_added_unplaced(drift.added_unplaced);
+  proto.set_removed(drift.removed);
+  proto.set_median_novelty(drift.median_novelty);
+  proto.set_high_novelty(drift.high_novelty);
+}
+
 }  // namespace lowdim::server

@@ -37,6 +37,72 @@ void MethodToProto(const LleOptions& options, v1::Spec& proto) {
   proto.mutable_lle()->set_regularization(options.regularization);
 }
 
+StatusOr<TextOptions> TextFromProto(const v1::TextOptions& proto, const Limits& limits) {
+  if (!v1::TermWeighting_IsValid(proto.weighting()))
+    return UnknownEnum("spec.text.weighting", proto.weighting());
+  LOWDIM_RETURN_IF_ERROR(
+      limits.features.Check(proto.vocabulary_size(), "spec.text.vocabulary_size"));
+  LOWDIM_RETURN_IF_ERROR(limits.text_bytes.Check(proto.stop_words().ByteSizeLong(),
+                                                 "spec.text.stop_words' size in bytes"));
+  TextOptions options;
+  if (proto.has_language()) options.language = proto.language();
+  if (proto.has_stem()) options.stem = proto.stem();
+  if (proto.has_stop_words()) {
+    options.stop_words.emplace(proto.stop_words().values().begin(),
+                               proto.stop_words().values().end());
+  }
+  if (proto.has_vocabulary_size()) options.vocabulary_size = proto.vocabulary_size();
+  if (proto.weighting() == v1::TERM_WEIGHTING_COUNTS) options.weighting = TermWeighting::kCounts;
+  return options;
+}
+
+void TextToProto(const TextOptions& options, v1::TextOptions& proto) {
+  proto.set_language(options.language);
+  if (options.stem) proto.set_stem(*options.stem);
+  if (options.stop_words) {
+    proto.mutable_stop_words()->mutable_values()->Assign(options.stop_words->begin(),
+                                                         options.stop_words->end());
+  }
+  proto.set_vocabulary_size(options.vocabulary_size);
+  proto.set_weighting(options.weighting == TermWeighting::kCounts ? v1::TERM_WEIGHTING_COUNTS
+                                                                  : v1::TERM_WEIGHTING_TF_IDF);
+}
+
+StatusOr<ImageOptions> ImageFromProto(const v1::ImageOptions& proto, const Limits& limits) {
+  ImageOptions options;
+  if (proto.has_width()) options.width = proto.width();
+  if (proto.has_height()) options.height = proto.height();
+  if (proto.has_color()) options.color = proto.color();
+  LOWDIM_RETURN_IF_ERROR(Validate(options));
+  const ImageShape largest{proto.width(), proto.height(), options.color.value_or(true)};
+  LOWDIM_RETURN_IF_ERROR(limits.features.Check(
+      largest.values(),
+      largest.color ? "spec.image's number of values in colour" : "spec.image's number of pixels"));
+  return options;
+}
+
+void ImageToProto(const ImageOptions& options, v1::ImageOptions& proto) {
+  if (options.width) proto.set_width(*options.width);
+  if (options.height) proto.set_height(*options.height);
+  if (options.color) proto.set_color(*options.color);
+}
+
+StatusOr<CodeOptions> CodesFromProto(const v1::CodeOptions& proto, const Limits& limits) {
+  if (!v1::CodeMethod_IsValid(proto.method()))
+    return UnknownEnum("spec.codes.method", proto.method());
+  LOWDIM_RETURN_IF_ERROR(limits.bits.Check(proto.bits(), "spec.codes.bits"));
+  CodeOptions options;
+  if (proto.method() == v1::CODE_METHOD_MEDIAN) options.method = CodeMethod::kMedian;
+  if (proto.has_bits()) options.bits = proto.bits();
+  return options;
+}
+
+void CodesToProto(const CodeOptions& options, v1::CodeOptions& proto) {
+  proto.set_method(options.method == CodeMethod::kMedian ? v1::CODE_METHOD_MEDIAN
+                                                         : v1::CODE_METHOD_ITQ);
+  if (options.bits) proto.set_bits(*options.bits);
+}
+
 }  // namespace
 
 v1::NeighborSearch SearchToProto(NeighborSearch search) {
@@ -52,8 +118,14 @@ StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto, const Limits& limits) {
   LOWDIM_ASSIGN_OR_RETURN(spec.method, MethodFromProto(proto, limits));
   if (proto.has_dim()) spec.dim = proto.dim();
   LOWDIM_RETURN_IF_ERROR(limits.dim.Check(spec.dim, "spec.dim"));
-  LOWDIM_ASSIGN_OR_RETURN(const auto metric, MetricFromProto(proto.metric(), "spec.metric"));
-  spec.metric = metric.value_or(spec.metric);
+  LOWDIM_ASSIGN_OR_RETURN(spec.features.metric, MetricFromProto(proto.metric(), "spec.metric"));
+  if (proto.has_text()) {
+    LOWDIM_ASSIGN_OR_RETURN(spec.features.text, TextFromProto(proto.text(), limits));
+  }
+  if (proto.has_image()) {
+    LOWDIM_ASSIGN_OR_RETURN(spec.features.image, ImageFromProto(proto.image(), limits));
+  }
+  LOWDIM_ASSIGN_OR_RETURN(spec.codes, CodesFromProto(proto.codes(), limits));
   LOWDIM_ASSIGN_OR_RETURN(spec.output_metric,
                           MetricFromProto(proto.output_metric(), "spec.output_metric"));
   LOWDIM_ASSIGN_OR_RETURN(spec.neighbor_search, SearchFromProto(proto.neighbor_search()));
@@ -66,7 +138,10 @@ v1::Spec SpecToProto(const ModelSpec& spec) {
   v1::Spec proto;
   std::visit([&](const auto& options) { MethodToProto(options, proto); }, spec.method);
   proto.set_dim(spec.dim);
-  proto.set_metric(MetricToProto(spec.metric));
+  if (spec.features.metric) proto.set_metric(MetricToProto(*spec.features.metric));
+  if (spec.features.text) TextToProto(*spec.features.text, *proto.mutable_text());
+  if (spec.features.image) ImageToProto(*spec.features.image, *proto.mutable_image());
+  CodesToProto(spec.codes, *proto.mutable_codes());
   if (spec.output_metric) proto.set_output_metric(MetricToProto(*spec.output_metric));
   proto.set_seed(spec.seed);
   if (spec.max_training_rows) proto.set_max_training_rows(*spec.max_training_rows);

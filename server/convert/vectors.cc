@@ -23,10 +23,6 @@ std::string FieldOf(const v1::Vector& /*vector*/, size_t row) {
   return fmt::format("coordinates[{}].values", row);
 }
 
-Status CheckRowCount(size_t rows, const BatchRules& rules) {
-  return rules.max_rows.Check(rules.first_row + rows, "the number of rows");
-}
-
 StatusOr<MatrixView<float>> ViewPacked(const v1::PackedMatrix& packed, const BatchRules& rules) {
   const size_t columns = packed.columns();
   if (columns == 0) return InvalidArgument("packed.columns is 0; it must be the length of a row");
@@ -43,7 +39,7 @@ StatusOr<MatrixView<float>> ViewPacked(const v1::PackedMatrix& packed, const Bat
   // A string's buffer is aligned for any scalar.
   const MatrixView<float> rows(reinterpret_cast<const float*>(packed.data().data()),
                                packed.data().size() / row_bytes, columns);
-  LOWDIM_RETURN_IF_ERROR(CheckRowCount(rows.rows(), rules));
+  LOWDIM_RETURN_IF_ERROR(rules.CheckRowCount(rows.rows()));
   if (const std::optional<size_t> at = FindNonFinite(rows.values())) {
     return InvalidArgument("packed.data has {} in row {}, column {}; values must be finite",
                            rows.values()[*at], rules.first_row + *at / columns, *at % columns);
@@ -53,7 +49,7 @@ StatusOr<MatrixView<float>> ViewPacked(const v1::PackedMatrix& packed, const Bat
 
 template <typename Row>
 StatusOr<Matrix<float>> CopyRows(const Repeated<Row>& rows, const BatchRules& rules) {
-  LOWDIM_RETURN_IF_ERROR(CheckRowCount(rows.size(), rules));
+  LOWDIM_RETURN_IF_ERROR(rules.CheckRowCount(rows.size()));
   size_t columns = rules.columns;
   for (int i = 0; i < rows.size(); ++i) {
     const auto field = [&] { return FieldOf(rows[i], rules.first_row + i); };

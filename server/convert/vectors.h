@@ -21,6 +21,10 @@ struct BatchRules {
   size_t first_row = 0;      // How many rows came before this batch.
   const Limit& max_rows;     // For those and these together.
   const Limit& max_columns;  // For a length that the first row sets.
+
+  Status CheckRowCount(size_t rows) const {
+    return max_rows.Check(first_row + rows, "the number of rows");
+  }
 };
 
 // A request's vectors, checked: of one length, and finite. It may point into the request.

@@ -5,13 +5,14 @@
 #include "core/base/context.h"
 #include "core/base/progress.h"
 #include "server/limits.h"
-#include "server/model_cache.h"
 #include "server/store/store.h"
 
 namespace lowdim::server {
 
-// One attempt at a job: reads its upload, fits, saves and publishes. Returns the new version.
-// `progress` is the one that `context` reports to.
+class ModelCache;
+
+// One attempt at a fit or a refit: reads its records, fits, saves and publishes. Returns the new
+// version. `progress` is the one that `context` reports to.
 StatusOr<uint64_t> RunFitJob(const Claim& claim, const Store& store, ModelCache& models,
                              const Limits& limits, const Context& context,
                              const Progress& progress);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/jobs/fit_job.h"
+#include "server/models/compactor.h"
 
 namespace lowdim::server {
 namespace {
@@ -15,12 +16,13 @@ constexpr std::chrono::seconds kRetryPeriod{2};
 }  // namespace
 
 JobRunner::JobRunner(const Store& store, ModelCache& models, Collector& collector,
-                     const Limits& limits, size_t threads)
+                     Compactor& compactor, const Limits& limits, ThreadPool& pool)
     : store_(store),
       models_(models),
       collector_(collector),
+      compactor_(compactor),
       limits_(limits),
-      pool_(threads, Priority::kLow) {}
+      pool_(pool) {}
 
 JobRunner::~JobRunner() {
   Stop();
@@ -61,7 +63,14 @@ void JobRunner::JobsChanged() {
 
 void JobRunner::AddProgress(v1::Job& job) const {
   const std::shared_ptr<Attempt> attempt = current();
-  if (attempt == nullptr || attempt->claim.job.id() != job.id() || HasEnded(job)) return;
+  if (attempt == nullptr || attempt->claim.job.id() != job.id()) return;
+  if (job.purge() && job.state() == v1::JOB_STATE_SUCCEEDED) {
+    job.set_state(v1::JOB_STATE_RUNNING);
+    job.clear_end_time();
+    job.set_phase("erasing");
+    return;
+  }
+  if (HasEnded(job)) return;
   job.set_phase(attempt->progress.phase());
   job.set_fraction_done(attempt->progress.fraction());
 }
@@ -139,21 +148,27 @@ void JobRunner::Execute(Attempt& attempt) {
   });
   if (version.ok()) {
     spdlog::info("job {}: stored version {}", job.id(), *version);
+    if (!job.purge()) return;
+    compactor_.WaitForCurrentCheckpoints();  // One may be copying what was purged.
+    KeepTrying([&] { return collector_.RunNow(); });
   } else if (attempt.withdrawn) {
     spdlog::info("job {}: stopped", job.id());
   } else {
     spdlog::warn("job {}: failed: {}", job.id(), Message(version.status()));
-    RecordFailure(attempt.claim.lease, version.status());
+    KeepTrying([&] {
+      const Status recorded = store_.catalog->Fail(attempt.claim.lease, version.status());
+      return absl::IsAborted(recorded) ? OkStatus() : recorded;
+    });
   }
 }
 
 // The catalog may be failing for the job's own reason, such as a full disk. Giving up would leave
 // the job running for ever, and block its model.
-void JobRunner::RecordFailure(const Lease& lease, const Status& error) {
+void JobRunner::KeepTrying(const std::function<Status()>& step) {
   while (true) {
-    const Status recorded = CatchExceptions([&] { return store_.catalog->Fail(lease, error); });
-    if (recorded.ok() || absl::IsAborted(recorded)) return;
-    spdlog::warn("job {}: could not record its failure: {}", lease.job_id, Message(recorded));
+    const Status status = CatchExceptions(step);
+    if (status.ok()) return;
+    spdlog::warn("could not end a job: {}", Message(status));
     std::unique_lock lock(mutex_);
     if (changed_.wait_for(lock, kRetryPeriod, [&] { return stopping_; })) return;
   }

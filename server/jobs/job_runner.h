@@ -13,18 +13,20 @@
 #include "core/base/progress.h"
 #include "core/base/thread_pool.h"
 #include "server/limits.h"
-#include "server/model_cache.h"
-#include "server/store/collector.h"
 #include "server/store/store.h"
 
 namespace lowdim::server {
+
+class Collector;
+class Compactor;
+class ModelCache;
 
 // Runs the catalog's queued jobs one at a time, each on all cores and at low priority. The catalog
 // holds every job's state; only the progress of the running one lives here. Thread-safe.
 class JobRunner {
  public:
-  JobRunner(const Store& store, ModelCache& models, Collector& collector, const Limits& limits,
-            size_t threads);
+  JobRunner(const Store& store, ModelCache& models, Collector& collector, Compactor& compactor,
+            const Limits& limits, ThreadPool& pool);
   ~JobRunner();
 
   void Start();
@@ -35,7 +37,8 @@ class JobRunner {
   // To be called after a job was queued or cancelled in the catalog.
   void JobsChanged();
 
-  // Adds the phase and the fraction done, if the job is the running one.
+  // Adds the phase and the fraction done, if the job is the running one. A purge counts as running
+  // until its files are gone.
   void AddProgress(v1::Job& job) const;
 
   // Calls `observe` with the job now, soon after each change and at least a few times a second,
@@ -53,14 +56,15 @@ class JobRunner {
   void Run();
   std::shared_ptr<Attempt> NextAttempt();
   void Execute(Attempt& attempt);
-  void RecordFailure(const Lease& lease, const Status& error);
+  void KeepTrying(const std::function<Status()>& step);
   std::shared_ptr<Attempt> current() const;
 
   const Store& store_;
   ModelCache& models_;
   Collector& collector_;
+  Compactor& compactor_;
   const Limits& limits_;
-  ThreadPool pool_;
+  ThreadPool& pool_;
 
   // Held from a claim until current_ is set, so that no cancellation or stop falls in between.
   std::mutex claim_mutex_;

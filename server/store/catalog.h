@@ -7,9 +7,7 @@
 #include <vector>
 
 #include "core/base/status.h"
-#include "lowdim/v1/job.pb.h"
-#include "lowdim/v1/model.pb.h"
-#include "server/limits.h"
+#include "server/store/catalog_types.h"
 
 namespace lowdim::server {
 
@@ -20,39 +18,8 @@ inline bool HasEnded(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }
 
-struct Submission {
-  v1::Job job;  // Its model ID, spec, request ID and rows.
-  bool replace = false;
-  Limit max_queued;
-  std::string upload_blob;
-  uint64_t fingerprint = 0;  // Of the spec and the records, to tell a retry from a clash.
-};
-
-// The right to end one attempt at a job. It is void once the job is cancelled or queued again.
-struct Lease {
-  std::string job_id;
-  uint32_t attempt = 0;
-};
-
-struct Claim {
-  Lease lease;
-  v1::Job job;
-  std::string upload_blob;
-};
-
-struct VersionFile {
-  uint64_t version = 0;
-  std::string blob;
-};
-
-template <typename T>
-struct Page {
-  std::vector<T> items;
-  std::string next_token;  // Empty on the last page.
-};
-
-// What exists: models, their versions, jobs and blobs. Each call is one transaction, and is durable
-// when it returns. Thread-safe.
+// What exists: models, their versions and logs, jobs and blobs. Each call is one transaction, and
+// is durable when it returns. Thread-safe.
 class Catalog {
  public:
   virtual ~Catalog() = default;
@@ -61,7 +28,7 @@ class Catalog {
   virtual const std::string& store_id() const = 0;
 
   // A blob is registered before it is written, so that no crash leaves a file that nothing lists.
-  // Returns its new name. It is kept until it is abandoned, or attached by Submit or Publish.
+  // Returns its new name. It is kept until it is abandoned, or a call below attaches it.
   virtual StatusOr<std::string> RegisterBlob(const std::string& kind) = 0;
   // Does nothing to a blob that was attached.
   virtual Status AbandonBlob(const std::string& name) = 0;
@@ -78,9 +45,8 @@ class Catalog {
   // These three end an attempt. With a void lease they change nothing, and return ABORTED.
   virtual Status Requeue(const Lease& lease) = 0;
   virtual Status Fail(const Lease& lease, const Status& error) = 0;
-  // Makes `model`, whose file is the committed `blob`, the only version. Returns its number.
-  virtual StatusOr<uint64_t> Publish(const Lease& lease, v1::Model model,
-                                     const std::string& blob) = 0;
+  // Adds the version as the job asks: a fit starts a generation. Returns the version's number.
+  virtual StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version) = 0;
   virtual StatusOr<v1::Job> CancelJob(const std::string& id) = 0;
   virtual StatusOr<v1::Job> GetJob(const std::string& id) = 0;
   // Newest first. An empty `model_id` means every model.
@@ -88,8 +54,25 @@ class Catalog {
                                            const std::string& token) = 0;
   virtual Status ForgetJobsEndedBefore(int64_t unix_seconds) = 0;
 
-  virtual StatusOr<VersionFile> ActiveVersion(const std::string& model_id) = 0;
-  virtual StatusOr<v1::Model> GetModel(const std::string& id) = 0;
+  // Whether Import would take this ID now.
+  virtual Status CheckTakeover(const Takeover& takeover) = 0;
+  virtual StatusOr<uint64_t> Import(const Takeover& takeover, const NewVersion& version) = 0;
+  virtual Status ActivateVersion(const std::string& model_id, uint64_t version) = 0;
+  virtual Status DeleteVersion(const std::string& model_id, uint64_t version) = 0;
+
+  // Returns false, and changes nothing, unless the generation is at `write.from`. Like ReadLog, it
+  // gives NOT_FOUND once the generation has ended.
+  virtual StatusOr<bool> Append(const LogWrite& write) = 0;
+  // With the entries that come after both `after` and the file of records.
+  virtual StatusOr<Log> ReadLog(int64_t generation, uint64_t after) = 0;
+  // Neither file takes the place of a newer one.
+  virtual Status SaveCheckpoint(const Checkpoint& checkpoint) = 0;
+  // Deletes the log entries that nothing needs. After a purge, or the end of a generation that was
+  // written to, it also leaves no copy of them in the catalog's files. Takes many transactions.
+  virtual Status EraseSpentData() = 0;
+
+  virtual StatusOr<Head> GetHead(const std::string& model_id, uint64_t version) = 0;
+  virtual StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version) = 0;
   virtual StatusOr<Page<v1::Model>> ListModels(size_t page_size, const std::string& token) = 0;
   // Also cancels its unfinished jobs, and forgets its request IDs. NOT_FOUND if there is neither
   // model nor job.

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "core/io/section_writer.h"
 #include "server/store/blob_store.h"
+#include "server/store/catalog_types.h"
 
 namespace lowdim::server {
 
@@ -14,24 +17,25 @@ struct Store;
 // is destroyed, it is left to the collector.
 class NewBlob final : public BlobWriter {
  public:
-  static StatusOr<std::unique_ptr<NewBlob>> Create(const Store& store, const std::string& kind);
+  static StatusOr<std::unique_ptr<NewBlob>> Create(const Store& store, std::string_view kind);
+  // Creates, fills and commits a file of sections.
+  static StatusOr<std::unique_ptr<NewBlob>> Write(
+      const Store& store, std::string_view kind, const std::function<Status(SectionWriter&)>& fill);
   NewBlob(const NewBlob&) = delete;
   NewBlob& operator=(const NewBlob&) = delete;
   ~NewBlob() override;
 
-  const std::string& name() const { return name_; }
-  uint64_t size() const { return size_; }
+  const Blob& blob() const { return blob_; }
 
   Status Append(std::span<const std::byte> bytes) override;
   Status Commit() override { return writer_->Commit(); }
 
  private:
-  NewBlob(const Store& store, std::string name) : store_(store), name_(std::move(name)) {}
+  NewBlob(const Store& store, std::string name) : store_(store), blob_{std::move(name)} {}
 
   const Store& store_;
-  std::string name_;
+  Blob blob_;
   std::unique_ptr<BlobWriter> writer_;
-  uint64_t size_ = 0;
 };
 
 }  // namespace lowdim::server

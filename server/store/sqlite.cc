@@ -15,6 +15,7 @@ struct Binder {
   int place;
 
   int operator()(int64_t value) const { return sqlite3_bind_int64(statement, place, value); }
+  int operator()(uint64_t value) const { return (*this)(static_cast<int64_t>(value)); }
   int operator()(std::string_view text) const {
     return sqlite3_bind_text64(statement, place, NonNull(text), text.size(), nullptr, SQLITE_UTF8);
   }
@@ -46,17 +47,34 @@ StatusOr<std::unique_ptr<Sqlite>> Sqlite::Open(const std::filesystem::path& path
   LOWDIM_RETURN_IF_ERROR(database->ToStatus(sqlite3_open(path.c_str(), &database->connection_)));
   LOWDIM_RETURN_IF_ERROR(database->RunScript(
       "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-      "PRAGMA foreign_keys = ON"));
+      "PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = "
+      "67108864"));
   return database;
 }
 
-Sqlite::~Sqlite() { sqlite3_close(connection_); }
+Sqlite::~Sqlite() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+Status Sqlite::Scrub() {
+  const std::lock_guard lock(mutex_);
+  LOWDIM_RETURN_IF_ERROR(RunScript("VACUUM"));
+  return ToStatus(sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE,
+                                            nullptr, nullptr));
+}
 
 StatusOr<std::vector<SqlRow>> Sqlite::Query(const char* sql,
                                             std::initializer_list<SqlArgument> arguments) {
-  sqlite3_stmt* statement = nullptr;
-  LOWDIM_RETURN_IF_ERROR(ToStatus(sqlite3_prepare_v2(connection_, sql, -1, &statement, nullptr)));
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  sqlite3_stmt*& statement = statements_[sql];
+  if (statement == nullptr) {
+    LOWDIM_RETURN_IF_ERROR(ToStatus(sqlite3_prepare_v2(connection_, sql, -1, &statement, nullptr)));
+  }
+  const std::unique_ptr<sqlite3_stmt, void (*)(sqlite3_stmt*)> in_use(
+      statement, [](sqlite3_stmt* used) {
+        sqlite3_reset(used);
+        sqlite3_clear_bindings(used);
+      });
   int place = 0;
   for (const SqlArgument& argument : arguments) {
     LOWDIM_RETURN_IF_ERROR(ToStatus(std::visit(Binder{statement, ++place}, argument)));

@@ -7,12 +7,14 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
 #include "core/base/status.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace lowdim::server {
 
@@ -20,14 +22,17 @@ namespace lowdim::server {
 struct SqlBlob {
   std::string_view bytes;
 };
-using SqlArgument = std::variant<int64_t, std::string_view, SqlBlob>;
+// An unsigned number past 2^63 is stored as a negative one.
+using SqlArgument = std::variant<int64_t, uint64_t, std::string_view, SqlBlob>;
 
 // A row of a result. Numbers are read from their text, and NULL is the empty string.
 class SqlRow {
  public:
   explicit SqlRow(std::vector<std::string> columns) : columns_(std::move(columns)) {}
   const std::string& Text(size_t column) const { return columns_[column]; }
+  std::string TakeText(size_t column) { return std::move(columns_[column]); }
   int64_t Integer(size_t column) const;
+  uint64_t Unsigned(size_t column) const { return static_cast<uint64_t>(Integer(column)); }
 
  private:
   std::vector<std::string> columns_;
@@ -44,14 +49,19 @@ class Sqlite {
   template <typename Body>
   auto Transact(const Body& body) -> decltype(body(*this)) {
     const std::lock_guard lock(mutex_);
-    LOWDIM_RETURN_IF_ERROR(RunScript("BEGIN"));
+    LOWDIM_RETURN_IF_ERROR(Run("BEGIN"));
     const std::unique_ptr<Sqlite, RollBack> unless_committed(this);
     auto result = body(*this);
-    if (result.ok()) LOWDIM_RETURN_IF_ERROR(RunScript("COMMIT"));
+    if (result.ok()) LOWDIM_RETURN_IF_ERROR(Run("COMMIT"));
     return result;
   }
 
-  // Values reach SQL only as arguments.
+  // Rewrites the database and empties its write-ahead log, so that neither keeps a byte of a
+  // deleted row. Call it outside Transact.
+  Status Scrub();
+
+  // `sql` must be a literal, since statements are kept by its address. Values reach SQL only as
+  // arguments.
   StatusOr<std::vector<SqlRow>> Query(const char* sql,
                                       std::initializer_list<SqlArgument> arguments = {});
   Status Run(const char* sql, std::initializer_list<SqlArgument> arguments = {}) {
@@ -69,6 +79,7 @@ class Sqlite {
 
   std::mutex mutex_;
   sqlite3* connection_ = nullptr;
+  std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };
 
 }  // namespace lowdim::server

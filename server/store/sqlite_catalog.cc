@@ -14,10 +14,11 @@ namespace {
 class SqliteCatalog final : public Catalog {
  public:
   SqliteCatalog(File lock, std::unique_ptr<Sqlite> writer, std::unique_ptr<Sqlite> reader,
-                std::string store_id)
+                std::unique_ptr<Sqlite> log_reader, std::string store_id)
       : lock_(std::move(lock)),
         writer_(std::move(writer)),
         reader_(std::move(reader)),
+        log_reader_(std::move(log_reader)),
         store_id_(std::move(store_id)) {}
 
   const std::string& store_id() const override { return store_id_; }
@@ -56,9 +57,8 @@ class SqliteCatalog final : public Catalog {
     return EndAttempt(lease, v1::JOB_STATE_FAILED, error);
   }
 
-  StatusOr<uint64_t> Publish(const Lease& lease, v1::Model model,
-                             const std::string& blob) override {
-    return writer_->Transact([&](Sqlite& db) { return tables::Publish(db, lease, model, blob); });
+  StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::Publish(db, lease, version); });
   }
 
   StatusOr<v1::Job> CancelJob(const std::string& id) override {
@@ -86,14 +86,50 @@ class SqliteCatalog final : public Catalog {
     return Write("DELETE FROM jobs WHERE end_time < ?", unix_seconds);
   }
 
-  StatusOr<VersionFile> ActiveVersion(const std::string& model_id) override {
-    return reader_->Transact([&](Sqlite& db) { return tables::ActiveVersion(db, model_id); });
+  Status CheckTakeover(const Takeover& takeover) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::CheckTakeover(db, takeover); });
+  }
+  StatusOr<uint64_t> Import(const Takeover& takeover, const NewVersion& version) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::Import(db, takeover, version); });
+  }
+  Status ActivateVersion(const std::string& model_id, uint64_t version) override {
+    return writer_->Transact(
+        [&](Sqlite& db) { return tables::ActivateVersion(db, model_id, version); });
+  }
+  Status DeleteVersion(const std::string& model_id, uint64_t version) override {
+    return writer_->Transact(
+        [&](Sqlite& db) { return tables::DeleteVersion(db, model_id, version); });
   }
 
-  StatusOr<v1::Model> GetModel(const std::string& id) override {
-    return reader_->Transact([&](Sqlite& db) { return tables::GetModel(db, id); });
+  StatusOr<bool> Append(const LogWrite& write) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::Append(db, write); });
+  }
+  StatusOr<Log> ReadLog(int64_t generation, uint64_t after) override {
+    return log_reader_->Transact(
+        [&](Sqlite& db) { return tables::ReadLog(db, generation, after); });
+  }
+  Status SaveCheckpoint(const Checkpoint& checkpoint) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::SaveCheckpoint(db, checkpoint); });
+  }
+  Status EraseSpentData() override {
+    LOWDIM_ASSIGN_OR_RETURN(const auto rows, reader_->Transact([](Sqlite& db) {
+      return db.Query("SELECT scrubs_owed FROM store");
+    }));
+    for (bool more = true; more;) {
+      LOWDIM_ASSIGN_OR_RETURN(more, writer_->Transact(tables::TrimLog));
+    }
+    const int64_t owed = rows.at(0).Integer(0);
+    if (owed == 0) return OkStatus();
+    LOWDIM_RETURN_IF_ERROR(writer_->Scrub());
+    return Write("UPDATE store SET scrubs_owed = scrubs_owed - ?", owed);
   }
 
+  StatusOr<Head> GetHead(const std::string& model_id, uint64_t version) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::GetHead(db, model_id, version); });
+  }
+  StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version) override {
+    return reader_->Transact([&](Sqlite& db) { return tables::GetModel(db, id, version); });
+  }
   StatusOr<Page<v1::Model>> ListModels(size_t page_size, const std::string& token) override {
     return reader_->Transact([&](Sqlite& db) { return tables::ListModels(db, page_size, token); });
   }
@@ -116,7 +152,8 @@ class SqliteCatalog final : public Catalog {
 
   File lock_;
   std::unique_ptr<Sqlite> writer_;
-  std::unique_ptr<Sqlite> reader_;  // Apart, so that a query never waits for a write's sync.
+  std::unique_ptr<Sqlite> reader_;      // Apart, so that a query never waits for a write's sync.
+  std::unique_ptr<Sqlite> log_reader_;  // Nor for a long read.
   std::string store_id_;
 };
 
@@ -143,8 +180,9 @@ StatusOr<std::unique_ptr<Catalog>> OpenSqliteCatalog(const std::filesystem::path
   LOWDIM_ASSIGN_OR_RETURN(auto writer, Sqlite::Open(path));
   LOWDIM_ASSIGN_OR_RETURN(std::string store_id, writer->Transact(Recover));
   LOWDIM_ASSIGN_OR_RETURN(auto reader, Sqlite::Open(path));
+  LOWDIM_ASSIGN_OR_RETURN(auto log_reader, Sqlite::Open(path));
   return std::make_unique<SqliteCatalog>(std::move(lock), std::move(writer), std::move(reader),
-                                         std::move(store_id));
+                                         std::move(log_reader), std::move(store_id));
 }
 
 }  // namespace lowdim::server

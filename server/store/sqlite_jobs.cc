@@ -18,18 +18,14 @@ StatusOr<std::vector<SqlRow>> FindRequest(Sqlite& db, const v1::Job& job) {
 }
 
 Status CheckNewJob(Sqlite& db, const Submission& submission) {
-  const std::string& model_id = submission.job.model_id();
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      SELECT EXISTS (SELECT 1 FROM active_versions WHERE model_id = ?1),
-             count(*) FILTER (WHERE model_id = ?1), count(*)
-      FROM jobs WHERE state IN ('queued', 'running'))sql",
-                                                    {model_id}));
-  const bool has_model = rows[0].Integer(0) > 0;
-  if (!submission.replace && (has_model || rows[0].Integer(1) > 0)) {
-    return Error(StatusCode::kAlreadyExists, "model {} {}; choose another ID, or ask to replace it",
-                 Quoted(model_id), has_model ? "already exists" : "is already being fitted");
+  const v1::Job& job = submission.job;
+  if (job.kind() != v1::JOB_KIND_REFIT) {
+    LOWDIM_RETURN_IF_ERROR(
+        CheckTakeover(db, {job.model_id(), submission.replace, job.discard_documents()}));
   }
-  return submission.max_queued.Check(rows[0].Integer(2) + 1, "the number of unfinished jobs");
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows, db.Query("SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')"));
+  return submission.max_queued.Check(rows[0].Unsigned(0) + 1, "the number of unfinished jobs");
 }
 
 }  // namespace
@@ -46,33 +42,37 @@ StatusOr<v1::Job> Submit(Sqlite& db, const Submission& submission) {
   if (!earlier.empty()) {
     if (earlier[0].Integer(1) == fingerprint) return Parse<v1::Job>(earlier[0].Text(0));
     return InvalidArgument(
-        "header.request_id {} was already used for this model with other records or another spec",
+        "request_id {} was already used for this model with other records or another spec",
         Quoted(job.request_id()));
   }
   LOWDIM_RETURN_IF_ERROR(CheckNewJob(db, submission));
-  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, submission.upload_blob));
+  if (!submission.upload.name.empty()) LOWDIM_RETURN_IF_ERROR(AttachBlob(db, submission.upload));
   LOWDIM_ASSIGN_OR_RETURN(const auto random, db.Query("SELECT lower(hex(randomblob(8)))"));
   job.set_id(random[0].Text(0));
   job.set_state(v1::JOB_STATE_QUEUED);
   *job.mutable_create_time() = TimeUtil::GetCurrentTime();
   LOWDIM_RETURN_IF_ERROR(
-      db.Run("INSERT INTO jobs (id, model_id, request_id, fingerprint, upload_blob, state, job) "
-             "VALUES (?, ?, nullif(?, ''), ?, ?, 'queued', ?)",
-             {job.id(), job.model_id(), job.request_id(), fingerprint, submission.upload_blob,
-              SqlBlob{job.SerializeAsString()}}));
+      db.Run("INSERT INTO jobs (id, model_id, request_id, fingerprint, upload_blob, generation, "
+             "state, job) "
+             "VALUES (?, ?, nullif(?, ''), ?, ?, ?, 'queued', ?)",
+             {job.id(), job.model_id(), job.request_id(), fingerprint, submission.upload.name,
+              submission.generation, SqlBlob{job.SerializeAsString()}}));
   return job;
 }
 
 StatusOr<std::optional<Claim>> ClaimJob(Sqlite& db) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      SELECT job, upload_blob FROM jobs
+      SELECT job, upload_blob, generation FROM jobs
       WHERE state = 'queued' AND model_id NOT IN (SELECT model_id FROM jobs WHERE state = 'running')
       ORDER BY sequence LIMIT 1)sql"));
   if (rows.empty()) return std::nullopt;
   LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(rows[0].Text(0)));
   job.set_attempts(job.attempts() + 1);
   LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_RUNNING));
-  return Claim{.lease = {job.id(), job.attempts()}, .job = job, .upload_blob = rows[0].Text(1)};
+  return Claim{.lease = {job.id(), job.attempts()},
+               .job = job,
+               .upload_blob = rows[0].Text(1),
+               .generation = rows[0].Integer(2)};
 }
 
 StatusOr<v1::Job> GetJob(Sqlite& db, const std::string& id) {
@@ -146,7 +146,7 @@ StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const std::string& model_id, size_t
       const auto rows,
       db.Query("SELECT job, sequence FROM jobs WHERE sequence < ? AND ? IN ('', model_id) "
                "ORDER BY sequence DESC LIMIT ?",
-               {before, model_id, static_cast<int64_t>(page_size + 1)}));
+               {before, model_id, page_size + 1}));
   return ToPage<v1::Job>(rows, page_size);
 }
 

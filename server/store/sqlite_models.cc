@@ -1,9 +1,22 @@
-#include <google/protobuf/util/time_util.h>
-
 #include "server/store/sqlite_tables.h"
 
 namespace lowdim::server::tables {
 namespace {
+
+// Fills in what changes after a version is stored.
+Status AddCurrentState(Sqlite& db, v1::Model& model) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT documents, log_bytes + (SELECT sum(bytes) FROM blobs WHERE name IN (
+        SELECT records_blob UNION ALL
+        SELECT model_blob FROM versions WHERE model_id = ?1 UNION ALL
+        SELECT changes_blob FROM versions WHERE model_id = ?1))
+      FROM models JOIN generations ON generation = generations.id WHERE models.id = ?1)sql",
+                                                    {model.id()}));
+  if (rows.empty()) return DataLoss("an entry in the catalog is damaged");
+  model.set_documents(rows[0].Unsigned(0));
+  model.set_stored_bytes(rows[0].Unsigned(1));
+  return OkStatus();
+}
 
 Status NoSuchModel(Sqlite& db, const std::string& id) {
   LOWDIM_ASSIGN_OR_RETURN(
@@ -16,61 +29,76 @@ Status NoSuchModel(Sqlite& db, const std::string& id) {
 
 }  // namespace
 
-StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, v1::Model& model,
-                           const std::string& blob) {
-  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, LeasedJob(db, lease));
-  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, blob));
+StatusOr<Head> GetHead(Sqlite& db, const std::string& model_id, uint64_t version) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      INSERT INTO models VALUES (?, 1, 1)
-      ON CONFLICT DO UPDATE SET last_version = last_version + 1, active_version = last_version + 1
-      RETURNING last_version)sql",
-                                                    {job.model_id()}));
-  const int64_t version = rows[0].Integer(0);
-  model.set_id(job.model_id());
-  model.set_version(version);
-  *model.mutable_create_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
-  LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM versions WHERE model_id = ?", {job.model_id()}));
-  LOWDIM_RETURN_IF_ERROR(
-      db.Run("INSERT INTO versions SELECT model_id, ?, ?, upload_blob, ? FROM jobs WHERE id = ?",
-             {version, blob, SqlBlob{model.SerializeAsString()}, job.id()}));
-  job.set_version(version);
-  job.set_fraction_done(1);
-  *job.mutable_report() = model.report();
-  LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_SUCCEEDED));
-  return version;
+      SELECT version, version = active_version, model_blob, changes_blob, saved_position,
+             generation, position, stamp, documents, records_position, bytes, log_bytes
+      FROM models
+      JOIN versions ON model_id = models.id AND version = iif(?2 = 0, active_version, ?2)
+      JOIN generations ON generations.id = generation
+      JOIN blobs ON name = records_blob
+      WHERE models.id = ?1)sql",
+                                                    {model_id, version}));
+  if (rows.empty() && version == kActiveVersion) return NoSuchModel(db, model_id);
+  if (rows.empty()) {
+    LOWDIM_RETURN_IF_ERROR(GetHead(db, model_id, kActiveVersion).status());
+    return Error(StatusCode::kNotFound, "model {} has no version {}", Quoted(model_id), version);
+  }
+  const SqlRow& row = rows[0];
+  return Head{.version = row.Unsigned(0),
+              .is_active = row.Integer(1) != 0,
+              .model_blob = row.Text(2),
+              .changes_blob = row.Text(3),
+              .saved_position = row.Unsigned(4),
+              .generation = row.Integer(5),
+              .position = row.Unsigned(6),
+              .stamp = row.Unsigned(7),
+              .documents = row.Unsigned(8),
+              .records_position = row.Unsigned(9),
+              .records_bytes = row.Unsigned(10),
+              .log_bytes = row.Unsigned(11)};
 }
 
-StatusOr<VersionFile> ActiveVersion(Sqlite& db, const std::string& model_id) {
-  LOWDIM_ASSIGN_OR_RETURN(
-      const auto rows,
-      db.Query("SELECT version, model_blob FROM active_versions WHERE model_id = ?", {model_id}));
-  if (rows.empty()) return NoSuchModel(db, model_id);
-  return VersionFile{.version = static_cast<uint64_t>(rows[0].Integer(0)), .blob = rows[0].Text(1)};
-}
-
-StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows,
-                          db.Query("SELECT model FROM active_versions WHERE model_id = ?", {id}));
-  if (rows.empty()) return NoSuchModel(db, id);
-  return Parse<v1::Model>(rows[0].Text(0));
+StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id, uint64_t version) {
+  LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, id, version));
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT model, version = active_version FROM versions JOIN models ON id = model_id
+      WHERE model_id = ? ORDER BY version)sql",
+                                                    {id}));
+  v1::Model model;
+  google::protobuf::RepeatedPtrField<v1::Version> versions;
+  for (const SqlRow& row : rows) {
+    LOWDIM_ASSIGN_OR_RETURN(const v1::Model stored, Parse<v1::Model>(row.Text(0)));
+    if (stored.version() == head.version) model = stored;
+    v1::Version& summary = *versions.Add();
+    summary.set_version(stored.version());
+    summary.set_active(row.Integer(1) != 0);
+    *summary.mutable_create_time() = stored.create_time();
+    *summary.mutable_spec() = stored.spec();
+    summary.set_rows(stored.report().rows());
+    summary.set_trustworthiness(stored.report().trustworthiness());
+  }
+  *model.mutable_versions() = std::move(versions);
+  LOWDIM_RETURN_IF_ERROR(AddCurrentState(db, model));
+  return model;
 }
 
 StatusOr<Page<v1::Model>> ListModels(Sqlite& db, size_t page_size, const std::string& token) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows,
-                          db.Query("SELECT model, model_id FROM active_versions WHERE model_id > ? "
-                                   "ORDER BY model_id LIMIT ?",
-                                   {token, static_cast<int64_t>(page_size + 1)}));
-  return ToPage<v1::Model>(rows, page_size);
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT model, id FROM models JOIN versions ON model_id = id AND version = active_version
+      WHERE id > ? ORDER BY id LIMIT ?)sql",
+                                                    {token, page_size + 1}));
+  LOWDIM_ASSIGN_OR_RETURN(Page<v1::Model> page, ToPage<v1::Model>(rows, page_size));
+  for (v1::Model& model : page.items) LOWDIM_RETURN_IF_ERROR(AddCurrentState(db, model));
+  return page;
 }
 
 Status DeleteModel(Sqlite& db, const std::string& id) {
   LOWDIM_ASSIGN_OR_RETURN(const size_t cancelled, CancelJobsOf(db, id));
-  LOWDIM_ASSIGN_OR_RETURN(const auto deleted,
-                          db.Query("DELETE FROM versions WHERE model_id = ? RETURNING 1", {id}));
-  if (deleted.empty() && cancelled == 0) return NoSuchModel(db, id);
+  if (cancelled == 0) LOWDIM_RETURN_IF_ERROR(GetHead(db, id, kActiveVersion).status());
   // A repeated Fit must not report a model that has gone.
   LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE jobs SET request_id = NULL WHERE model_id = ?", {id}));
-  return db.Run("UPDATE models SET active_version = NULL WHERE id = ?", {id});
+  return EndGeneration(db, id);
 }
 
 }  // namespace lowdim::server::tables

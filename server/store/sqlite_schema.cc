@@ -6,32 +6,53 @@ namespace {
 constexpr int64_t kSchemaVersion = 1;
 
 constexpr const char* kSchema = R"sql(
-CREATE TABLE store (id TEXT NOT NULL) STRICT;
-INSERT INTO store VALUES (lower(hex(randomblob(16))));
+CREATE TABLE store (
+  id TEXT NOT NULL,
+  scrubs_owed INTEGER NOT NULL  -- Above 0 while this file may hold what a purge has erased.
+) STRICT;
+INSERT INTO store VALUES (lower(hex(randomblob(16))), 0);
 
 CREATE TABLE blobs (
   name TEXT PRIMARY KEY,
-  state TEXT NOT NULL CHECK (state IN ('writing', 'attached', 'dead'))
+  state TEXT NOT NULL CHECK (state IN ('writing', 'attached', 'dead')),
+  bytes INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE generations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  records_blob TEXT NOT NULL,
+  records_position INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  stamp INTEGER NOT NULL DEFAULT 0,
+  documents INTEGER NOT NULL,
+  log_bytes INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Entries outlive their use, until the collector comes.
+CREATE TABLE log (
+  generation INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  change BLOB NOT NULL,
+  UNIQUE (generation, position)
 ) STRICT;
 
 -- A row outlives its model, so that the ID never has the same version twice.
 CREATE TABLE models (
   id TEXT PRIMARY KEY,
-  last_version INTEGER NOT NULL,
-  active_version INTEGER
+  last_version INTEGER NOT NULL DEFAULT 0,
+  active_version INTEGER,
+  generation INTEGER
 ) STRICT;
 
 CREATE TABLE versions (
   model_id TEXT NOT NULL REFERENCES models,
   version INTEGER NOT NULL,
   model_blob TEXT NOT NULL,
-  upload_blob TEXT NOT NULL,
+  changes_blob TEXT NOT NULL,  -- Or the empty string.
+  saved_position INTEGER NOT NULL,
   model BLOB NOT NULL,  -- A lowdim.v1.Model.
   PRIMARY KEY (model_id, version)
 ) STRICT;
-
-CREATE VIEW active_versions AS
-  SELECT versions.* FROM models JOIN versions ON model_id = id AND version = active_version;
 
 CREATE TABLE jobs (
   sequence INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -39,7 +60,8 @@ CREATE TABLE jobs (
   model_id TEXT NOT NULL,
   request_id TEXT,
   fingerprint INTEGER NOT NULL,
-  upload_blob TEXT NOT NULL,
+  upload_blob TEXT NOT NULL,  -- Of a fit.
+  generation INTEGER NOT NULL,  -- Of a refit.
   state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ended')),
   interruptions INTEGER NOT NULL DEFAULT 0,
   end_time INTEGER,

@@ -32,7 +32,7 @@ StatusOr<Page<Message>> ToPage(const std::vector<SqlRow>& rows, size_t page_size
 
 // sqlite_blobs.cc
 StatusOr<std::string> RegisterBlob(Sqlite& db, const std::string& kind);
-Status AttachBlob(Sqlite& db, const std::string& name);
+Status AttachBlob(Sqlite& db, const Blob& blob);
 StatusOr<std::vector<std::string>> FindDeadBlobs(Sqlite& db);
 
 // sqlite_jobs.cc
@@ -48,12 +48,26 @@ Status RequeueInterruptedJobs(Sqlite& db);
 StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const std::string& model_id, size_t page_size,
                                  const std::string& token);
 
+// sqlite_log.cc
+StatusOr<bool> Append(Sqlite& db, const LogWrite& write);
+StatusOr<Log> ReadLog(Sqlite& db, int64_t generation, uint64_t after);
+Status AdvanceRecords(Sqlite& db, int64_t generation, const Blob& records, uint64_t position);
+Status SaveCheckpoint(Sqlite& db, const Checkpoint& checkpoint);
+// Deletes a few spent entries, so that writes wait little. Returns whether there were any.
+StatusOr<bool> TrimLog(Sqlite& db);
+
 // sqlite_models.cc
-StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, v1::Model& model,
-                           const std::string& blob);
-StatusOr<VersionFile> ActiveVersion(Sqlite& db, const std::string& model_id);
-StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id);
+StatusOr<Head> GetHead(Sqlite& db, const std::string& model_id, uint64_t version);
+StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id, uint64_t version);
 StatusOr<Page<v1::Model>> ListModels(Sqlite& db, size_t page_size, const std::string& token);
 Status DeleteModel(Sqlite& db, const std::string& id);
+
+// sqlite_versions.cc
+Status CheckTakeover(Sqlite& db, const Takeover& takeover);
+Status EndGeneration(Sqlite& db, const std::string& model_id);
+StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, const NewVersion& version);
+StatusOr<uint64_t> Import(Sqlite& db, const Takeover& takeover, const NewVersion& version);
+Status ActivateVersion(Sqlite& db, const std::string& model_id, uint64_t version);
+Status DeleteVersion(Sqlite& db, const std::string& model_id, uint64_t version);
 
 }  // namespace lowdim::server::tables

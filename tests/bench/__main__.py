@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.bench import corpus
 from tests.bench.problem import DIM, NEIGHBORS, Problem, Result, seconds
 from tests.support.data import FASHION, MissingDataError, unpacked
 from tests.support.server import ROOT, Server
@@ -88,7 +89,15 @@ def main() -> None:
         help="training rows in the comparison with scikit-learn, which needs many minutes for all "
         "60000; 0 leaves it out (default: 10000)",
     )
+    parser.add_argument(
+        "--corpus",
+        action="store_true",
+        help="measure filtered search, and queries under a stream of upserts, instead",
+    )
     arguments = parser.parse_args()
+    if arguments.corpus:
+        corpus.run()
+        return
 
     peers = ["assembled"] if PEER_PYTHON["assembled"].exists() else []
     if not peers:

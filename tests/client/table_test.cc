@@ -18,7 +18,7 @@ std::string Read(const std::string& text, const TableOptions& options = {},
   const test::TempFolder folder;
   std::ofstream(folder.path() / "table") << text;
   try {
-    Input input({.path = folder.path() / "table", .table = options}, model_names);
+    Input input({.path = folder.path() / "table", .table = options}, {.column_names = model_names});
     std::string rows;
     for (InputBatch batch; input.Read(1, batch);) {
       rows += fmt::format("{}{}:{}:", rows.empty() ? "" : " / ", batch.records[0].id(),
@@ -36,8 +36,7 @@ TEST(Table, GivesTheSameRowsHoweverItWasSaved) {
            "1.5,-2,30,a b\n0.25,1000,6,c\n",
            "1.5, -2, 3e1, a b\r\n.25, +1000, 6., c",
            "1.5,-2,30,a b\r0.25,1000,6,c\r",
-           "\xEF\xBB\xBF"
-           "1.5,-2,30,a b\n0.25,1000,6,c\n",
+           "\uFEFF1.5,-2,30,a b\n0.25,1000,6,c\n",
            "1,5;-2;30;a b\n0,25;1000;6;c\n",
            "sep=;\n1,5;\u22122;30;a b\n0,25;1.000,00;6;c\n",
            "1.5\t-2\t30\ta b\n0.25\t1,000\t6\tc\n",

@@ -18,6 +18,7 @@ def test_a_models_life(server, npy, tmp_path):
     assert server.jsonl("show", "m")[0]["spec"] == {
         "method": "METHOD_LLE",
         "dim": 1,
+        "codes": {"bits": 1, "method": "CODE_METHOD_ITQ"},
         "metric": "METRIC_COSINE",
         "output_metric": "METRIC_EUCLIDEAN",
         "seed": "5",

@@ -99,7 +99,8 @@ def test_faulty_files_are_refused_with_the_cause(server, npy, tmp_path):
     for name, (content, message) in FAULTS.items():
         assert message in server.refusal("fit", "m", write(tmp_path, name, content)), name
     assert "No such file" in server.refusal("fit", "m", tmp_path / "missing")
-    assert "Is a directory" in server.refusal("fit", "m", tmp_path)
+    (tmp_path / "bare").mkdir()
+    assert "the folder has no texts" in server.refusal("fit", "m", tmp_path / "bare")
     assert "only to tables" in server.refusal("fit", "m", npy(ROWS), "--header")
     assert "39 labels, and the input has more" in server.refusal(
         "fit", "m", npy(ROWS), "--labels", npy(LABELS[1:])

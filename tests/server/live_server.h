@@ -78,6 +78,42 @@ class LiveServer : public testing::Test {
     return client_->Fit(Parse<v1::FitHeader>(header), {.rows = RowsIn(rows)});
   }
 
+  // Document i has the ID `prefix` and then i.
+  static std::vector<v1::Record> TextRecords(const std::vector<std::string>& texts,
+                                             const std::string& prefix = "") {
+    std::vector<v1::Record> records(texts.size());
+    for (size_t i = 0; i < texts.size(); ++i) {
+      records[i].set_id(prefix + std::to_string(i));
+      records[i].set_text(texts[i]);
+    }
+    return records;
+  }
+
+  StatusOr<v1::Job> FitTexts(const std::string& header, const std::vector<std::string>& texts) {
+    return client_->Fit(Parse<v1::FitHeader>(header), {.records = TextRecords(texts)});
+  }
+
+  StatusOr<v1::Job> Refit(const std::string& request) {
+    return client_->Refit(Parse<v1::RefitRequest>(request));
+  }
+
+  std::string Export(const std::string& model_id) {
+    std::string file;
+    Must(client_->ExportModel(model_id, [&](std::string_view piece) {
+      file += piece;
+      return OkStatus();
+    }));
+    return file;
+  }
+
+  StatusOr<v1::Model> Import(const std::string& header, std::string file) {
+    return client_->ImportModel(Parse<v1::ImportHeader>(header), [&](size_t size) {
+      std::string piece = file.substr(0, size);
+      file.erase(0, size);
+      return piece;
+    });
+  }
+
   // A job that would take many minutes. Returns once it is running.
   v1::Job StartEndlessFit(const std::string& header) {
     client::FitStream stream = client_->StartFit(

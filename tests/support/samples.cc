@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <set>
+#include <sstream>
 
 #include "core/base/thread_pool.h"
 
@@ -78,6 +81,45 @@ Manifold SCurve(size_t rows, unsigned seed) {
     const double angle = 3 * std::numbers::pi * (along - 0.5);
     return std::array{std::sin(angle), 2 * across, std::copysign(1 - std::cos(angle), -angle)};
   });
+}
+
+std::vector<std::string> RandomTexts(size_t count, unsigned seed) {
+  std::mt19937 engine(seed);
+  std::geometric_distribution<unsigned> rarity(0.04);
+  std::vector<std::string> texts(count);
+  for (std::string& text : texts) {
+    const unsigned topic = engine() % 4;
+    for (size_t words = 5 + engine() % 20; words > 0; --words) {
+      const unsigned word = 20 * topic + rarity(engine);
+      text += {'w', static_cast<char>('a' + word / 26 % 26), static_cast<char>('a' + word % 26),
+               'q', ' '};
+    }
+  }
+  return texts;
+}
+
+std::vector<double> SlowBm25(const std::vector<std::string>& texts, const std::string& query) {
+  const auto split = [](const std::string& text) {
+    std::istringstream stream(text);
+    return std::multiset<std::string>(std::istream_iterator<std::string>(stream), {});
+  };
+  std::vector<std::multiset<std::string>> documents;
+  double mean_length = 0;
+  for (const std::string& text : texts) {
+    mean_length += static_cast<double>(documents.emplace_back(split(text)).size()) / texts.size();
+  }
+  std::vector<double> scores(texts.size());
+  for (const std::string& word : split(query)) {
+    const double with =
+        std::ranges::count_if(documents, [&](const auto& one) { return one.contains(word); });
+    const double rarity = std::log(1 + (texts.size() - with + 0.5) / (with + 0.5));
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const double count = documents[i].count(word);
+      scores[i] +=
+          rarity * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * documents[i].size() / mean_length));
+    }
+  }
+  return scores;
 }
 
 double SlowSquaredDistance(std::span<const float> a, std::span<const float> b) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/base/context.h"
@@ -28,6 +29,12 @@ struct Manifold {
 };
 Manifold SwissRoll(size_t rows, unsigned seed);
 Manifold SCurve(size_t rows, unsigned seed);
+
+// Words of letters alone, some far commoner than others, from one of a few overlapping topics.
+std::vector<std::string> RandomTexts(size_t count, unsigned seed);
+
+// BM25 straight from its formula, for words that spaces separate. 0 for a text with none of them.
+std::vector<double> SlowBm25(const std::vector<std::string>& texts, const std::string& query);
 
 double SlowSquaredDistance(std::span<const float> a, std::span<const float> b);
 // Every row, nearest first.

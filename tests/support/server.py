@@ -5,7 +5,9 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -75,8 +77,16 @@ class Server:
             raise RuntimeError(f"exit status {done.returncode}: {done.stdout}{done.stderr}")
         return done.stderr
 
+    def save_jsonl(self, records: Iterable[object]) -> Path:
+        """Writes a new file for the CLI, beside the store."""
+        with tempfile.NamedTemporaryFile(
+            "w", suffix=".jsonl", dir=self.log.parent, delete=False
+        ) as file:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+        return Path(file.name)
+
     def jsonl(self, *arguments: object) -> list[Any]:
-        lines = self.run(*arguments, "--format", "jsonl").stdout.splitlines()
+        lines = self.run(*arguments, "--format", "jsonl").stdout.split("\n")[:-1]
         return [json.loads(line) for line in lines]
 
 

@@ -10,7 +10,7 @@
 
 namespace lowdim::test {
 
-inline const absl::Status& StatusIn(const absl::Status& status) { return status; }
+inline absl::Status StatusIn(const absl::Status& status) { return status; }
 template <typename T>
 const absl::Status& StatusIn(const absl::StatusOr<T>& result) {
   return result.status();

@@ -1,8 +1,9 @@
-// What each command is given. arguments.cc fills these in from the command line.
+// What each command is given, from the command line.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "client/cli/input/input_options.h"
 #include "client/cli/output/format.h"
@@ -12,20 +13,71 @@ namespace lowdim::cli {
 
 class Session;
 
-struct FitCommand {
-  InputOptions input;
-  v1::FitHeader header;  // Its spec holds what the flags said, which overrides the file's.
-  std::string spec_path;
+struct SpecOptions {
+  std::string path;
+  v1::Spec from_flags;  // Overrides the file's.
+  std::string stop_words_path;
+};
+
+struct JobOptions {
   bool no_wait = false;
   Format format = Format::kTable;
 };
 
+struct OutputOptions {
+  std::string path;
+  std::optional<Format> format;
+};
+
+struct FitCommand {
+  v1::FitHeader header;
+  InputOptions input;
+  SpecOptions spec;
+  JobOptions job;
+};
+
+struct RefitCommand {
+  v1::RefitRequest request;
+  SpecOptions spec;
+  JobOptions job;
+};
+
 template <typename Request>
 struct QueryCommand {
-  InputOptions input;
   Request request;
-  std::string output_path;
-  std::optional<Format> format;
+  InputOptions input;
+  OutputOptions output;
+};
+
+struct UpsertCommand {
+  std::string model_id;
+  InputOptions input;
+  std::string id;
+  std::string label;
+};
+
+struct DocumentsCommand {
+  v1::ListDocumentsRequest request;
+  std::vector<std::string> ids;
+  bool deletes = false;
+  OutputOptions output;
+};
+
+struct VersionsCommand {
+  std::string model_id;
+  std::optional<uint64_t> to_activate;
+  std::optional<uint64_t> to_delete;
+  Format format = Format::kTable;
+};
+
+struct ExportCommand {
+  std::string model_id;
+  std::string path;
+};
+
+struct ImportCommand {
+  v1::ImportHeader header;
+  std::string path;
 };
 
 struct ModelsCommand {
@@ -34,6 +86,7 @@ struct ModelsCommand {
 
 struct ShowCommand {
   std::string model_id;
+  uint64_t version = 0;
   Format format = Format::kTable;
 };
 
@@ -50,9 +103,15 @@ struct JobsCommand {
 
 // Each throws a Failure if it cannot do all that was asked.
 void Run(const FitCommand& command, Session& session);
+void Run(const RefitCommand& command, Session& session);
 void Run(const QueryCommand<v1::EmbedRequest>& command, Session& session);
 void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session);
 void Run(const QueryCommand<v1::SearchRequest>& command, Session& session);
+void Run(const UpsertCommand& command, Session& session);
+void Run(const DocumentsCommand& command, Session& session);
+void Run(const VersionsCommand& command, Session& session);
+void Run(const ExportCommand& command, Session& session);
+void Run(const ImportCommand& command, Session& session);
 void Run(const ModelsCommand& command, Session& session);
 void Run(const ShowCommand& command, Session& session);
 void Run(const DeleteCommand& command, Session& session);

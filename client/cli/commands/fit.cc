@@ -1,3 +1,4 @@
+#include <absl/strings/str_split.h>
 #include <google/protobuf/util/json_util.h>
 
 #include "client/cli/commands/commands.h"
@@ -6,50 +7,76 @@
 #include "client/cli/input/input.h"
 #include "client/cli/output/destination.h"
 #include "client/cli/output/json.h"
+#include "client/cli/text.h"
 
 namespace lowdim::cli {
 namespace {
 
 constexpr size_t kRowsPerRead = 16384;
 
-v1::Spec ReadSpec(const std::string& path) {
+std::string ReadText(std::string_view flag, const std::string& path) {
   try {
     ByteStream stream(path);
-    std::string json;
-    for (Line line; stream.ReadLine(line);) json += line.text + '\n';
-    v1::Spec spec;
-    const auto status = google::protobuf::util::JsonStringToMessage(json, &spec);
-    if (!status.ok()) throw Failure("{}", status.message().ToString());
-    return spec;
+    std::string text;
+    for (Line line; stream.ReadLine(line);) text += line.text + '\n';
+    if (!IsUtf8(text) || text.find('\0') != std::string::npos) throw Failure("save it as UTF-8");
+    return text;
   } catch (const Failure& failure) {
-    throw Failure("--spec {}: {}", path, failure.what());
+    throw Failure("{} {}: {}", flag, path, failure.what());
   }
+}
+
+v1::Spec ReadSpec(const SpecOptions& options) {
+  v1::Spec spec;
+  if (!options.path.empty()) {
+    const auto status =
+        google::protobuf::util::JsonStringToMessage(ReadText("--spec", options.path), &spec);
+    if (!status.ok()) throw Failure("--spec {}: {}", options.path, status.message().ToString());
+  }
+  v1::Spec flags = options.from_flags;
+  if (!options.stop_words_path.empty()) {
+    v1::StringList& words = *flags.mutable_text()->mutable_stop_words();
+    const std::string text = ReadText("--stop-words", options.stop_words_path);
+    for (const auto word : absl::StrSplit(text, absl::ByAnyChar("\n\t ,;\""), absl::SkipEmpty()))
+      words.add_values(std::string(word));
+  }
+  if (flags.text().has_stop_words())
+    spec.mutable_text()->clear_stop_words();  // Or they would add up.
+  spec.MergeFrom(flags);
+  return spec;
+}
+
+void Report(const v1::Job& job, const JobOptions& options, Session& session) {
+  if (!options.no_wait) {
+    FollowJob(job.id(), options.format, session);
+    return;
+  }
+  Destination out;
+  out.Write(options.format == Format::kJsonl ? JsonLine(job) : job.id() + '\n');
+  out.Commit();
 }
 
 }  // namespace
 
 void Run(const FitCommand& command, Session& session) {
   v1::FitHeader header = command.header;
-  if (!command.spec_path.empty()) {
-    *header.mutable_spec() = ReadSpec(command.spec_path);
-    header.mutable_spec()->MergeFrom(command.header.spec());
-  }
+  *header.mutable_spec() = ReadSpec(command.spec);
   Input input(command.input);
   for (const std::string& name : input.ColumnNames()) header.add_column_names(name);
+
   client::FitStream upload = session.client().StartFit(header);
   for (InputBatch batch; input.Read(kRowsPerRead, batch);) {
-    session.Check(upload.Add({.rows = batch.rows(), .records = batch.records}));
+    session.Check(upload.Add(batch.all()));
     session.messages().ShowProgress("uploading", input.fraction_read());
   }
   session.messages().Note(input.Summary());
-  const v1::Job job = session.Check(upload.Commit());
-  if (!command.no_wait) {
-    FollowJob(job.id(), command.format, session);
-    return;
-  }
-  Destination out;
-  out.Write(command.format == Format::kJsonl ? JsonLine(job) : job.id() + '\n');
-  out.Commit();
+  Report(session.Check(upload.Commit()), command.job, session);
+}
+
+void Run(const RefitCommand& command, Session& session) {
+  v1::RefitRequest request = command.request;
+  *request.mutable_spec() = ReadSpec(command.spec);
+  Report(session.Check(session.client().StartRefit(request)), command.job, session);
 }
 
 }  // namespace lowdim::cli

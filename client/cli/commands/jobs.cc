@@ -24,10 +24,10 @@ void PrintJobs(const std::vector<v1::Job>& jobs, Format format) {
   if (format == Format::kJsonl) {
     for (const v1::Job& job : jobs) out.Write(JsonLine(job));
   } else {
-    Grid grid(out, format, {"job", "model", "state", "rows", "created", "detail"});
+    Grid grid(out, format, {"job", "model", "kind", "state", "rows", "created", "detail"});
     for (const v1::Job& job : jobs) {
-      grid.AddRow({job.id(), job.model_id(), WordFor(job.state()), std::to_string(job.rows()),
-                   Time(job.create_time()), Detail(job)});
+      grid.AddRow({job.id(), job.model_id(), WordFor(job.kind()), WordFor(job.state()),
+                   std::to_string(job.rows()), Time(job.create_time()), Detail(job)});
     }
     grid.Flush();
   }
@@ -47,8 +47,9 @@ void FollowJob(const std::string& job_id, Format format, Session& session) {
   Destination out;
   out.Write(format == Format::kJsonl
                 ? JsonLine(job)
-                : fmt::format("Fitted model {}, version {}.\n{}", Quoted(job.model_id()),
-                              job.version(), DescribeReport(job.report())));
+                : fmt::format("Fitted model {}, version {}{}.\n{}", Quoted(job.model_id()),
+                              job.version(), job.keep_inactive() ? ", which is not active" : "",
+                              DescribeReport(job.report())));
   out.Commit();
   for (const std::string& warning : job.report().warnings()) messages.Warn(warning);
 }

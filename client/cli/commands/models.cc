@@ -15,14 +15,15 @@ void Run(const ModelsCommand& command, Session& session) {
   if (command.format == Format::kJsonl) {
     for (const v1::Model& model : models) out.Write(JsonLine(model));
   } else {
-    Grid grid(
-        out, command.format,
-        {"model", "version", "method", "metric", "inputs", "dim", "documents", "size", "created"});
+    Grid grid(out, command.format,
+              {"model", "version", "method", "metric", "kind", "inputs", "dim", "documents", "size",
+               "created"});
     for (const v1::Model& model : models) {
       grid.AddRow({model.id(), std::to_string(model.version()), WordFor(model.spec().method()),
-                   WordFor(model.spec().metric()), std::to_string(model.input_size()),
-                   std::to_string(model.spec().dim()), std::to_string(model.documents()),
-                   ByteSize(model.stored_bytes()), Time(model.create_time())});
+                   WordFor(model.spec().metric()), WordFor(model.input_kind()),
+                   std::to_string(model.input_size()), std::to_string(model.spec().dim()),
+                   std::to_string(model.documents()), ByteSize(model.stored_bytes()),
+                   Time(model.create_time())});
     }
     grid.Flush();
   }
@@ -30,7 +31,8 @@ void Run(const ModelsCommand& command, Session& session) {
 }
 
 void Run(const ShowCommand& command, Session& session) {
-  const v1::Model model = session.Check(session.client().GetModel(command.model_id));
+  const v1::Model model =
+      session.Check(session.client().GetModel(command.model_id, command.version));
   Destination out;
   if (command.format == Format::kJsonl) {
     out.Write(JsonLine(model));

@@ -1,38 +1,14 @@
 #include "client/cli/commands/query_run.h"
 
-#include <algorithm>
-
 #include "client/cli/failure.h"
-#include "client/cli/text.h"
 
 namespace lowdim::cli {
 
-QueryRun::QueryRun(const v1::Model& model, const InputOptions& input,
-                   const std::string& output_path, Format format, Session& session)
-    : session_(session),
-      input_size_(model.input_size()),
-      format_(format),
-      input_(input, {model.column_names().begin(), model.column_names().end()}),
-      out_(output_path) {
-  if (model.column_names().empty()) return;
-  version_ = model.version();  // Another version may order its columns differently.
-  const std::vector<std::string> names = input_.ColumnNames();
-  if (!names.empty() && !std::ranges::equal(names, model.column_names(), EqualsIgnoringCase)) {
-    session.messages().Warn(
-        "The columns have other names than the model's, and are taken in order.");
-  }
-}
-
-bool QueryRun::NextBatch(size_t max_rows) {
-  if (grid_) grid_->Flush();
-  if (!input_.Read(std::max<size_t>(1, max_rows), batch_)) return false;
-  if (batch_.columns != input_size_) {
-    throw Failure("{} But this model takes {}.", input_.Summary(), Counted(input_size_, "column"));
-  }
-  std::fflush(stdout);  // On a terminal, the results must end before the bar begins.
-  session_.messages().ShowProgress(Counted(batch_.first_row, "row") + " done",
-                                   input_.fraction_read());
-  return true;
+QueryRun::QueryRun(const v1::Model& model, const InputOptions& input, Session& session)
+    : session_(session), input_(model, input, session) {
+  // Another version may order its columns differently.
+  if (model.input_kind() == v1::INPUT_KIND_VECTOR && !model.column_names().empty())
+    version_ = model.version();
 }
 
 void QueryRun::Accept(uint64_t version,
@@ -43,24 +19,21 @@ void QueryRun::Accept(uint64_t version,
         "the model was replaced midway, so the results do not belong together; try again");
   }
   version_ = version;
-  errors_.assign(batch_.records.size(), std::nullopt);
+  errors_.clear();
   for (const v1::RowError& error : errors) {
-    errors_.at(error.row()) = error;
-    if (unanswered_++ > 0) continue;
-    first_unanswered_ = fmt::format("{}: {}", Quoted(batch_.IdOf(error.row())), error.message());
+    errors_[error.row()] = error;
+    unanswered_.Add(batch().IdOf(error.row()), error);
   }
 }
 
-Grid& QueryRun::GridWith(const std::vector<std::string>& header) {
-  return grid_ ? *grid_ : grid_.emplace(out_, format_, header);
+const v1::RowError* QueryRun::ErrorOf(size_t row) const {
+  const auto found = errors_.find(row);
+  return found == errors_.end() ? nullptr : &found->second;
 }
 
 void QueryRun::Finish() {
-  out_.Commit();
   session_.messages().Note(input_.Summary());
-  if (unanswered_ == 0) return;
-  session_.messages().Warn(fmt::format("{} had no answer. The first is ID {}.",
-                                       Counted(unanswered_, "row"), first_unanswered_));
+  unanswered_.Warn("had no answer", session_.messages());
 }
 
 }  // namespace lowdim::cli

@@ -1,30 +1,23 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <map>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "client/cli/commands/session.h"
-#include "client/cli/input/input.h"
-#include "client/cli/output/grid.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/model_input.h"
 
 namespace lowdim::cli {
 
+inline constexpr size_t kRowsPerQueryBatch = 8192;
+
 // What embed, classify and search share: reading batches, holding them to one version of the
-// model, and writing a row of output for each row of input.
+// model, and keeping track of the rows that have no answer.
 class QueryRun {
  public:
-  QueryRun(const v1::Model& model, const InputOptions& input, const std::string& output_path,
-           Format format, Session& session);
+  QueryRun(const v1::Model& model, const InputOptions& input, Session& session);
 
-  Format format() const { return format_; }
-  Destination& out() { return out_; }
-  const InputBatch& batch() const { return batch_; }
-
-  // Writes what the last batch left, and reads the next. Returns false at the end.
-  bool NextBatch(size_t max_rows);
+  bool NextBatch(size_t max_rows = kRowsPerQueryBatch) { return input_.NextBatch(max_rows); }
+  const InputBatch& batch() const { return input_.batch(); }
 
   // Takes the reply to the current batch.
   template <typename Response>
@@ -35,28 +28,19 @@ class QueryRun {
   }
 
   // Why this row of the batch has no answer, or null.
-  const v1::RowError* ErrorOf(size_t row) const { return errors_[row] ? &*errors_[row] : nullptr; }
+  const v1::RowError* ErrorOf(size_t row) const;
 
-  // The grid, for a table or CSV. The first call gives it its header.
-  Grid& GridWith(const std::vector<std::string>& header);
-
-  // Commits the output, and says what was read and what had no answer.
+  // Says what was read, and what had no answer.
   void Finish();
 
  private:
   void Accept(uint64_t version, const google::protobuf::RepeatedPtrField<v1::RowError>& errors);
 
   Session& session_;
-  size_t input_size_;
-  Format format_;
-  Input input_;
-  Destination out_;
-  std::optional<Grid> grid_;
-  InputBatch batch_;
+  ModelInput input_;
   std::optional<uint64_t> version_;
-  std::vector<std::optional<v1::RowError>> errors_;
-  size_t unanswered_ = 0;
-  std::string first_unanswered_;
+  std::map<size_t, v1::RowError> errors_;
+  RowErrorTally unanswered_;
 };
 
 }  // namespace lowdim::cli

@@ -9,6 +9,8 @@
 #include <system_error>
 
 #include "client/cli/failure.h"
+#include "client/cli/input/decoder.h"
+#include "client/cli/text.h"
 
 namespace lowdim::cli {
 namespace {
@@ -28,6 +30,15 @@ ByteStream::ByteStream(const std::string& path)
   if (!not_regular) file_size_ = size;
 }
 
+ByteStream::~ByteStream() = default;
+
+void ByteStream::DecodeFrom(const std::string& encoding) {
+  if (encoding.empty()) return;
+  decoder_ = std::make_unique<Decoder>(encoding);
+  buffer_ = decoder_->Decode(unread(), false);
+  start_ = 0;
+}
+
 std::string_view ByteStream::Peek(size_t size) {
   while (unread().size() < size && Refill()) {
   }
@@ -41,7 +52,6 @@ std::string_view ByteStream::Read(size_t size) {
 }
 
 bool ByteStream::ReadLine(Line& line) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (Peek(kByteOrderMark.size()) == kByteOrderMark) Read(kByteOrderMark.size());
   if (Peek(1).empty()) return false;
   line.number = ++lines_read_;
@@ -57,7 +67,7 @@ bool ByteStream::ReadLine(Line& line) {
   if (line.text.find('\0') != std::string::npos) {
     throw Failure(
         "line {} holds a zero byte, so this is UTF-16 or a binary format such as a spreadsheet's "
-        "own; save it as UTF-8 text",
+        "own; pass --encoding utf-16, or save it as UTF-8 text",
         line.number);
   }
   return true;
@@ -79,7 +89,11 @@ bool ByteStream::Refill() {
   gzerror(file_.get(), &error);
   if (error == Z_ERRNO) throw Failure("{}", std::generic_category().message(errno));
   if (error != Z_OK) throw Failure("the gzip data is damaged or cut short");
-  return got > 0;
+  if (decoder_ != nullptr) {
+    const std::string text = decoder_->Decode(unread().substr(kept), got == 0);
+    buffer_.replace(kept, std::string::npos, text);
+  }
+  return got > 0 || buffer_.size() > kept;
 }
 
 }  // namespace lowdim::cli

@@ -11,6 +11,8 @@ struct gzFile_s;
 
 namespace lowdim::cli {
 
+class Decoder;
+
 struct Line {
   size_t number = 0;  // From 1.
   std::string text;
@@ -20,6 +22,11 @@ struct Line {
 class ByteStream {
  public:
   explicit ByteStream(const std::string& path);
+  ~ByteStream();
+
+  // All that is still unread is text in this encoding, and will come as UTF-8. Does nothing if the
+  // name is empty.
+  void DecodeFrom(const std::string& encoding);
 
   // The next `size` bytes, or all that are left. Valid until the next call.
   std::string_view Peek(size_t size);
@@ -40,6 +47,7 @@ class ByteStream {
   std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
 
   std::unique_ptr<gzFile_s, Close> file_;
+  std::unique_ptr<Decoder> decoder_;
   uintmax_t file_size_ = 0;
   std::string buffer_;
   size_t start_ = 0;

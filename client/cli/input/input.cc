@@ -1,21 +1,21 @@
 #include "client/cli/input/input.h"
 
-#include <absl/strings/ascii.h>
-
+#include <filesystem>
 #include <utility>
 
 #include "client/cli/failure.h"
-#include "client/cli/input/binary_readers.h"
-#include "client/cli/input/jsonl_reader.h"
-#include "client/cli/input/table_reader.h"
+#include "client/cli/input/file_readers.h"
+#include "client/cli/input/folder_reader.h"
+#include "client/cli/input/formats.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
 namespace {
 
-constexpr size_t kBatchValues = 2 << 20;
+constexpr size_t kBatchBytes = 8 << 20;
 
 std::string NameOf(const std::string& path) {
+  if (path.empty()) return "--text";
   return path == "-" ? "standard input" : Printable(path);
 }
 
@@ -28,33 +28,10 @@ auto Reading(const std::string& path, const Work& work) {
   }
 }
 
-bool HasExtension(const std::string& path, const std::string& extension) {
-  const std::string lower = absl::AsciiStrToLower(path);
-  return lower.ends_with(extension) || lower.ends_with(extension + ".gz");
-}
-
-std::string FirstVisibleBytes(ByteStream& stream) {
-  constexpr std::string_view kSpaceOrByteOrderMark = "\xEF\xBB\xBF \t\r\n";
-  std::string start(stream.Peek(1024));
-  std::erase_if(start,
-                [&](char c) { return kSpaceOrByteOrderMark.find(c) != std::string_view::npos; });
-  return start;
-}
-
-// Null for a table. Only .fvecs has no mark of its own, and goes by its name.
-std::unique_ptr<Reader> MakeNonTableReader(const std::string& path, ByteStream& stream) {
-  if (HasExtension(path, ".fvecs")) return MakeFvecsReader(stream);
-  if (const auto header = ReadArrayHeader(stream)) return MakeArrayReader(stream, *header);
-  const std::string start = FirstVisibleBytes(stream);
-  if (HasExtension(path, ".jsonl") || start.starts_with("{\"")) return MakeJsonlReader(stream);
-  if (start.starts_with("[[") || start.starts_with("[{")) {
-    throw Failure(
-        "this is one JSON array; write JSON Lines, with {{\"vector\": [...]}} on each line");
-  }
-  if (start.starts_with("PK\x03\x04")) {
-    throw Failure("this is a zip archive, such as .npz or .xlsx; save it with np.save, or as CSV");
-  }
-  return nullptr;
+v1::InputKind KindOf(const v1::Record& record) {
+  if (record.has_text()) return v1::INPUT_KIND_TEXT;
+  if (record.has_image()) return v1::INPUT_KIND_IMAGE;
+  return record.has_sparse() ? v1::INPUT_KIND_SPARSE : v1::INPUT_KIND_VECTOR;
 }
 
 }  // namespace
@@ -63,29 +40,34 @@ std::string InputBatch::IdOf(size_t index) const {
   return records[index].id().empty() ? std::to_string(first_row + index) : records[index].id();
 }
 
-Input::Input(InputOptions options, const std::vector<std::string>& model_names)
-    : options_(std::move(options)) {
+Input::Input(InputOptions options, const ExpectedInput& expected) : options_(std::move(options)) {
   Reading(options_.path, [&] {
-    stream_ = std::make_unique<ByteStream>(options_.path);
-    reader_ = MakeNonTableReader(options_.path, *stream_);
-    if (reader_ == nullptr) {
-      reader_ = MakeTableReader(*stream_, options_.table, model_names);
-    } else if (options_.table != TableOptions()) {
-      throw Failure(
-          "flags about columns, headers and separators apply only to tables, not to this {} file",
-          reader_->Describe());
+    std::error_code left_to_the_stream;
+    if (options_.path.empty()) {
+      CheckNoTableFlags(options_.table, "--text");
+      reader_ = MakeArgumentsReader(options_.texts);
+    } else if (std::filesystem::is_directory(options_.path, left_to_the_stream)) {
+      CheckNoTableFlags(options_.table, "a folder");
+      if (options_.lines) throw Failure("--lines applies to a file, not to a folder");
+      reader_ = MakeFolderReader(options_, expected.kind);
+    } else {
+      stream_ = std::make_unique<ByteStream>(options_.path);
+      reader_ = MakeFileReader(*stream_, options_, expected);
     }
   });
   if (options_.labels_path.empty()) return;
-  labels_ = Reading(options_.labels_path,
-                    [&] { return std::make_unique<LabelFile>(options_.labels_path); });
+  labels_ = Reading(options_.labels_path, [&] {
+    return std::make_unique<LabelFile>(options_.labels_path, options_.encoding);
+  });
 }
 
 bool Input::Read(size_t max_rows, InputBatch& batch) {
   batch.first_row = rows_;
   batch.values.clear();
   batch.records.clear();
-  while (batch.records.size() < max_rows && batch.values.size() < kBatchValues && ReadRow(batch)) {
+  for (size_t bytes = 0;
+       batch.records.size() < max_rows && bytes < kBatchBytes && ReadRow(batch);) {
+    bytes += columns_ > 0 ? columns_ * sizeof(float) : batch.records.back().ByteSizeLong();
   }
   if (rows_ == 0) throw Failure("{}: there are no rows", NameOf(options_.path));
   batch.columns = columns_;
@@ -97,7 +79,10 @@ bool Input::ReadRow(InputBatch& batch) {
   const bool found = Reading(options_.path, [&] { return reader_->Next(batch.values, record); });
   if (labels_ != nullptr) ApplyLabel(*labels_, found ? &record : nullptr);
   if (!found) return false;
-  if (rows_++ == 0) columns_ = batch.values.size();
+  if (rows_++ == 0) {
+    columns_ = batch.values.size();
+    kind_ = KindOf(record);
+  }
   if (!record.label().empty()) ++labelled_;
   batch.records.push_back(std::move(record));
   return true;
@@ -125,9 +110,18 @@ std::string Input::Summary() const {
   std::string labels = "no labels";
   if (labelled_ > 0)
     labels = labelled_ == rows_ ? "all labelled" : fmt::format("{} labelled", labelled_);
-  return fmt::format("Read {} of {} from {}: {}; {}.", Counted(rows_, "row"),
-                     Counted(columns_, "column"), NameOf(options_.path), reader_->Describe(),
+  const std::string amount =
+      kind_ == v1::INPUT_KIND_VECTOR
+          ? fmt::format("{} of {}", Counted(rows_, "row"), Counted(columns_, "column"))
+          : Counted(rows_, NounFor(kind_));
+  return fmt::format("Read {} from {}: {}; {}.", amount, NameOf(options_.path), reader_->Describe(),
                      labels);
+}
+
+std::string_view NounFor(v1::InputKind kind) {
+  if (kind == v1::INPUT_KIND_TEXT) return "text";
+  if (kind == v1::INPUT_KIND_IMAGE) return "image";
+  return kind == v1::INPUT_KIND_SPARSE ? "sparse vector" : "vector";
 }
 
 }  // namespace lowdim::cli

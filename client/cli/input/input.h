@@ -15,27 +15,32 @@ namespace lowdim::cli {
 
 struct InputBatch {
   size_t first_row = 0;
-  size_t columns = 0;
+  size_t columns = 0;  // 0 unless the inputs are dense vectors.
   std::vector<float> values;
   std::vector<v1::Record> records;
 
-  client::Rows rows() const { return {values, columns}; }
+  client::Batch all() const { return {{values, columns}, records}; }
+  // For a query, which needs no records beside dense vectors.
+  client::Batch inputs() const { return columns == 0 ? all() : client::Batch{{values, columns}}; }
   // The record's own ID, or else its row number.
   std::string IdOf(size_t index) const;
 };
 
-// The records of a file in any format, with their labels, a batch at a time. A Failure from it
-// begins with the file's name.
+// The records of a file or a folder in any format, with their labels, a batch at a time. A Failure
+// from it begins with the file's name.
 class Input {
  public:
-  // `model_names` are the columns that the model to be queried was fitted on, if they are known.
-  explicit Input(InputOptions options, const std::vector<std::string>& model_names = {});
+  explicit Input(InputOptions options, const ExpectedInput& expected = {});
 
   // Reads up to `max_rows`, and fewer if they are long. Returns false at the end.
   bool Read(size_t max_rows, InputBatch& batch);
 
   std::vector<std::string> ColumnNames() const { return reader_->ColumnNames(); }
-  std::optional<double> fraction_read() const { return stream_->fraction_read(); }
+  std::optional<double> fraction_read() const {
+    return stream_ != nullptr ? stream_->fraction_read() : reader_->fraction_read();
+  }
+  // Known once a row was read.
+  v1::InputKind kind() const { return kind_; }
   // What was read so far, and what it was taken for.
   std::string Summary() const;
 
@@ -47,9 +52,13 @@ class Input {
   std::unique_ptr<ByteStream> stream_;
   std::unique_ptr<Reader> reader_;
   std::unique_ptr<LabelFile> labels_;
+  v1::InputKind kind_ = v1::INPUT_KIND_UNSPECIFIED;
   size_t rows_ = 0;
   size_t columns_ = 0;
   size_t labelled_ = 0;
 };
+
+// "text", "image", "sparse vector" or "vector".
+std::string_view NounFor(v1::InputKind kind);
 
 }  // namespace lowdim::cli

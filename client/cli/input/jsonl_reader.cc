@@ -56,19 +56,45 @@ void ReadMetadata(const Json& metadata, v1::Record& record) {
   }
 }
 
-void AppendVector(const Json& vector, std::vector<float>& values) {
-  if (!vector.is_array()) throw Failure("vector must be a list of numbers");
+void AppendNumbers(const Json& vector, std::string_view key, std::vector<float>& values) {
+  if (!vector.is_array()) throw Failure("{} must be a list of numbers", key);
   for (size_t i = 0; i < vector.size(); ++i) {
     if (!vector[i].is_number())
-      throw Failure("vector[{}] is of type {}, not a number", i, vector[i].type_name());
+      throw Failure("{}[{}] is of type {}, not a number", key, i, vector[i].type_name());
     values.push_back(vector[i].get<float>());
-    if (!std::isfinite(values.back())) throw Failure("vector[{}] is beyond 32-bit floats", i);
+    if (!std::isfinite(values.back())) throw Failure("{}[{}] is beyond 32-bit floats", key, i);
   }
+}
+
+void ReadSparse(const Json& object, v1::SparseVector& sparse) {
+  if (!object.contains("indices") || !object.contains("values") || !object["indices"].is_array()) {
+    throw Failure(R"(sparse must be like {{"indices": [0, 7], "values": [1.5, 2]}})");
+  }
+  for (const Json& index : object["indices"]) {
+    if (!index.is_number_unsigned() || index.get<uint64_t>() > UINT32_MAX) {
+      throw Failure("sparse.indices must be whole numbers from 0 to {}", UINT32_MAX);
+    }
+    sparse.add_indices(index.get<uint32_t>());
+  }
+  std::vector<float> values;
+  AppendNumbers(object["values"], "sparse.values", values);
+  sparse.mutable_values()->Assign(values.begin(), values.end());
+}
+
+std::string FirstInputKey(const Json& object) {
+  for (const char* key : {"vector", "sparse", "text"}) {
+    for (const auto& item : object.items()) {
+      if (EqualsIgnoringCase(item.key(), key) && !item.value().is_null()) return key;
+    }
+  }
+  throw Failure(
+      R"(there is no "vector", "sparse" or "text"; --text-column names another key for texts)");
 }
 
 class JsonlReader final : public Reader {
  public:
-  explicit JsonlReader(ByteStream& stream) : stream_(stream) {}
+  JsonlReader(ByteStream& stream, const std::string& text_key)
+      : stream_(stream), input_key_(absl::AsciiStrToLower(text_key)) {}
 
   bool Next(std::vector<float>& values, v1::Record& record) override {
     do {
@@ -80,7 +106,7 @@ class JsonlReader final : public Reader {
       throw Failure("line {}, column {}: {}", line_.number, error.byte,
                     IsUtf8(line_.text)
                         ? "not valid JSON; each line must be one whole object, with no NaN"
-                        : "not UTF-8; save the file as UTF-8");
+                        : fmt::format("it {}", kNotUtf8));
     } catch (const Json::out_of_range&) {
       throw Failure("line {}: a number is too large", line_.number);
     } catch (const Failure& failure) {
@@ -96,12 +122,14 @@ class JsonlReader final : public Reader {
 
  private:
   void ReadObject(const Json& object, std::vector<float>& values, v1::Record& record) {
-    if (!object.is_object()) throw Failure("each line must be an object with a \"vector\"");
-    const size_t before = values.size();
+    if (!object.is_object()) throw Failure("each line must be an object");
+    if (input_key_.empty()) input_key_ = FirstInputKey(object);
+    size_t inputs = 0;
     for (const auto& [spelling, value] : object.items()) {
       const std::string key = absl::AsciiStrToLower(spelling);
-      if (key == "vector") {
-        AppendVector(value, values);
+      if (key == input_key_) {
+        ReadInput(value, values, record);
+        ++inputs;
       } else if (key == "id") {
         record.set_id(TextOf(value, key));
       } else if (key == "label") {
@@ -112,16 +140,29 @@ class JsonlReader final : public Reader {
         ignored_keys_.insert(Quoted(spelling));
       }
     }
-    const size_t length = values.size() - before;
-    if (length == 0) throw Failure("there is no \"vector\", or it is empty");
-    if (columns_ == 0) columns_ = length;
-    if (length != columns_)
-      throw Failure("vector has {} values; the first has {}", length, columns_);
+    if (inputs != 1)
+      throw Failure("there is {} {}", inputs == 0 ? "no" : "more than one", Quoted(input_key_));
+  }
+
+  void ReadInput(const Json& input, std::vector<float>& values, v1::Record& record) {
+    if (input_key_ == "sparse") {
+      ReadSparse(input, *record.mutable_sparse());
+    } else if (input_key_ != "vector") {
+      record.set_text(TextOf(input, input_key_));
+    } else {
+      AppendNumbers(input, input_key_, values);
+      if (input.empty()) throw Failure("vector is empty");
+      if (columns_ == 0) columns_ = input.size();
+      if (input.size() != columns_) {
+        throw Failure("vector has {} values; the first has {}", input.size(), columns_);
+      }
+    }
   }
 
   static constexpr size_t kMaxKeysNoted = 8;
 
   ByteStream& stream_;
+  std::string input_key_;
   Line line_;
   size_t columns_ = 0;
   std::set<std::string> ignored_keys_;
@@ -129,8 +170,8 @@ class JsonlReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream) {
-  return std::make_unique<JsonlReader>(stream);
+std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& text_key) {
+  return std::make_unique<JsonlReader>(stream, text_key);
 }
 
 }  // namespace lowdim::cli

@@ -7,8 +7,9 @@
 
 namespace lowdim::cli {
 
-// One object a line, with `vector` and optionally `id`, `label` and `metadata`, in any letter case.
-// The stream must outlive the reader.
-std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream);
+// One object a line, with an input and optionally `id`, `label` and `metadata`, in any letter case.
+// The input is the text under `text_key` or, if that is empty, the first of `vector`, `sparse` and
+// `text` that the first line has. The stream must outlive the reader.
+std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& text_key);
 
 }  // namespace lowdim::cli

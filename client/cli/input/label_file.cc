@@ -8,7 +8,9 @@
 
 namespace lowdim::cli {
 
-LabelFile::LabelFile(const std::string& path) : stream_(path), array_(ReadArrayHeader(stream_)) {
+LabelFile::LabelFile(const std::string& path, const std::string& encoding)
+    : stream_(path), array_(ReadArrayHeader(stream_)) {
+  if (!array_) stream_.DecodeFrom(encoding);
   if (array_ && array_->columns != 1) {
     throw Failure("the array has {} values in a row, and labels need one", array_->columns);
   }
@@ -19,7 +21,7 @@ std::optional<std::string> LabelFile::Next() {
   if (!label) return std::nullopt;
   ++count_;
   if (!IsUtf8(*label)) {
-    throw Failure("label {}, {}, is not UTF-8; save the file as UTF-8", count_, Quoted(*label));
+    throw Failure("label {}, {}, {}", count_, Quoted(*label), kNotUtf8);
   }
   return label;
 }

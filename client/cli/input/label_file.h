@@ -13,7 +13,7 @@ namespace lowdim::cli {
 // array.
 class LabelFile {
  public:
-  explicit LabelFile(const std::string& path);
+  LabelFile(const std::string& path, const std::string& encoding);
 
   std::optional<std::string> Next();
   size_t count() const { return count_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,14 +8,13 @@
 
 namespace lowdim::cli {
 
-// Reads the records of one file format. Rows are finite and all of one length, or it throws a
-// Failure that says where they are not.
+// Reads the records of one format. Inputs are of one kind, and dense ones are finite and of one
+// length, or it throws a Failure that says where they are not.
 class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Appends the next row to `values`, and sets what else the file says of it in `record`.
-  // Returns false at the end.
+  // Appends a dense vector to `values`, and sets all else in `record`. Returns false at the end.
   virtual bool Next(std::vector<float>& values, v1::Record& record) = 0;
 
   // One for each value, or none.
@@ -22,6 +22,9 @@ class Reader {
 
   // What the file was taken for, such as "comma-separated, header on line 1".
   virtual std::string Describe() const = 0;
+
+  // For a reader that has no one stream to tell it.
+  virtual std::optional<double> fraction_read() const { return std::nullopt; }
 };
 
 }  // namespace lowdim::cli

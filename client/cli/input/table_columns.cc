@@ -61,12 +61,28 @@ size_t FindColumn(const std::string& column, std::string_view flag,
                 Quoted(column), choices, names.size() > kNamesShown ? "..., " : "", columns.size());
 }
 
+std::string_view SeparatorName(char separator) {
+  switch (separator) {
+    case ',':
+      return "comma";
+    case ';':
+      return "semicolon";
+    case '\t':
+      return "tab";
+    case '|':
+      return "bar";
+    default:
+      return "space";
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> NamesAskedFor(const TableOptions& options) {
   std::vector<std::string> names = options.ignored_columns;
   names.push_back(options.label_column);
   names.push_back(options.id_column);
+  names.push_back(options.text_column);
   std::erase_if(names, IsPlace);
   return names;
 }
@@ -82,6 +98,7 @@ std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableSt
     }
     roles[col] = role;
   };
+  assign(options.text_column, "--text-column", Role::kText);
   assign(options.label_column, "--label-column", Role::kLabel);
   assign(options.id_column, "--id-column", Role::kId);
   for (const std::string& column : options.ignored_columns)
@@ -101,7 +118,7 @@ std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableSt
   if (!start.names.empty() && IsNameOfRowNames(start.names[first])) {
     presume(first, start.labels_first ? Role::kLabel : Role::kId);
   }
-  if (std::ranges::count(roles, Role::kValue) == 0)
+  if (options.text_column.empty() && std::ranges::count(roles, Role::kValue) == 0)
     throw Failure("no column is left for the vectors");
   return roles;
 }
@@ -135,6 +152,26 @@ std::vector<size_t> ChooseValueColumns(const std::vector<std::string>& names,
   }
   for (const auto& [name, col] : unmatched) roles[col] = Role::kIgnored;
   return by_name;
+}
+
+std::string DescribeLayout(char separator, bool decimal_commas, const TableStart& start,
+                           std::span<const Role> roles) {
+  static const std::map<Role, std::string_view> kContents = {
+      {Role::kLabel, "labels"}, {Role::kId, "IDs"}, {Role::kText, "texts"}};
+  std::string text = fmt::format("{}-separated", SeparatorName(separator));
+  if (decimal_commas) text += ", decimal commas";
+  if (start.titles > 0) text += fmt::format(", skipped {}", Counted(start.titles, "title line"));
+  text += start.header_line == 0 ? ", no header"
+                                 : fmt::format(", header on line {}", start.header_line);
+  for (size_t col = 0; col < roles.size(); ++col) {
+    if (!kContents.contains(roles[col])) continue;
+    text +=
+        fmt::format(", {} in column {}{}", kContents.at(roles[col]), col + 1, start.NameOf(col));
+  }
+  if (const size_t ignored = std::ranges::count(roles, Role::kIgnored); ignored > 0) {
+    text += fmt::format(", ignored {}", Counted(ignored, "column"));
+  }
+  return text;
 }
 
 }  // namespace lowdim::cli

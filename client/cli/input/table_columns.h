@@ -10,7 +10,7 @@
 
 namespace lowdim::cli {
 
-enum class Role : uint8_t { kValue, kLabel, kId, kIgnored, kBlank };
+enum class Role : uint8_t { kValue, kLabel, kId, kText, kIgnored, kBlank };
 
 // The columns that the options give by name, and not by place.
 std::vector<std::string> NamesAskedFor(const TableOptions& options);
@@ -25,5 +25,9 @@ std::vector<Role> AssignRoles(std::span<const ColumnKind> columns, const TableSt
 std::vector<size_t> ChooseValueColumns(const std::vector<std::string>& names,
                                        const std::vector<std::string>& model_names,
                                        std::vector<Role>& roles);
+
+// Such as "comma-separated, header on line 1, labels in column 5".
+std::string DescribeLayout(char separator, bool decimal_commas, const TableStart& start,
+                           std::span<const Role> roles);
 
 }  // namespace lowdim::cli

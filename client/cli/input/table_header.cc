@@ -12,11 +12,6 @@
 namespace lowdim::cli {
 namespace {
 
-bool HasCell(const TextRow& row, const std::string& name) {
-  return std::ranges::any_of(
-      row.cells, [&](const std::string& cell) { return EqualsIgnoringCase(cell, name); });
-}
-
 class StartFinder {
  public:
   StartFinder(std::span<const TextRow> rows, std::span<const ColumnKind> columns, char separator,
@@ -177,6 +172,10 @@ class StartFinder {
 };
 
 }  // namespace
+
+std::string TableStart::NameOf(size_t col) const {
+  return names.empty() || names[col].empty() ? "" : fmt::format(" ({})", Quoted(names[col]));
+}
 
 TableStart FindStart(std::span<const TextRow> rows, std::span<const ColumnKind> columns,
                      char separator, const TableOptions& options) {

@@ -18,6 +18,8 @@ struct TableStart {
   // The header is one name short, and the first column is not just row numbers.
   bool labels_first = false;
 
+  // For a message: the name in brackets after a space, or nothing.
+  std::string NameOf(size_t col) const;
   size_t rows_before_data() const { return titles + (header_line == 0 ? 0 : 1); }
 };
 

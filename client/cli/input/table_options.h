@@ -11,6 +11,7 @@ struct TableOptions {
   // A column is its name in the header, "first", "last", or its number from 1.
   std::string label_column;
   std::string id_column;
+  std::string text_column;
   std::vector<std::string> ignored_columns;
   std::optional<bool> has_header = std::nullopt;
   std::optional<char> separator = std::nullopt;

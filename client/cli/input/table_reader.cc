@@ -13,38 +13,6 @@
 namespace lowdim::cli {
 namespace {
 
-std::vector<Line> ReadHead(ByteStream& stream) {
-  constexpr size_t kEnoughLines = 1000;
-  constexpr size_t kFewestLines = 30;  // However long they are.
-  constexpr size_t kEnoughBytes = 256 << 10;
-  std::vector<Line> head;
-  size_t filled = 0;
-  size_t bytes = 0;
-  Line line;
-  while (filled < kEnoughLines && (filled < kFewestLines || bytes < kEnoughBytes) &&
-         stream.ReadLine(line)) {
-    if (line.text.find_first_not_of(" \t,;") != std::string::npos) ++filled;
-    bytes += line.text.size();
-    head.push_back(line);
-  }
-  return head;
-}
-
-std::string_view SeparatorName(char separator) {
-  switch (separator) {
-    case ',':
-      return "comma";
-    case ';':
-      return "semicolon";
-    case '\t':
-      return "tab";
-    case '|':
-      return "bar";
-    default:
-      return "space";
-  }
-}
-
 class TableReader final : public Reader {
  public:
   TableReader(ByteStream& stream, const TableOptions& options,
@@ -60,7 +28,7 @@ class TableReader final : public Reader {
     if (std::ranges::none_of(columns_, IsNumeric)) {
       throw Failure(
           "there are no rows of numbers; the file must be a table, .npy, .fvecs, IDX or JSON "
-          "Lines");
+          "Lines. For texts, pass --text-column or --lines");
     }
     start_ = FindStart(rows, columns_, separator_, options);
     roles_ = AssignRoles(columns_, start_, options);
@@ -82,8 +50,8 @@ class TableReader final : public Reader {
       try {
         ReadCell(row->cells[col], col, record);
       } catch (const Failure& failure) {
-        throw Failure("line {}, column {}{}: {}{}", row->line, col + 1, NameOf(col), failure.what(),
-                      AdviceFor(*row, col));
+        throw Failure("line {}, column {}{}: {}{}", row->line, col + 1, start_.NameOf(col),
+                      failure.what(), AdviceFor(*row, col));
       }
     }
     for (const size_t col : value_columns_) values.push_back(row_values_[col]);
@@ -101,20 +69,7 @@ class TableReader final : public Reader {
   }
 
   std::string Describe() const override {
-    std::string text = fmt::format("{}-separated", SeparatorName(separator_));
-    if (numbers_.has_decimal_commas()) text += ", decimal commas";
-    if (start_.titles > 0)
-      text += fmt::format(", skipped {}", Counted(start_.titles, "title line"));
-    text += start_.header_line == 0 ? ", no header"
-                                    : fmt::format(", header on line {}", start_.header_line);
-    for (size_t col = 0; col < roles_.size(); ++col) {
-      if (roles_[col] != Role::kLabel && roles_[col] != Role::kId) continue;
-      text += fmt::format(", {} in column {}{}", roles_[col] == Role::kId ? "IDs" : "labels",
-                          col + 1, NameOf(col));
-    }
-    if (const size_t ignored = std::ranges::count(roles_, Role::kIgnored); ignored > 0) {
-      text += fmt::format(", ignored {}", Counted(ignored, "column"));
-    }
+    std::string text = DescribeLayout(separator_, numbers_.has_decimal_commas(), start_, roles_);
     if (comments_ > 0) text += fmt::format(", skipped {}", Counted(comments_, "comment"));
     if (!std::ranges::is_sorted(value_columns_)) text += ", columns put in the model's order";
     return text;
@@ -160,14 +115,9 @@ class TableReader final : public Reader {
     } else if (role == Role::kId && cell.empty()) {
       throw Failure("the ID is missing");
     } else if (role == Role::kId || role == Role::kLabel) {
-      if (!IsUtf8(cell)) throw Failure("{} is not UTF-8; save the file as UTF-8", Quoted(cell));
+      if (!IsUtf8(cell)) throw Failure("{} {}", Quoted(cell), kNotUtf8);
       *(role == Role::kId ? record.mutable_id() : record.mutable_label()) = cell;
     }
-  }
-
-  std::string NameOf(size_t col) const {
-    if (start_.names.empty() || start_.names[col].empty()) return "";
-    return fmt::format(" ({})", Quoted(start_.names[col]));
   }
 
   static std::string AdviceFor(const TextRow& row) {
@@ -179,7 +129,8 @@ class TableReader final : public Reader {
   std::string AdviceFor(const TextRow& row, size_t col) const {
     if (roles_[col] != Role::kValue) return "";
     if (columns_[col] == ColumnKind::kText) {
-      return "; name a column of text with --label-column, --id-column or --ignore-columns";
+      return "; name a column of text with --label-column, --id-column, --text-column or "
+             "--ignore-columns";
     }
     if (last_line_ == 0 && row.cells[col].empty()) return "; --ignore-columns leaves a column out";
     return AdviceFor(row);

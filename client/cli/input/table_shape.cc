@@ -69,13 +69,34 @@ ColumnKind KindOfColumn(std::span<const TextRow* const> rows, size_t col) {
 
 }  // namespace
 
+std::vector<Line> ReadHead(ByteStream& stream) {
+  constexpr size_t kEnoughLines = 1000;
+  constexpr size_t kFewestLines = 30;  // However long they are.
+  constexpr size_t kEnoughBytes = 256 << 10;
+  std::vector<Line> head;
+  size_t filled = 0;
+  size_t bytes = 0;
+  Line line;
+  while (filled < kEnoughLines && (filled < kFewestLines || bytes < kEnoughBytes) &&
+         stream.ReadLine(line)) {
+    if (line.text.find_first_not_of(" \t,;") != std::string::npos) ++filled;
+    bytes += line.text.size();
+    head.push_back(line);
+  }
+  return head;
+}
+
 size_t CountNumbers(const TextRow& row) { return std::ranges::count_if(row.cells, IsNumber); }
 
-std::vector<TextRow> SplitLines(std::span<const Line> head, char separator) {
+std::vector<TextRow> SplitLines(std::span<const Line> head, char separator, bool plainly) {
   RowSplitter splitter(separator);
   std::vector<TextRow> rows;
   for (const Line& line : head) {
-    if (const TextRow* row = splitter.Split(line)) rows.push_back(*row);
+    if (plainly) {
+      if (TextRow row = SplitPlainly(line, separator); row.FilledSize() > 0) rows.push_back(row);
+    } else if (const TextRow* row = splitter.Split(line)) {
+      rows.push_back(*row);
+    }
   }
   return rows;
 }

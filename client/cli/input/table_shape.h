@@ -11,10 +11,12 @@
 
 namespace lowdim::cli {
 
+std::vector<Line> ReadHead(ByteStream& stream);
+
 // The one that turns the greatest share of the cells into numbers.
 char FindSeparator(std::span<const Line> head);
 
-std::vector<TextRow> SplitLines(std::span<const Line> head, char separator);
+std::vector<TextRow> SplitLines(std::span<const Line> head, char separator, bool plainly = false);
 
 enum class ColumnKind : uint8_t { kIntegers, kFractions, kText, kBlank };
 

@@ -24,13 +24,45 @@ std::string Word(const std::string& enum_name, std::string_view prefix) {
   return word;
 }
 
+std::string DescribeInputs(const v1::Spec& spec) {
+  if (spec.has_image()) {
+    return Field("Images", fmt::format("{}x{}, {}", spec.image().width(), spec.image().height(),
+                                       spec.image().color() ? "colour" : "grey"));
+  }
+  if (!spec.has_text()) return "";
+  const v1::TextOptions& text = spec.text();
+  return Field("Texts",
+               fmt::format("{}, {}, {}, {} of up to {}", Printable(text.language()),
+                           text.stem() ? "stemmed" : "not stemmed",
+                           Counted(text.stop_words().values_size(), "stop word"),
+                           text.weighting() == v1::TERM_WEIGHTING_COUNTS ? "counts" : "TF-IDF",
+                           Counted(text.vocabulary_size(), "term")));
+}
+
+std::string DescribeDrift(const v1::Drift& drift) {
+  if (drift.added() == 0 && drift.removed() == 0) return "";
+  std::string changes = fmt::format("{} added, {} removed", drift.added(), drift.removed());
+  if (drift.added() > drift.added_unplaced()) {
+    changes += fmt::format("; novelty {:.2f} at the median, {:.2f} at 90%", drift.median_novelty(),
+                           drift.high_novelty());
+  }
+  if (drift.added_unplaced() > 0)
+    changes += fmt::format("; {} with no place", drift.added_unplaced());
+  return Field("Since the fit", changes);
+}
+
 std::string DescribeSpec(const v1::Spec& spec) {
   return Field("Method", fmt::format("{}, {}, {}, regularization {}, seed {}",
                                      WordFor(spec.method()), Counted(spec.dim(), "dimension"),
                                      Counted(spec.lle().neighbors(), "neighbour"),
                                      spec.lle().regularization(), spec.seed())) +
          Field("Metric", fmt::format("{} for inputs, {} for coordinates", WordFor(spec.metric()),
-                                     WordFor(spec.output_metric())));
+                                     WordFor(spec.output_metric()))) +
+         DescribeInputs(spec) +
+         Field(
+             "Codes",
+             fmt::format("{}, {}", Word(v1::CodeMethod_Name(spec.codes().method()), "CODE_METHOD_"),
+                         Counted(spec.codes().bits(), "bit")));
 }
 
 std::string DescribeEigen(const v1::EigenReport& eigen) {
@@ -86,14 +118,19 @@ std::string DescribeModel(const v1::Model& model) {
          Field("Stored",
                fmt::format("{}, {}", Time(model.create_time()), ByteSize(model.stored_bytes()))) +
          Field("Documents",
-               fmt::format("{} of {}, {}", model.documents(), Counted(model.input_size(), "value"),
+               fmt::format("{} of {}, {}", model.documents(),
+                           Counted(model.input_size(),
+                                   model.input_kind() == v1::INPUT_KIND_TEXT ? "term" : "value"),
                            Counted(model.classes(), "distinct label"))) +
-         DescribeReport(model.report());
+         DescribeDrift(model.drift()) + DescribeReport(model.report());
 }
 
 std::string WordFor(v1::Method method) { return Word(v1::Method_Name(method), "METHOD_"); }
 std::string WordFor(v1::Metric metric) { return Word(v1::Metric_Name(metric), "METRIC_"); }
 std::string WordFor(v1::JobState state) { return Word(v1::JobState_Name(state), "JOB_STATE_"); }
+
+std::string WordFor(v1::JobKind kind) { return Word(v1::JobKind_Name(kind), "JOB_KIND_"); }
+std::string WordFor(v1::InputKind kind) { return Word(v1::InputKind_Name(kind), "INPUT_KIND_"); }
 
 std::string ByteSize(uint64_t bytes) {
   auto size = static_cast<double>(bytes) / 1024;

@@ -17,6 +17,8 @@ std::string DescribeModel(const v1::Model& model);
 std::string WordFor(v1::Method method);
 std::string WordFor(v1::Metric metric);
 std::string WordFor(v1::JobState state);
+std::string WordFor(v1::JobKind kind);
+std::string WordFor(v1::InputKind kind);
 
 std::string ByteSize(uint64_t bytes);
 std::string Time(const google::protobuf::Timestamp& time);

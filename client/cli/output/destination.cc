@@ -15,11 +15,15 @@ namespace lowdim::cli {
 
 namespace fs = std::filesystem;
 
-Format ChooseFormat(std::optional<Format> asked, const std::string& path) {
+Format ChooseFormat(std::optional<Format> asked, const std::string& path,
+                    std::optional<Format> also_allowed) {
   if (asked) return *asked;
   if (path.empty()) return Format::kTable;
   const std::string extension = absl::AsciiStrToLower(fs::path(path).extension().string());
-  if (extension == ".npy") return Format::kNpy;
+  if (extension == ".npy") {
+    if (also_allowed == Format::kNpy) return Format::kNpy;
+    throw Failure("--output: only embed writes .npy; use .csv or .jsonl");
+  }
   if (extension == ".csv") return Format::kCsv;
   if (extension == ".jsonl") return Format::kJsonl;
   throw Failure("--output {}: end the name in .npy, .csv or .jsonl, or pass --format",
@@ -54,7 +58,8 @@ void Destination::OverwriteStart(std::string_view bytes) {
 
 void Destination::Commit() {
   if (std::fflush(file_) != 0) Fail();
-  if (!partial_path_.empty() && std::rename(partial_path_.c_str(), path_.c_str()) != 0) Fail();
+  if (partial_path_.empty()) return;
+  if (fsync(fileno(file_)) != 0 || std::rename(partial_path_.c_str(), path_.c_str()) != 0) Fail();
 }
 
 void Destination::Fail() const {

@@ -9,8 +9,10 @@
 
 namespace lowdim::cli {
 
-// The format that was asked for, or else the one that the file's extension names.
-Format ChooseFormat(std::optional<Format> asked, const std::string& path);
+// The format that was asked for, or else the one that the file's extension names. That may be .npy
+// only if it is `also_allowed`.
+Format ChooseFormat(std::optional<Format> asked, const std::string& path,
+                    std::optional<Format> also_allowed = std::nullopt);
 
 // Standard output, or a file. A file appears only at Commit, so a command that fails leaves any
 // earlier one as it was.

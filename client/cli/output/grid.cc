@@ -46,7 +46,7 @@ void Grid::AddRow(std::vector<std::string> cells) {
 void Grid::Flush() {
   if (format_ == Format::kCsv) {
     WriteCsv();
-  } else {
+  } else if (format_ == Format::kTable) {
     WriteAligned();
   }
   rows_.clear();

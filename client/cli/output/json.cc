@@ -27,13 +27,25 @@ Json ToJson(const v1::Value& value) {
   return std::vector(value.string_list().values().begin(), value.string_list().values().end());
 }
 
+Json ToJson(const google::protobuf::Map<std::string, v1::Value>& metadata) {
+  Json json;
+  const std::map<std::string, v1::Value> sorted(metadata.begin(), metadata.end());
+  for (const auto& [key, value] : sorted) json[key] = ToJson(value);
+  return json;
+}
+
+template <typename Document>
+void AddContent(const Document& document, Json& json) {
+  if (!document.metadata().empty()) json["metadata"] = ToJson(document.metadata());
+  if (!document.text().empty()) json["text"] = document.text();
+}
+
 Json ToJson(const v1::Hit& hit) {
   Json json = {{"id", hit.id()},
                {"label", LabelOrNull(hit.label())},
                {"distance", Rounded(hit.distance())},
                {"score", Rounded(hit.score())}};
-  const std::map<std::string, v1::Value> sorted(hit.metadata().begin(), hit.metadata().end());
-  for (const auto& [key, value] : sorted) json["metadata"][key] = ToJson(value);
+  AddContent(hit, json);
   return json;
 }
 
@@ -51,13 +63,25 @@ std::string JsonLine(const google::protobuf::Message& message) {
   return text + '\n';
 }
 
-std::string EmbeddingLine(const std::string& id, const std::string& label,
-                          std::span<const float> coordinates, std::optional<float> novelty) {
-  Json json = {{"id", id}};
-  if (!label.empty()) json["label"] = label;
-  for (const float value : coordinates) json["coordinates"].push_back(Exact(value));
-  if (novelty) json["novelty"] = Exact(*novelty);
+std::string EmbeddingLine(const Embedding& embedding) {
+  Json json = {{"id", embedding.id}};
+  if (!embedding.label.empty()) json["label"] = embedding.label;
+  for (const float value : embedding.coordinates) json["coordinates"].push_back(Exact(value));
+  if (embedding.novelty) json["novelty"] = Exact(*embedding.novelty);
+  if (!embedding.code.empty()) json["code"] = embedding.code;
   return json.dump() + '\n';
+}
+
+std::string DocumentLine(const v1::Document& document) {
+  Json json = {{"id", document.id()}, {"label", LabelOrNull(document.label())}};
+  AddContent(document, json);
+  json["coordinates"] = nullptr;
+  for (const float value : document.coordinates()) json["coordinates"].push_back(Exact(value));
+  return json.dump() + '\n';
+}
+
+std::string MetadataCell(const v1::Document& document) {
+  return document.metadata().empty() ? "" : ToJson(document.metadata()).dump();
 }
 
 std::string ClassificationLine(const std::string& id, const v1::Classification& result) {
@@ -68,7 +92,7 @@ std::string ClassificationLine(const std::string& id, const v1::Classification& 
   const Json json = {{"id", id},
                      {"label", LabelOrNull(result.label())},
                      {"scores", scores},
-                     {"nearest", ToJson(result.nearest())}};
+                     {"nearest", result.has_nearest() ? ToJson(result.nearest()) : Json()}};
   return json.dump() + '\n';
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "lowdim/v1/documents.pb.h"
 #include "lowdim/v1/query.pb.h"
 
 namespace lowdim::cli {
@@ -12,8 +13,18 @@ namespace lowdim::cli {
 // Protobuf's own mapping, with the field names of the .proto files.
 std::string JsonLine(const google::protobuf::Message& message);
 
-std::string EmbeddingLine(const std::string& id, const std::string& label,
-                          std::span<const float> coordinates, std::optional<float> novelty);
+struct Embedding {
+  std::string id;
+  std::string label;
+  std::span<const float> coordinates;
+  std::optional<float> novelty = std::nullopt;
+  std::string code = {};
+};
+
+std::string EmbeddingLine(const Embedding& embedding);
+std::string DocumentLine(const v1::Document& document);
+// One object, or nothing.
+std::string MetadataCell(const v1::Document& document);
 std::string ClassificationLine(const std::string& id, const v1::Classification& result);
 std::string SearchLine(const std::string& id, const v1::SearchResult& result);
 // For a row with no answer. `field` is the one that would have held it, and is null.

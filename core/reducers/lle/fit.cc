@@ -20,8 +20,8 @@ struct Weights {
   std::vector<double> residuals;
 };
 
-StatusOr<Weights> FitAllWeights(MatrixView<float> rows, const RowLists& neighbors,
-                                double regularization, const Context& context) {
+StatusOr<Weights> FitAllWeights(FeatureRows rows, const RowLists& neighbors, double regularization,
+                                const Context& context) {
   Weights result;
   result.residuals.resize(rows.rows());
   SparseMatrix& a = result.a;
@@ -132,10 +132,10 @@ StatusOr<LleOptions> Resolve(LleOptions options, size_t rows) {
 
 StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& task,
                                 const Context& context) {
-  const MatrixView<float> rows = task.index.rows();
+  const FeatureRows rows = task.index.rows();
   const size_t k = resolved.neighbors.value_or(LleOptions::kDefaultNeighbors);
-  constexpr size_t kBytesPerEdge =
-      80;  // The graph, A, and the copies that the solver makes of them.
+  // The graph, A, and the copies that the solver makes of them.
+  constexpr size_t kBytesPerEdge = 80;
   LOWDIM_ASSIGN_OR_RETURN(
       const MemoryBudget memory,
       task.memory.After(rows.rows() * (k * kBytesPerEdge + task.dim * 2 * sizeof(double))));

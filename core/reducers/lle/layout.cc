@@ -1,6 +1,9 @@
 #include "core/reducers/lle/layout.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -14,12 +17,27 @@ namespace {
 // Centres are at least this many times the sum of the two pieces' radii apart.
 constexpr double kClearance = 1.5;
 
-Eigen::RowVectorXd Widened(std::span<const float> row) {
-  return Eigen::Map<const Eigen::RowVectorXf>(row.data(), std::ssize(row)).cast<double>();
+// Centroids of sparse rows would be dense. So each column is added, times a scrambled factor, to
+// one of a few, which keeps distances roughly .
+constexpr size_t kSketchColumns = 256;
+
+Eigen::RowVectorXd Widened(const FeatureRow& row) {
+  if (!row.is_sparse()) {
+    return Eigen::Map<const Eigen::RowVectorXf>(row.dense.data(), std::ssize(row.dense))
+        .cast<double>();
+  }
+  Eigen::RowVectorXd sketch = Eigen::RowVectorXd::Zero(kSketchColumns);
+  for (const SparseEntry& entry : row.sparse) {
+    const uint64_t hash = XXH3_64bits(&entry.index, sizeof(entry.index));
+    const double factor =
+        static_cast<double>(std::bit_cast<int64_t>(hash)) * 0x1p-63 * std::sqrt(3);
+    sketch[hash % kSketchColumns] += factor * entry.value;
+  }
+  return sketch;
 }
 
 // Scales the piece to radius 1. Returns the radius at which it is as spread out as among the rows.
-double NormalizeSize(MatrixView<float> rows, std::span<const RowId> members,
+double NormalizeSize(FeatureRows rows, std::span<const RowId> members,
                      Eigen::Ref<Eigen::RowVectorXd> centroid, Matrix<double>& coordinates) {
   auto y = AsEigen(coordinates);
   for (const RowId row : members) centroid += Widened(rows[row]);
@@ -125,9 +143,9 @@ Status SeparateByAngle(RowMajorMatrix& centers, Eigen::VectorXd& radii, uint64_t
 
 }  // namespace
 
-Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, Metric output_metric,
-                    uint64_t seed, Matrix<double>& coordinates, const Context& context) {
-  Matrix<double> centroids(pieces.size(), rows.cols());
+Status LayOutPieces(FeatureRows rows, const RowLists& pieces, Metric output_metric, uint64_t seed,
+                    Matrix<double>& coordinates, const Context& context) {
+  Matrix<double> centroids(pieces.size(), rows.is_sparse() ? kSketchColumns : rows.cols());
   Eigen::VectorXd radii(pieces.size());
   LOWDIM_RETURN_IF_ERROR(context.Part(0, 0.3).ParallelFor(pieces.size(), 1, [&](size_t i, size_t) {
     radii[i] = NormalizeSize(rows, pieces[i], AsEigen(centroids).row(i), coordinates);

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/base/context.h"
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 #include "core/base/row_lists.h"
 #include "core/features/metric.h"
 
@@ -19,7 +19,7 @@ inline constexpr size_t kMaxPieces = 20000;
 // would touch a larger one moves outward until it is clear, and the whole gets mean 0. The cosine
 // cannot see such moves, so under it each piece gets a patch of the unit sphere instead. Last, the
 // whole gets a mean square of 1; whitening it would stretch some pieces' shapes without bound.
-Status LayOutPieces(MatrixView<float> rows, const RowLists& pieces, Metric output_metric,
-                    uint64_t seed, Matrix<double>& coordinates, const Context& context);
+Status LayOutPieces(FeatureRows rows, const RowLists& pieces, Metric output_metric, uint64_t seed,
+                    Matrix<double>& coordinates, const Context& context);
 
 }  // namespace lowdim

@@ -1,6 +1,7 @@
 #include "core/reducers/lle/lle_map.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -57,7 +58,7 @@ void LleMap::Embed(Query& query) const {
 void LleMap::Reconstruct(std::span<const float> coordinates, std::span<float> features) const {
   const std::vector<Neighbor> nearest = coordinate_scan_.Search(coordinates, parts_.neighbors);
   if (nearest[0].squared_distance == 0) {
-    std::ranges::copy(index_.rows()[nearest[0].row], features.begin());
+    Combine(std::array{1.0}, index_.rows(), RowsOf(nearest, 1), features);
     return;
   }
   const std::vector<RowId> rows = Neighborhood(nearest);

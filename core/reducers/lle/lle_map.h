@@ -35,6 +35,7 @@ class LleMap final : public Reducer, public Reconstructor {
 
   std::string_view name() const override { return kName; }
   size_t dim() const override { return parts_.coordinates.cols(); }
+  size_t neighbors() const override { return parts_.neighbors; }
   void Embed(Query& query) const override;
   const Reconstructor* reconstructor() const override { return this; }
   void Reconstruct(std::span<const float> coordinates, std::span<float> features) const override;
@@ -45,7 +46,7 @@ class LleMap final : public Reducer, public Reconstructor {
 
   const NeighborIndex& index_;
   Parts parts_;
-  PanelScan coordinate_scan_;
+  PanelScan<float> coordinate_scan_;
 };
 
 }  // namespace lowdim

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/matrix.h"
+#include "core/base/feature_rows.h"
 
 namespace lowdim {
 
@@ -23,11 +23,11 @@ struct LocalFit {
 //   w' (G + r I) w,   r = regularization * trace(G),   or plain regularization if the trace is 0.
 //
 // A Lagrange multiplier gives w = u / (1' u) with (G + r I) u = 1, and the minimum is 1 / (1' u).
-LocalFit FitWeights(std::span<const float> x, MatrixView<float> rows,
-                    std::span<const RowId> neighbors, double regularization);
+LocalFit FitWeights(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
+                    double regularization);
 
 // sum = sum over j of weights[j] * rows[neighbors[j]].
-void Combine(std::span<const double> weights, MatrixView<float> rows,
-             std::span<const RowId> neighbors, std::span<float> sum);
+void Combine(std::span<const double> weights, FeatureRows rows, std::span<const RowId> neighbors,
+             std::span<float> sum);
 
 }  // namespace lowdim

@@ -12,7 +12,7 @@ namespace {
 using testing::ElementsAre;
 
 std::vector<float> FeaturesOf(const VectorFeaturizer& featurizer, std::vector<float> vector) {
-  Must(featurizer.Apply(vector, vector));
+  Must(featurizer.Scale(vector, vector));
   return vector;
 }
 
@@ -21,7 +21,7 @@ TEST(VectorFeaturizer, KeepsSmallGapsBesideAWildRow) {
   const auto featurizer = Must(VectorFeaturizer::Fit(rows.view(), Metric::kEuclidean, {}));
   std::vector<float> a = FeaturesOf(featurizer, {1, 2});
   const auto squared = static_cast<float>(SlowSquaredDistance(a, FeaturesOf(featurizer, {1.5, 2})));
-  EXPECT_EQ(featurizer.InputDistance(squared), 0.5);
+  EXPECT_EQ(std::sqrt(squared) / featurizer.scale(), 0.5);
   featurizer.Invert(a);
   EXPECT_THAT(a, ElementsAre(1, 2));
 }
@@ -30,7 +30,7 @@ TEST(VectorFeaturizer, GivesNoFeaturesToAnInputThatWouldOverflow) {
   const auto featurizer =
       Must(VectorFeaturizer::Fit(Gaussian(9, 1, 0).view(), Metric::kEuclidean, {}));
   std::vector<float> far = {3e38F};
-  EXPECT_THAT(featurizer.Apply(far, far), FailsWith(StatusCode::kOutOfRange, "farther"));
+  EXPECT_THAT(featurizer.Scale(far, far), FailsWith(StatusCode::kOutOfRange, "farther"));
 }
 
 TEST(VectorFeaturizer, CosineIgnoresLengthAtAnyScale) {

@@ -27,17 +27,17 @@ double Trustworthiness(MatrixView<float> inputs, MatrixView<float> map) {
 
 TEST(Duplicates, ShareCoordinatesAndKeepTheirOwnIdsAndLabels) {
   const Matrix<float> distinct = SCurve(30, 1).points;
-  Dataset dataset = Numbered(Repeated(distinct.view(), 10).view());
-  for (Document& document : dataset.documents) document.label = "label " + document.id;
-  const FittedModel fitted = Must(FitModel(std::move(dataset), Lle(4), Parallel()));
+  Records records = Numbered(Repeated(distinct.view(), 10).view());
+  for (Document& document : records.documents) document.label = "label " + document.id;
+  const FittedModel fitted = Must(FitModel(std::move(records), Lle(4), Parallel()));
   EXPECT_EQ(fitted.report.duplicate_rows, 270);
   EXPECT_EQ(fitted.report.training_rows, 30);
   const Matrix<float> without_copies =
-      EmbedAll(*MustFit(distinct.view(), Lle(4)).model, distinct.view());
-  EXPECT_LT(SlowSquaredDistance(EmbedAll(*fitted.model, distinct.view()).values(),
+      EmbedAll(MustFit(distinct.view(), Lle(4)).model, distinct.view());
+  EXPECT_LT(SlowSquaredDistance(EmbedAll(fitted.model, distinct.view()).values(),
                                 without_copies.values()),
             1e-8);
-  const std::vector<Hit> hits = Must(fitted.model->Search(distinct[7], 10, SearchMode::kEmbedding));
+  const std::vector<Hit> hits = Must(fitted.model.Search(distinct[7], 10, SearchMode::kEmbedding));
   EXPECT_THAT(IdsOf(hits),
               ElementsAre("127", "157", "187", "217", "247", "277", "37", "67", "7", "97"));
   for (const Hit& hit : hits) {
@@ -56,23 +56,22 @@ TEST(Duplicates, DoNotTrapHnsw) {
   const FittedModel fitted =
       MustFit(Repeated(five.view(), 100).view(), {.neighbor_search = NeighborSearch::kHnsw});
   const Matrix<float> query = Gaussian(1, 8, 2);
-  const std::vector<Hit> hits = Must(fitted.model->Search(query[0], 500, SearchMode::kInput));
+  const std::vector<Hit> hits = Must(fitted.model.Search(query[0], 500, SearchMode::kInput));
   ASSERT_EQ(hits.size(), 500);
   const std::vector<RowId> truth = SlowRanking(five.view(), query[0]);
   for (size_t i = 0; i < 500; ++i) EXPECT_EQ(std::stoi(hits[i].document->id) % 5, truth[i / 100]);
 }
 
 TEST(Outlier, IsFoundExactlyInASmallSetAndByHashInAGraph) {
-  for (const NeighborSearch search : {DefaultNeighborSearch(101), NeighborSearch::kHnsw}) {
-    const Matrix<float> rows = Stacked(Gaussian(100, 50, 1).view(), Gaussian(1, 50, 2, 1e4).view());
+  const Matrix<float> rows = Stacked(Gaussian(100, 50, 1).view(), Gaussian(1, 50, 2, 1e4).view());
+  for (const NeighborSearch search : {DefaultNeighborSearch(rows.view()), NeighborSearch::kHnsw}) {
     const FittedModel fitted = MustFit(rows.view(), {.neighbor_search = search});
-    EXPECT_THAT(IdsOf(Must(fitted.model->Search(rows[100], 1, SearchMode::kInput))),
+    EXPECT_THAT(IdsOf(Must(fitted.model.Search(rows[100], 1, SearchMode::kInput))),
                 ElementsAre("100"));
     EXPECT_GT(LleOf(fitted).neighbor_recall, 0.99);
     if (search == NeighborSearch::kHnsw) continue;
-    EXPECT_THAT(
-        IdsOf(Must(fitted.model->Search(Gaussian(1, 50, 3, 1e4)[0], 1, SearchMode::kInput))),
-        ElementsAre("100"));
+    EXPECT_THAT(IdsOf(Must(fitted.model.Search(Gaussian(1, 50, 3, 1e4)[0], 1, SearchMode::kInput))),
+                ElementsAre("100"));
   }
 }
 
@@ -83,8 +82,8 @@ TEST(Pieces, KeepTheirInnerStructureAndDoNotOverlap) {
     const FittedModel fitted = MustFit(Stacked(first.view(), second.view()).view(), Lle(10));
     EXPECT_EQ(LleOf(fitted).pieces, 2);
     EXPECT_THAT(fitted.report.warnings, Warns("2 separate pieces"));
-    const Matrix<float> a = EmbedAll(*fitted.model, first.view());
-    const Matrix<float> b = EmbedAll(*fitted.model, second.view());
+    const Matrix<float> a = EmbedAll(fitted.model, first.view());
+    const Matrix<float> b = EmbedAll(fitted.model, second.view());
     EXPECT_GT(Trustworthiness(first.view(), a.view()), 0.97);
     EXPECT_GT(Trustworthiness(second.view(), b.view()), 0.97);
 
@@ -98,9 +97,9 @@ TEST(Pieces, KeepTheirInnerStructureAndDoNotOverlap) {
 TEST(Pieces, KeepTheirDetailBesideAVeryDistantOne) {
   const Matrix<float> blob = Gaussian(150, 3, 1);
   const Matrix<float> near = Stacked(blob.view(), Gaussian(150, 3, 2, 100).view());
-  const Matrix<float> alone = EmbedAll(*MustFit(blob.view()).model, blob.view());
+  const Matrix<float> alone = EmbedAll(MustFit(blob.view()).model, blob.view());
   const FittedModel fitted = MustFit(Stacked(near.view(), Gaussian(150, 3, 3, 1e9).view()).view());
-  const Matrix<float> together = EmbedAll(*fitted.model, blob.view());
+  const Matrix<float> together = EmbedAll(fitted.model, blob.view());
   for (size_t axis = 0; axis < 2; ++axis) {
     EXPECT_GT(std::abs(Correlation(Column(together.view(), axis), Column(alone.view(), axis))),
               0.9999);
@@ -112,11 +111,12 @@ TEST(Pieces, DoNotOverlapUnderTheCosineEither) {
   Matrix<float> rows = Gaussian(1000, 30, 2);
   for (size_t i = 0; i < rows.values().size(); ++i)
     rows.values()[i] += 20 * centers.values()[i % 600];
-  const FittedModel fitted = MustFit(rows.view().Slice(0, 800), {.metric = Metric::kCosine});
+  const FittedModel fitted =
+      MustFit(rows.view().Slice(0, 800), {.features = {.metric = Metric::kCosine}});
   ASSERT_EQ(LleOf(fitted).pieces, 20);
   for (size_t row = 800; row < 1000; ++row) {
     for (const std::string& id :
-         IdsOf(Must(fitted.model->Search(rows[row], 40, SearchMode::kEmbedding)))) {
+         IdsOf(Must(fitted.model.Search(rows[row], 40, SearchMode::kEmbedding)))) {
       ASSERT_EQ(std::stoi(id) % 20, row % 20);
     }
   }
@@ -133,7 +133,7 @@ TEST(Duplicates, AreNotMadeByCentringAndIncludeMultiplesUnderCosine) {
   for (size_t row = 0; row < 300; ++row) {
     for (float& value : multiples[row]) value *= static_cast<float>(row + 1);
   }
-  EXPECT_THAT(FitModel(Numbered(multiples.view()), {.metric = Metric::kCosine}, {}),
+  EXPECT_THAT(FitModel(Numbered(multiples.view()), {.features = {.metric = Metric::kCosine}}, {}),
               IsInvalid("too few distinct rows"));
 }
 
@@ -156,12 +156,12 @@ TEST(TrainingRows, GetTheirStoredCoordinatesAndNearbyInputsAlmostThose) {
   const Manifold sheet = SwissRoll(600, 1);
   const FittedModel fitted = MustFit(sheet.points.view());
   for (size_t row = 0; row < 600; row += 7) {
-    const Hit hit = Must(fitted.model->Search(sheet.points[row], 1, SearchMode::kEmbedding)).at(0);
+    const Hit hit = Must(fitted.model.Search(sheet.points[row], 1, SearchMode::kEmbedding)).at(0);
     EXPECT_EQ(hit.document->id, std::to_string(row));
     EXPECT_EQ(hit.distance, 0);
     std::vector<float> nearby(sheet.points[row].begin(), sheet.points[row].end());
     nearby[1] += 1e-3F;
-    const Hit near = Must(fitted.model->Search(nearby, 1, SearchMode::kEmbedding)).at(0);
+    const Hit near = Must(fitted.model.Search(nearby, 1, SearchMode::kEmbedding)).at(0);
     EXPECT_THAT(near.distance, testing::AllOf(testing::Gt(0), testing::Lt(0.1)));
   }
 }
@@ -189,9 +189,9 @@ TEST(ExtremeValues, GiveTheMapOfTheSameValuesCentredAndRescaledByHand) {
       }
     }
     const Matrix<float> actual =
-        EmbedAll(*MustFit(extreme.view().Slice(0, 500)).model, extreme.view());
+        EmbedAll(MustFit(extreme.view().Slice(0, 500)).model, extreme.view());
     const Matrix<float> expected =
-        EmbedAll(*MustFit(by_hand.view().Slice(0, 500)).model, by_hand.view());
+        EmbedAll(MustFit(by_hand.view().Slice(0, 500)).model, by_hand.view());
     for (size_t i = 0; i < actual.values().size(); ++i) {
       ASSERT_NEAR(actual.values()[i], expected.values()[i], 1e-3) << scale << " " << offset;
     }
@@ -210,12 +210,13 @@ TEST(NonFiniteValues, AreRefusedWithTheirRowAndColumn) {
 TEST(ZeroVectors, UnderCosineStayOutOfTheMapAndHaveNoAnswer) {
   Matrix<float> rows = Gaussian(50, 4, 1);
   std::ranges::fill(rows[8], 0);
-  const FittedModel fitted = MustFit(rows.view(), {.metric = Metric::kCosine});
+  const FittedModel fitted = MustFit(rows.view(), {.features = {.metric = Metric::kCosine}});
   EXPECT_EQ(fitted.report.unplaced_rows, 1);
   EXPECT_THAT(fitted.report.warnings, Warns("ID \"8\""));
-  EXPECT_THAT(fitted.model->Embed(rows[8]), IsInvalid("zero vector"));
+  EXPECT_THAT(fitted.model.map().Embed(rows[8]),
+              FailsWith(StatusCode::kFailedPrecondition, "zero vector"));
   const std::vector<std::string> all =
-      IdsOf(Must(fitted.model->Search(rows[0], 100, SearchMode::kEmbedding)));
+      IdsOf(Must(fitted.model.Search(rows[0], 100, SearchMode::kEmbedding)));
   EXPECT_EQ(all.size(), 49);
   EXPECT_THAT(all, Not(testing::Contains("8")));
 }
@@ -238,7 +239,7 @@ TEST(AnySmallInput, GivesFiniteAnswersOrAClearRefusal) {
         Gaussian(3 + engine() % (seed % 10 == 0 ? 700 : 40), 1 + engine() % 6, seed);
     for (float& value : rows.values()) value = std::round(value * static_cast<float>(1 + seed % 4));
     ModelSpec spec = Lle(1 + engine() % 6, 1 + engine() % 5);
-    spec.metric = static_cast<Metric>(engine() % 2);
+    spec.features.metric = static_cast<Metric>(engine() % 2);
     spec.neighbor_search = static_cast<NeighborSearch>(engine() % 2);
     const StatusOr<FittedModel> fitted = FitModel(Numbered(rows.view()), spec, Parallel());
     if (!fitted.ok()) {
@@ -246,9 +247,10 @@ TEST(AnySmallInput, GivesFiniteAnswersOrAClearRefusal) {
       continue;
     }
     ++fitted_sets;
-    const Matrix<float> y = EmbedAll(*fitted->model, Gaussian(5, rows.cols(), seed + 1).view());
+    const Matrix<float> y = EmbedAll(fitted->model, Gaussian(5, rows.cols(), seed + 1).view());
     EXPECT_EQ(FindNonFinite(y.values()), std::nullopt) << seed;
-    EXPECT_EQ(FindNonFinite<float>(Must(fitted->model->Reconstruct(y[0]))), std::nullopt) << seed;
+    EXPECT_EQ(FindNonFinite<float>(Must(fitted->model.map().Reconstruct(y[0]))), std::nullopt)
+        << seed;
   }
   EXPECT_GT(fitted_sets, 100);
 }

@@ -19,15 +19,15 @@ TEST(Fit, UnrollsASheetForNewPointsTooWithEitherSearch) {
   for (const NeighborSearch search : {NeighborSearch::kExact, NeighborSearch::kHnsw}) {
     const Manifold sheet = SCurve(1500, 1);
     const FittedModel fitted = MustFit(sheet.points.view(), {.neighbor_search = search});
-    EXPECT_GT(Unrolling(*fitted.model, sheet), 0.99);
-    EXPECT_GT(Unrolling(*fitted.model, SCurve(200, 2)), 0.99);
+    EXPECT_GT(Unrolling(fitted.model, sheet), 0.99);
+    EXPECT_GT(Unrolling(fitted.model, SCurve(200, 2)), 0.99);
     EXPECT_THAT(fitted.report.warnings, testing::IsEmpty());
   }
 }
 
 TEST(Fit, CoordinatesHaveMeanZeroCovarianceOneAndAFixedSign) {
   const Matrix<float> rows = Gaussian(500, 8, 1);
-  const Matrix<float> y = EmbedAll(*MustFit(rows.view(), Lle(12, 4)).model, rows.view());
+  const Matrix<float> y = EmbedAll(MustFit(rows.view(), Lle(12, 4)).model, rows.view());
   for (size_t i = 0; i < 4; ++i) {
     const std::vector<double> a = Column(y.view(), i);
     EXPECT_NEAR(std::accumulate(a.begin(), a.end(), 0.0), 0, 1e-4);
@@ -43,10 +43,10 @@ TEST(Fit, CosineIsEuclideanOnUnitRows) {
   const Matrix<float> rows = Gaussian(400, 6, 1, 3);
   Matrix<float> unit(rows.view());
   for (size_t row = 0; row < unit.rows(); ++row) ScaleToUnitLength(rows[row], unit[row]);
-  const FittedModel cosine = MustFit(rows.view(), {.metric = Metric::kCosine});
+  const FittedModel cosine = MustFit(rows.view(), {.features = {.metric = Metric::kCosine}});
   EXPECT_EQ(cosine.report.spec.output_metric, Metric::kCosine);
-  const Matrix<float> expected = EmbedAll(*MustFit(unit.view()).model, unit.view());
-  const Matrix<float> actual = EmbedAll(*cosine.model, rows.view());
+  const Matrix<float> expected = EmbedAll(MustFit(unit.view()).model, unit.view());
+  const Matrix<float> actual = EmbedAll(cosine.model, rows.view());
   for (size_t axis = 0; axis < 2; ++axis) {
     EXPECT_GT(Correlation(Column(actual.view(), axis), Column(expected.view(), axis)), 0.99999);
   }
@@ -56,13 +56,13 @@ TEST(Fit, ASampleFitsTheMapAndEveryDocumentStaysSearchable) {
   const Manifold sheet = SCurve(3000, 1);
   const FittedModel fitted = MustFit(sheet.points.view(), {.max_training_rows = 1000});
   EXPECT_EQ(fitted.report.training_rows, 1000);
-  EXPECT_GT(Unrolling(*fitted.model, sheet), 0.99);
+  EXPECT_GT(Unrolling(fitted.model, sheet), 0.99);
   size_t training_rows = 0;
   for (size_t row = 0; row < 3000; ++row) {
-    training_rows += Must(fitted.model->Embed(sheet.points[row])).novelty == 0 ? 1 : 0;
+    training_rows += Must(fitted.model.map().Embed(sheet.points[row])).novelty == 0 ? 1 : 0;
     if (row % 30 != 0) continue;
     for (const SearchMode mode : {SearchMode::kEmbedding, SearchMode::kInput}) {
-      const Hit hit = Must(fitted.model->Search(sheet.points[row], 1, mode)).at(0);
+      const Hit hit = Must(fitted.model.Search(sheet.points[row], 1, mode)).at(0);
       EXPECT_EQ(hit.document->id, std::to_string(row));
       EXPECT_EQ(hit.distance, 0);
     }
@@ -75,9 +75,7 @@ TEST(Fit, OnOneThreadTheSeedDecidesEveryByte) {
   const auto file_for = [&](uint64_t seed) {
     const ModelSpec spec{
         .seed = seed, .max_training_rows = 800, .neighbor_search = NeighborSearch::kHnsw};
-    MemoryFile file;
-    Must(Must(FitModel(Numbered(rows.view()), spec, {})).model->Save(file));
-    return file.bytes;
+    return Saved(Must(FitModel(Numbered(rows.view()), spec, {})).model).bytes;
   };
   EXPECT_TRUE(file_for(1) == file_for(1));
   EXPECT_FALSE(file_for(1) == file_for(2));
@@ -106,7 +104,7 @@ TEST(Model, NoveltyIsAboutOneForFamiliarInputsAndLargeForStrangers) {
   const auto median_novelty = [&](const Matrix<float>& inputs) {
     std::vector<float> scores(inputs.rows());
     for (size_t i = 0; i < scores.size(); ++i)
-      scores[i] = Must(fitted.model->Embed(inputs[i])).novelty.value_or(0);
+      scores[i] = Must(fitted.model.map().Embed(inputs[i])).novelty.value_or(0);
     std::ranges::sort(scores);
     return scores[scores.size() / 2];
   };
@@ -119,9 +117,9 @@ TEST(Model, ReconstructUndoesEmbed) {
   for (float& value : sheet.points.values()) value = 1000 + 10 * value;
   const FittedModel fitted = MustFit(sheet.points.view().Slice(0, 1500));
   for (size_t row = 1490; row < 1600; ++row) {
-    const std::vector<float> point = Must(fitted.model->Embed(sheet.points[row])).coordinates;
+    const std::vector<float> point = Must(fitted.model.map().Embed(sheet.points[row])).coordinates;
     const double error =
-        SlowSquaredDistance(Must(fitted.model->Reconstruct(point)), sheet.points[row]);
+        SlowSquaredDistance(Must(fitted.model.map().Reconstruct(point)), sheet.points[row]);
     EXPECT_LE(std::sqrt(error), row < 1500 ? 0 : 0.5) << row;  // The sheet is about 94 long.
   }
 }
@@ -130,7 +128,7 @@ TEST(Model, InputSearchMatchesASortInTheInputsOwnUnits) {
   const Matrix<float> rows = Gaussian(300, 7, 1, 50);
   const Matrix<float> query = Gaussian(1, 7, 2, 50);
   const FittedModel fitted = MustFit(rows.view());
-  const std::vector<Hit> hits = Must(fitted.model->Search(query[0], 5, SearchMode::kInput));
+  const std::vector<Hit> hits = Must(fitted.model.Search(query[0], 5, SearchMode::kInput));
   const std::vector<RowId> truth = SlowRanking(rows.view(), query[0]);
   ASSERT_EQ(hits.size(), 5);
   for (size_t i = 0; i < 5; ++i) {

@@ -42,8 +42,10 @@ TEST(ExactSearch, KeepsTiesAndHonoursAMask) {
   const Matrix<float> rows = FromRows({{0, 3}, {1, 0}, {0, 1}, {-1, 0}, {0, -1}, {2, 0}});
   const std::vector<float> origin = {0, 0};
   EXPECT_THAT(RowsOf(SearchExactly(rows.view(), origin, 1), 99), testing::ElementsAre(1, 2, 3, 4));
-  const std::vector<bool> allowed = {true, false, false, false, false, true};
-  EXPECT_THAT(RowsOf(PanelScan(rows.view()).Search(origin, 1, &allowed), 99),
+  Bitset allowed(6);
+  allowed.Set(0);
+  allowed.Set(5);
+  EXPECT_THAT(RowsOf(PanelScan(rows.view()).Search(origin, 1, Ties::kKeep, &allowed), 99),
               testing::ElementsAre(5));
 }
 

@@ -47,7 +47,8 @@ TEST_F(Limits, TheClientSplitsAQueryThatTheServerFindsTooLarge) {
   Must(Fit("model_id: 'm'", Gaussian(200, 2, 1)));
   const Matrix<float> queries = Gaussian(50, 2, 2);
   const auto request = Parse<v1::SearchRequest>("model_id: 'm' top: 200");
-  const std::string expected = Must(client_->Search(request, RowsIn(queries))).SerializeAsString();
+  const std::string expected =
+      Must(client_->Search(request, {RowsIn(queries)})).SerializeAsString();
   options_.limits.message_bytes.value = 8000;
   options_.limits.query_rows.value = 2;
   options_.limits.top.value = 200;
@@ -57,7 +58,7 @@ TEST_F(Limits, TheClientSplitsAQueryThatTheServerFindsTooLarge) {
   EXPECT_THAT(Call(&Stub::Search, "model_id: 'm' top: 200" + row + row),
               Exhausts("--max-message-bytes"));
   EXPECT_THAT(Call(&Stub::Search, "model_id: 'm'" + row + row + row), Exhausts("--max-query-rows"));
-  EXPECT_TRUE(Must(client_->Search(request, RowsIn(queries))).SerializeAsString() == expected);
+  EXPECT_TRUE(Must(client_->Search(request, {RowsIn(queries)})).SerializeAsString() == expected);
 }
 
 TEST_F(Limits, JobsAndStreamsAreBoundedAndLeaveRoomForOtherCalls) {
@@ -84,7 +85,7 @@ TEST_F(Limits, AFullServerRefusesCallsAndTheClientsChunksWaitTheirTurn) {
   options_.limits.calls.value = 2;
   Restart();
   const auto request = Parse<v1::EmbedRequest>("model_id: 'm'");
-  EXPECT_EQ(Must(client_->Embed(request, RowsIn(Gaussian(9000, 2, 2)))).packed().data().size(),
+  EXPECT_EQ(Must(client_->Embed(request, {RowsIn(Gaussian(9000, 2, 2))})).packed().data().size(),
             9000 * 8);
   options_.limits.calls.value = 0;
   Restart();

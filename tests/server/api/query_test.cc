@@ -14,7 +14,7 @@ class QueryCall : public LiveServer {
  protected:
   std::vector<float> Embed(const client::Rows& rows) {
     return client::Unpack(
-        Must(client_->Embed(Parse<v1::EmbedRequest>("model_id: 'm'"), rows)).packed());
+        Must(client_->Embed(Parse<v1::EmbedRequest>("model_id: 'm'"), {rows})).packed());
   }
 
   void FitLabelled(const std::string& spec) {
@@ -85,10 +85,11 @@ TEST_F(QueryCall, ARowWithNoAnswerIsMarkedAndTheOthersAreAnswered) {
   Matrix<float> rows = Gaussian(3000, 2, 1);
   std::ranges::fill(rows[2500], 0);  // In a later chunk.
   const auto embedded =
-      Must(client_->Embed(Parse<v1::EmbedRequest>("model_id: 'm' novelty: true"), RowsIn(rows)));
+      Must(client_->Embed(Parse<v1::EmbedRequest>("model_id: 'm' novelty: true"), {RowsIn(rows)}));
   const auto classified =
-      Must(client_->Classify(Parse<v1::ClassifyRequest>("model_id: 'm'"), RowsIn(rows)));
-  const auto found = Must(client_->Search(Parse<v1::SearchRequest>("model_id: 'm'"), RowsIn(rows)));
+      Must(client_->Classify(Parse<v1::ClassifyRequest>("model_id: 'm'"), {RowsIn(rows)}));
+  const auto found =
+      Must(client_->Search(Parse<v1::SearchRequest>("model_id: 'm'"), {RowsIn(rows)}));
   for (const auto* errors :
        {&embedded.row_errors(), &classified.row_errors(), &found.row_errors()}) {
     ASSERT_EQ(errors->size(), 1);

@@ -23,7 +23,7 @@ class CatalogContract : public testing::TestWithParam<OpenCatalog> {
   Submission For(const std::string& model_id, bool replace = false) {
     Submission submission{.replace = replace,
                           .max_queued = {"--flag", 3, StatusCode::kResourceExhausted},
-                          .upload_blob = NewBlob()};
+                          .upload = {NewBlob()}};
     submission.job.set_model_id(model_id);
     return submission;
   }
@@ -34,7 +34,7 @@ class CatalogContract : public testing::TestWithParam<OpenCatalog> {
 
   uint64_t Fit(const std::string& model_id) {
     Must(catalog_->Submit(For(model_id, true)));
-    return Must(catalog_->Publish(Start().lease, {}, NewBlob()));
+    return Must(catalog_->Publish(Start().lease, {.model = {NewBlob()}}));
   }
 
   test::TempFolder folder_;
@@ -44,14 +44,14 @@ class CatalogContract : public testing::TestWithParam<OpenCatalog> {
 TEST_P(CatalogContract, AModelExistsOnlyOnceItIsPublished) {
   const v1::Job job = Must(catalog_->Submit(For("m")));
   const Claim claim = Start();
-  EXPECT_THAT(catalog_->GetModel("m"), FailsWith(StatusCode::kNotFound, job.id()));
+  EXPECT_THAT(catalog_->GetModel("m", kActiveVersion), FailsWith(StatusCode::kNotFound, job.id()));
   EXPECT_THAT(Must(catalog_->ListModels(10, "")).items, IsEmpty());
   const std::string blob = NewBlob();
-  EXPECT_EQ(Must(catalog_->Publish(claim.lease, {}, blob)), 1);
+  EXPECT_EQ(Must(catalog_->Publish(claim.lease, {.model = {blob}})), 1);
   const std::string store_id = catalog_->store_id();
   Reopen();
   EXPECT_EQ(catalog_->store_id(), store_id);
-  EXPECT_EQ(Must(catalog_->ActiveVersion("m")).blob, blob);
+  EXPECT_EQ(Must(catalog_->GetHead("m", kActiveVersion)).model_blob, blob);
   EXPECT_EQ(StateOf(job), v1::JOB_STATE_SUCCEEDED);
   EXPECT_THAT(Must(catalog_->FindDeadBlobs()), IsEmpty());
 }
@@ -74,10 +74,10 @@ TEST_P(CatalogContract, ATakenIdNeedsReplaceAndOneFitRunsForAModel) {
   EXPECT_THAT(catalog_->Submit(For("fourth")), FailsWith(StatusCode::kResourceExhausted, "--flag"));
   const Claim first = Start();
   EXPECT_EQ(Start().job.model_id(), "other");
-  Must(catalog_->Publish(first.lease, {}, NewBlob()));
+  Must(catalog_->Publish(first.lease, {.model = {NewBlob()}}));
   EXPECT_THAT(catalog_->Submit(For("m")), FailsWith(StatusCode::kAlreadyExists, "already exists"));
   Must(catalog_->Fail(Start().lease, absl::InternalError("oh")));
-  EXPECT_EQ(Must(catalog_->ActiveVersion("m")).version, 1);
+  EXPECT_EQ(Must(catalog_->GetHead("m", kActiveVersion)).version, 1);
 }
 
 TEST_P(CatalogContract, AVoidLeaseCannotPublish) {
@@ -85,11 +85,13 @@ TEST_P(CatalogContract, AVoidLeaseCannotPublish) {
   const Claim stale = Start();
   Must(catalog_->Requeue(stale.lease));
   const Claim fresh = Start();
-  EXPECT_THAT(catalog_->Publish(stale.lease, {}, NewBlob()), FailsWith(StatusCode::kAborted, ""));
+  EXPECT_THAT(catalog_->Publish(stale.lease, {.model = {NewBlob()}}),
+              FailsWith(StatusCode::kAborted, ""));
   Must(catalog_->DeleteModel("m"));
-  EXPECT_THAT(catalog_->Publish(fresh.lease, {}, NewBlob()), FailsWith(StatusCode::kAborted, ""));
+  EXPECT_THAT(catalog_->Publish(fresh.lease, {.model = {NewBlob()}}),
+              FailsWith(StatusCode::kAborted, ""));
   EXPECT_EQ(StateOf(job), v1::JOB_STATE_CANCELLED);
-  EXPECT_THAT(catalog_->GetModel("m"), FailsWith(StatusCode::kNotFound, ""));
+  EXPECT_THAT(catalog_->GetModel("m", kActiveVersion), FailsWith(StatusCode::kNotFound, ""));
 }
 
 TEST_P(CatalogContract, TheThirdInterruptionEndsAJobAndCleanStopsDoNotCount) {
@@ -109,14 +111,14 @@ TEST_P(CatalogContract, BlobsDieOnlyWhenNothingCanUseThem) {
   const Submission queued = For("m");
   const v1::Job job = Must(catalog_->Submit(queued));
   Must(catalog_->AbandonBlob(abandoned));
-  Must(catalog_->AbandonBlob(queued.upload_blob));
+  Must(catalog_->AbandonBlob(queued.upload.name));
   EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(abandoned));
-  EXPECT_THAT(catalog_->Publish(Start().lease, {}, abandoned),
+  EXPECT_THAT(catalog_->Publish(Start().lease, {.model = {abandoned}}),
               FailsWith(StatusCode::kAborted, "given up"));
   Must(catalog_->ForgetDeadBlob(abandoned));
   Reopen();
   Must(catalog_->CancelJob(job.id()));
-  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(writing, queued.upload_blob));
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(writing, queued.upload.name));
 }
 
 TEST_P(CatalogContract, OnlyEndedJobsAreForgotten) {
@@ -148,6 +150,21 @@ TEST_P(CatalogContract, PagesCoverEveryModelAndJobOnceWhateverTheirIds) {
   EXPECT_EQ(jobs, ids);
   EXPECT_EQ(model_page.next_token + job_page.next_token, "");
   EXPECT_EQ(Must(catalog_->ListJobs("a", 10, "")).items.size(), 1);
+}
+
+TEST_P(CatalogContract, TheLogTakesAWriteOnlyAtItsEndAndOnlyForALiveGeneration) {
+  Fit("m");
+  const int64_t generation = Must(catalog_->GetHead("m", kActiveVersion)).generation;
+  EXPECT_TRUE(Must(catalog_->Append({generation, 0, 2, 11, 2, "first"})));
+  EXPECT_FALSE(Must(catalog_->Append({generation, 0, 1, 12, 1, "stale"})));
+  EXPECT_TRUE(Must(catalog_->Append({generation, 2, 3, 13, 1, "second"})));
+  Reopen();
+  EXPECT_THAT(Must(catalog_->ReadLog(generation, 2)).entries,
+              testing::ElementsAre(testing::FieldsAre(3, "second")));
+  EXPECT_EQ(Must(catalog_->GetHead("m", kActiveVersion)).stamp, 13);
+  Must(catalog_->DeleteModel("m"));
+  EXPECT_THAT(catalog_->Append({generation, 3, 4, 14, 2, "late"}),
+              FailsWith(StatusCode::kNotFound, ""));
 }
 
 INSTANTIATE_TEST_SUITE_P(Stores, CatalogContract, testing::Values(OpenSqliteCatalog),

@@ -1,0 +1,293 @@
+#include "client/cli/arguments/arguments.h"
+
+#include <iostream>
+#include <memory>
+
+#include "client/cli/arguments/filter_parser.h"
+#include "client/cli/arguments/flags.h"
+#include "client/cli/failure.h"
+
+namespace lowdim::cli {
+namespace {
+
+void AddModelId(CLI::App& app, std::string& id) {
+  app.add_option("ID", id, "The model")->required()->check(MustBeUtf8);
+}
+
+template <typename Message>
+CLI::Option* AddSwitch(CLI::App& app, const std::string& flag, Message& message,
+                       void (Message::*set)(bool), const std::string& help) {
+  return app.add_flag_callback(flag, [&message, set] { (message.*set)(true); }, help);
+}
+
+template <typename Target>
+void AddFormat(CLI::App& app, Target& format, bool with_csv) {
+  const Choices<Format> choices = {
+      {"table", Format::kTable},
+      {"jsonl", Format::kJsonl},
+      with_csv ? std::pair("csv", Format::kCsv) : std::pair("json", Format::kJsonl)};
+  AddChoice(app, "--format", choices, [&](Format chosen) { format = chosen; }, "Default: table");
+}
+
+void AddOutput(CLI::App& app, OutputOptions& output) {
+  app.add_option("-o,--output", output.path,
+                 "Write .csv, .jsonl or (from embed) .npy instead of printing")
+      ->type_name("FILE");
+  AddFormat(app, output.format, true);
+}
+
+template <typename Request>
+CLI::Option* AddFilter(CLI::App& app, Request& request) {
+  const auto parse = [&](const std::string& given) {
+    try {
+      *request.mutable_filter() = ParseFilter(given);
+    } catch (const Failure& failure) {
+      throw CLI::ValidationError("--filter", failure.what());
+    }
+  };
+  return app
+      .add_option_function<std::string>(
+          "--filter", parse,
+          "Only documents that pass, as in 'label = cat and (year >= 2000 or tag in (a, b))'")
+      ->type_name("CONDITION")
+      ->check(MustBeUtf8);
+}
+
+template <typename Header>
+void AddReplaceFlags(CLI::App& app, Header& header) {
+  AddSwitch(app, "--replace", header, &Header::set_replace, "Replace the model if it exists");
+  AddSwitch(app, "--discard-documents", header, &Header::set_discard_documents,
+            "Even if documents were written to it or deleted since")
+      ->needs("--replace");
+}
+
+void AddJobFlags(CLI::App& app, std::string& request_id, JobOptions& job) {
+  app.add_option("--request-id", request_id, "Makes it safe to run the same command again")
+      ->check(MustBeUtf8);
+  app.add_flag("--no-wait", job.no_wait, "Print the job's ID once it is stored");
+  AddFormat(app, job.format, false);
+}
+
+void Define(CLI::App& app, FitCommand& command) {
+  AddModelId(app, *command.header.mutable_model_id());
+  AddReplaceFlags(app, command.header);
+  AddJobFlags(app, *command.header.mutable_request_id(), command.job);
+  AddInput(app, command.input);
+  AddSpec(app, command.spec);
+}
+
+void Define(CLI::App& app, RefitCommand& command) {
+  using Request = v1::RefitRequest;
+  Request& request = command.request;
+  AddModelId(app, *request.mutable_model_id());
+  AddSwitch(app, "--reset-spec", request, &Request::set_reset_spec,
+            "Settings that are not given have their defaults, not the model's");
+  AddSwitch(app, "--keep-inactive", request, &Request::set_keep_inactive,
+            "Store the new version, but let the old one answer");
+  AddSwitch(app, "--purge", request, &Request::set_purge,
+            "Erase older versions, and every trace of deleted documents")
+      ->excludes("--keep-inactive");
+  AddJobFlags(app, *request.mutable_request_id(), command.job);
+  AddSpec(app, command.spec);
+}
+
+template <typename Request>
+void AddRankingFlags(CLI::App& app, Request& request, const std::string& beyond_max_distance) {
+  AddChoice<v1::SearchMode>(
+      app, "--mode",
+      {{"embedding", v1::SEARCH_MODE_EMBEDDING},
+       {"input", v1::SEARCH_MODE_INPUT},
+       {"hamming", v1::SEARCH_MODE_HAMMING},
+       {"hybrid", v1::SEARCH_MODE_HYBRID}},
+      [&](v1::SearchMode chosen) { request.set_mode(chosen); },
+      "Rank by coordinates (default), the inputs themselves, binary codes, or the first two fused");
+  AddFilter(app, request);
+  app.add_option_function<double>(
+      "--max-distance", [&](double value) { request.set_max_distance(value); },
+      beyond_max_distance);
+}
+
+void AddQueryFlags(CLI::App& app, v1::EmbedRequest& request) {
+  AddSwitch(app, "--novelty", request, &v1::EmbedRequest::set_novelty,
+            "Add a score that is about 1 for a familiar input, and more for a strange one");
+  AddSwitch(app, "--codes", request, &v1::EmbedRequest::set_codes, "Add the binary code");
+  AddCount<uint64_t>(
+      app, "--version", [&](uint64_t version) { request.set_version(version); },
+      "Default: the active one");
+}
+
+void AddQueryFlags(CLI::App& app, v1::ClassifyRequest& request) {
+  AddChoice<v1::Classifier>(
+      app, "--classifier",
+      {{"nearest", v1::CLASSIFIER_NEAREST},
+       {"vote", v1::CLASSIFIER_VOTE},
+       {"class_mean", v1::CLASSIFIER_CLASS_MEAN},
+       {"class-mean", v1::CLASSIFIER_CLASS_MEAN}},
+      [&](v1::Classifier chosen) { request.set_classifier(chosen); }, "Default: nearest");
+  AddCount(
+      app, "--voters", [&](uint32_t count) { request.set_voters(count); },
+      "For --classifier vote. Default: 10");
+  AddCount(
+      app, "--top", [&](uint32_t count) { request.set_top(count); },
+      "Class scores in JSON output. Default: 10");
+  AddRankingFlags(app, request, "Give no label if the nearest document is farther");
+}
+
+void AddQueryFlags(CLI::App& app, v1::SearchRequest& request) {
+  app.add_option_function<std::vector<std::string>>(
+         "--document",
+         [&](const auto& ids) { request.mutable_document_ids()->Assign(ids.begin(), ids.end()); },
+         "A stored document's ID, in place of INPUT; may be repeated")
+      ->allow_extra_args(false)
+      ->check(MustBeUtf8)
+      ->excludes("INPUT", "--text");
+  AddCount(
+      app, "--top", [&](uint32_t count) { request.set_top(count); },
+      "Hits for each input. Default: 10");
+  AddRankingFlags(app, request, "Leave out hits that are farther");
+  AddSwitch(app, "--with-text", request, &v1::SearchRequest::set_with_text, "Add each hit's text");
+}
+
+template <typename Request>
+void Define(CLI::App& app, QueryCommand<Request>& command) {
+  AddModelId(app, *command.request.mutable_model_id());
+  AddInput(app, command.input);
+  AddQueryFlags(app, command.request);
+  AddOutput(app, command.output);
+}
+
+void Define(CLI::App& app, UpsertCommand& command) {
+  AddModelId(app, command.model_id);
+  AddInput(app, command.input);
+  app.add_option("--id", command.id, "The document's ID, if the input is just one")
+      ->check(MustBeUtf8);
+  app.add_option("--label", command.label, "A label for all of the input")
+      ->check(MustBeUtf8)
+      ->excludes("--labels", "--label-column");
+}
+
+void Define(CLI::App& app, DocumentsCommand& command) {
+  v1::ListDocumentsRequest& request = command.request;
+  AddModelId(app, *request.mutable_model_id());
+  app.add_option("DOCUMENT", command.ids, "IDs of documents. Default: all")->check(MustBeUtf8);
+  AddFilter(app, request)->excludes("DOCUMENT");
+  AddSwitch(app, "--with-text", request, &v1::ListDocumentsRequest::set_with_text,
+            "Add each one's text");
+  AddOutput(app, command.output);
+  app.add_flag("--delete", command.deletes, "Delete those that are named, or that pass --filter")
+      ->excludes("--with-text", "--output", "--format");
+}
+
+void Define(CLI::App& app, VersionsCommand& command) {
+  AddModelId(app, command.model_id);
+  AddCount<uint64_t>(
+      app, "--activate", [&](uint64_t version) { command.to_activate = version; },
+      "Make this version answer queries");
+  AddCount<uint64_t>(
+      app, "--delete", [&](uint64_t version) { command.to_delete = version; },
+      "Delete this version")
+      ->excludes("--activate");
+  AddFormat(app, command.format, true);
+}
+
+void Define(CLI::App& app, ExportCommand& command) {
+  AddModelId(app, command.model_id);
+  app.add_option("FILE", command.path, "The file to write, or - for standard output")->required();
+}
+
+void Define(CLI::App& app, ImportCommand& command) {
+  AddModelId(app, *command.header.mutable_model_id());
+  app.add_option("FILE", command.path, "An exported model, or - for standard input")->required();
+  AddReplaceFlags(app, command.header);
+}
+
+void Define(CLI::App& app, ModelsCommand& command) { AddFormat(app, command.format, true); }
+
+void Define(CLI::App& app, ShowCommand& command) {
+  AddModelId(app, command.model_id);
+  AddCount<uint64_t>(
+      app, "--version", [&](uint64_t version) { command.version = version; },
+      "Default: the active one");
+  AddFormat(app, command.format, false);
+}
+
+void Define(CLI::App& app, DeleteCommand& command) { AddModelId(app, command.model_id); }
+
+void Define(CLI::App& app, JobsCommand& command) {
+  CLI::Option* model = app.add_option("ID", command.model_id, "List only this model's jobs");
+  app.add_option("--watch", command.watch_id, "Follow a job to its end")
+      ->type_name("JOB")
+      ->excludes(model);
+  app.add_option("--cancel", command.cancel_id, "Stop a job")
+      ->type_name("JOB")
+      ->excludes(model)
+      ->excludes("--watch");
+  AddFormat(app, command.format, true);
+}
+
+void RequireInput(const CLI::App& app) {
+  std::string ways;
+  for (const std::string name : {"INPUT", "--text", "--document"}) {
+    const CLI::Option* option = app.get_option_no_throw(name);
+    if (option == nullptr) continue;
+    if (!option->empty()) return;
+    ways += (ways.empty() ? "" : " or ") + name;
+  }
+  if (!ways.empty()) throw CLI::RequiredError(ways);
+}
+
+template <typename Command>
+void AddCommand(CLI::App& app, const std::string& name, const std::string& help,
+                Arguments& arguments) {
+  const auto command = std::make_shared<Command>();
+  CLI::App& sub = *app.add_subcommand(name, help);
+  Define(sub, *command);
+  sub.callback([command, &sub, &arguments] {
+    RequireInput(sub);
+    arguments.command = *command;
+  });
+}
+
+}  // namespace
+
+std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App app("Fits low-dimensional maps on a lowdim server, and queries them.", "lowdim");
+  app.set_version_flag("--version", "lowdim " LOWDIM_VERSION);
+  app.fallthrough()->require_subcommand(0, 1);
+  app.add_option("--server", arguments.server, "Where the server listens")
+      ->type_name("HOST:PORT")
+      ->envname("LOWDIM_SERVER")
+      ->capture_default_str();
+  app.add_flag("-q,--quiet", arguments.quiet, "Show only results, warnings and errors");
+
+  AddCommand<FitCommand>(
+      app, "fit", "Learn a map from a file or a folder, and store it under an ID", arguments);
+  AddCommand<QueryCommand<v1::EmbedRequest>>(app, "embed", "Coordinates for each input", arguments);
+  AddCommand<QueryCommand<v1::ClassifyRequest>>(app, "classify", "A label for each input",
+                                                arguments);
+  AddCommand<QueryCommand<v1::SearchRequest>>(app, "search", "The nearest documents to each input",
+                                              arguments);
+  AddCommand<UpsertCommand>(app, "upsert", "Add or replace documents", arguments);
+  AddCommand<DocumentsCommand>(app, "documents", "List or delete documents", arguments);
+  AddCommand<RefitCommand>(app, "refit", "Fit a new version to the stored documents", arguments);
+  AddCommand<VersionsCommand>(app, "versions", "List, activate or delete versions", arguments);
+  AddCommand<ExportCommand>(app, "export", "Write a model and its documents to a file", arguments);
+  AddCommand<ImportCommand>(app, "import", "Store an exported model", arguments);
+  AddCommand<ModelsCommand>(app, "models", "List the models", arguments);
+  AddCommand<ShowCommand>(app, "show", "A model's settings and its fit report", arguments);
+  AddCommand<JobsCommand>(app, "jobs", "List, follow or cancel fits", arguments);
+  AddCommand<DeleteCommand>(app, "delete", "Delete a model", arguments);
+
+  constexpr int kUsageError = 2;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  if (!app.get_subcommands().empty()) return arguments;
+  std::cerr << app.help();
+  return kUsageError;
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "client/cli/commands/commands.h"
+
+namespace lowdim::cli {
+
+struct Arguments {
+  std::string server = "127.0.0.1:50051";
+  bool quiet = false;
+  std::variant<FitCommand, RefitCommand, UpsertCommand, DocumentsCommand, VersionsCommand,
+               ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,
+               QueryCommand<v1::ClassifyRequest>, QueryCommand<v1::SearchRequest>, ModelsCommand,
+               ShowCommand, DeleteCommand, JobsCommand>
+      command;
+};
+
+// The arguments, or the status to exit with after help or an error was printed.
+std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv);
+
+}  // namespace lowdim::cli

@@ -1,0 +1,127 @@
+// A flag touches its part of the spec only when it is given, since the server refuses a part that
+// does not apply to the inputs.
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include "client/cli/arguments/flags.h"
+
+namespace lowdim::cli {
+namespace {
+
+void Group(const std::string& name, const std::vector<CLI::Option*>& options) {
+  for (CLI::Option* option : options) option->group(name);
+}
+
+void AddMapFlags(CLI::App& app, v1::Spec& spec) {
+  const Choices<v1::Metric> metrics = {{"euclidean", v1::METRIC_EUCLIDEAN},
+                                       {"cosine", v1::METRIC_COSINE}};
+  Group(
+      "The map",
+      {AddChoice<v1::Method>(
+           app, "--method", {{"lle", v1::METHOD_LLE}},
+           [&](v1::Method chosen) { spec.set_method(chosen); }, "Default: lle"),
+       AddCount(
+           app, "--dim", [&](uint32_t count) { spec.set_dim(count); },
+           "Coordinates for each input. Default: 2"),
+       AddCount(
+           app, "--neighbors", [&](uint32_t count) { spec.mutable_lle()->set_neighbors(count); },
+           "Neighbours that rebuild each row. Default: 12"),
+       app.add_option_function<double>(
+           "--regularization", [&](double value) { spec.mutable_lle()->set_regularization(value); },
+           "Of the local weights. Default: 0.001"),
+       AddChoice(
+           app, "--metric", metrics, [&](v1::Metric chosen) { spec.set_metric(chosen); },
+           "Compares inputs. Default: cosine for texts, and else euclidean"),
+       AddChoice(
+           app, "--output-metric", metrics,
+           [&](v1::Metric chosen) { spec.set_output_metric(chosen); },
+           "Compares coordinates. Default: as --metric"),
+       AddChoice<v1::NeighborSearch>(
+           app, "--neighbor-search",
+           {{"exact", v1::NEIGHBOR_SEARCH_EXACT}, {"hnsw", v1::NEIGHBOR_SEARCH_HNSW}},
+           [&](v1::NeighborSearch chosen) { spec.set_neighbor_search(chosen); },
+           "Default: exact for as long as that is quick"),
+       AddCount<uint64_t>(
+           app, "--max-training-rows", [&](uint64_t count) { spec.set_max_training_rows(count); },
+           "Fit the map on a sample, and place the other rows by it"),
+       AddCount<uint64_t>(
+           app, "--seed", [&](uint64_t seed) { spec.set_seed(seed); }, "Default: 0")});
+}
+
+void AddTextFlags(CLI::App& app, v1::Spec& spec, std::string& stop_words_path) {
+  const auto set_language = [&](const std::string& name) {
+    spec.mutable_text()->set_language(absl::AsciiStrToLower(name));
+  };
+  Group("Texts",
+        {app.add_option_function<std::string>(
+                "--language", set_language,
+                "Chooses the stemmer: german, chinese, none, ... Default: english")
+             ->type_name("NAME")
+             ->check(MustBeUtf8),
+         app.add_flag_function(
+             "--stem,!--no-stem", [&](int64_t votes) { spec.mutable_text()->set_stem(votes > 0); },
+             "Default: stem, if the language has a stemmer"),
+         app.add_option("--stop-words", stop_words_path,
+                        "Words to leave out, one a line. Default: a list for English")
+             ->type_name("FILE"),
+         app.add_flag_callback(
+                "--no-stop-words", [&] { spec.mutable_text()->mutable_stop_words(); },
+                "Leave out no words")
+             ->excludes("--stop-words"),
+         AddCount(
+             app, "--vocabulary-size",
+             [&](uint32_t count) { spec.mutable_text()->set_vocabulary_size(count); },
+             "Terms that the map sees. Default: 10000"),
+         AddChoice<v1::TermWeighting>(
+             app, "--weighting",
+             {{"tf-idf", v1::TERM_WEIGHTING_TF_IDF}, {"counts", v1::TERM_WEIGHTING_COUNTS}},
+             [&](v1::TermWeighting chosen) { spec.mutable_text()->set_weighting(chosen); },
+             "Default: tf-idf")});
+}
+
+void AddImageFlags(CLI::App& app, v1::Spec& spec) {
+  const auto set_size = [&](const std::string& given) {
+    const std::vector<std::string> sides = absl::StrSplit(given, absl::ByAnyChar("xX"));
+    uint32_t width = 0;
+    uint32_t height = 0;
+    if (sides.size() > 2 || !absl::SimpleAtoi(sides.front(), &width) ||
+        !absl::SimpleAtoi(sides.back(), &height)) {
+      throw CLI::ValidationError("--image-size", Quoted(given) + " is not a size such as 32x24");
+    }
+    spec.mutable_image()->set_width(width);
+    spec.mutable_image()->set_height(height);
+  };
+  Group("Images",
+        {app.add_option_function<std::string>(
+                "--image-size", set_size,
+                "Default: the commonest size, shrunk to at most 4096 pixels")
+             ->type_name("WIDTHxHEIGHT"),
+         app.add_flag_function(
+             "--color,!--gray", [&](int64_t votes) { spec.mutable_image()->set_color(votes > 0); },
+             "Default: colour, if any image has it")});
+}
+
+void AddCodeFlags(CLI::App& app, v1::Spec& spec) {
+  Group(
+      "Binary codes",
+      {AddChoice<v1::CodeMethod>(
+           app, "--code-method", {{"itq", v1::CODE_METHOD_ITQ}, {"median", v1::CODE_METHOD_MEDIAN}},
+           [&](v1::CodeMethod chosen) { spec.mutable_codes()->set_method(chosen); },
+           "Default: itq"),
+       AddCount(
+           app, "--bits", [&](uint32_t count) { spec.mutable_codes()->set_bits(count); },
+           "Default: as --dim")});
+}
+
+}  // namespace
+
+void AddSpec(CLI::App& app, SpecOptions& options) {
+  app.add_option("--spec", options.path, "The API's Spec as JSON; flags override it")
+      ->type_name("FILE");
+  AddMapFlags(app, options.from_flags);
+  AddTextFlags(app, options.from_flags, options.stop_words_path);
+  AddImageFlags(app, options.from_flags);
+  AddCodeFlags(app, options.from_flags);
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,66 @@
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "client/cli/commands/query_run.h"
+#include "client/cli/output/grid.h"
+#include "client/cli/output/json.h"
+
+namespace lowdim::cli {
+namespace {
+
+// 7 and 7.0 are one class, saved by two programs.
+bool SameLabel(const std::string& a, const std::string& b) {
+  if (a == b) return true;
+  double x = 0;
+  double y = 0;
+  const bool has_point = (a + b).find('.') != std::string::npos;
+  return has_point && absl::SimpleAtod(a, &x) && absl::SimpleAtod(b, &y) && x == y &&
+         x == std::floor(x);
+}
+
+std::vector<std::string> Cells(const std::string& id, const v1::Classification& result) {
+  if (!result.has_nearest()) return {id};
+  return {id, result.label(), result.label().empty() ? "" : SevenDigits(result.scores(0).score()),
+          result.nearest().id(), SevenDigits(result.nearest().distance())};
+}
+
+}  // namespace
+
+void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session) {
+  const Format format = ChooseFormat(command.output.format, command.output.path);
+  QueryRun run(session.Check(session.client().GetModel(command.request.model_id())), command.input,
+               session);
+  Destination out(command.output.path);
+  Grid grid(out, format, {"id", "label", "score", "nearest", "distance"});
+  size_t labelled = 0;
+  size_t right = 0;
+  while (run.NextBatch()) {
+    const auto reply = run.Accept(session.client().Classify(command.request, run.batch().inputs()));
+    for (int row = 0; row < reply.results_size(); ++row) {
+      const std::string id = run.batch().IdOf(row);
+      const v1::Classification& result = reply.results(row);
+      if (format == Format::kJsonl) {
+        const v1::RowError* error = run.ErrorOf(row);
+        out.Write(error != nullptr ? NoAnswerLine(id, "label", *error)
+                                   : ClassificationLine(id, result));
+      } else {
+        grid.AddRow(Cells(id, result));
+      }
+      const std::string& truth = run.batch().records[row].label();
+      if (truth.empty()) continue;
+      ++labelled;
+      if (SameLabel(truth, result.label())) ++right;
+    }
+    grid.Flush();
+  }
+  out.Commit();
+  run.Finish();
+  if (labelled == 0) return;
+  session.messages().Note(fmt::format("Accuracy {:.4f}: {} of {} match the input's labels.",
+                                      static_cast<double>(right) / static_cast<double>(labelled),
+                                      right, labelled));
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,70 @@
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/session.h"
+#include "client/cli/failure.h"
+#include "client/cli/output/grid.h"
+#include "client/cli/output/json.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+void Delete(const DocumentsCommand& command, Session& session) {
+  if (command.ids.empty() && !command.request.has_filter()) {
+    throw Failure("--delete needs the IDs of documents, or --filter");
+  }
+  v1::DeleteRequest request;
+  request.set_model_id(command.request.model_id());
+  request.mutable_ids()->Assign(command.ids.begin(), command.ids.end());
+  if (command.request.has_filter()) *request.mutable_filter() = command.request.filter();
+  const v1::DeleteResponse reply = session.Check(session.client().Delete(request));
+  session.messages().Note(fmt::format("Deleted {}. Model {} has {}.",
+                                      Counted(reply.deleted(), "document"),
+                                      Quoted(request.model_id()), reply.documents()));
+  if (reply.deleted() < command.ids.size()) {
+    session.messages().Warn(Counted(command.ids.size() - reply.deleted(), "ID") +
+                            " named no document.");
+  }
+}
+
+void List(const DocumentsCommand& command, Session& session) {
+  const Format format = ChooseFormat(command.output.format, command.output.path);
+  Destination out(command.output.path);
+  std::vector<std::string> header = {"id", "label", "metadata"};
+  if (command.request.with_text()) header.emplace_back("text");
+  Grid grid(out, format, header);
+  const auto print = [&](const auto& page) {
+    for (const v1::Document& one : page.documents()) {
+      if (format == Format::kJsonl) {
+        out.Write(DocumentLine(one));
+      } else {
+        grid.AddRow({one.id(), one.label(), MetadataCell(one),
+                     format == Format::kCsv ? one.text() : Excerpt(one.text())});
+      }
+    }
+    grid.Flush();
+  };
+
+  if (command.ids.empty()) {
+    session.Check(session.client().ListDocuments(command.request, print));
+  } else {
+    v1::GetDocumentsRequest request;
+    request.set_model_id(command.request.model_id());
+    request.set_with_text(command.request.with_text());
+    request.mutable_ids()->Assign(command.ids.begin(), command.ids.end());
+    const v1::GetDocumentsResponse reply = session.Check(session.client().GetDocuments(request));
+    if (!reply.missing_ids().empty()) {
+      throw Failure("model {} has no document {}", Quoted(request.model_id()),
+                    Quoted(reply.missing_ids(0)));
+    }
+    print(reply);
+  }
+  out.Commit();
+}
+
+}  // namespace
+
+void Run(const DocumentsCommand& command, Session& session) {
+  (command.deletes ? Delete : List)(command, session);
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "client/cli/commands/query_run.h"
+#include "client/cli/failure.h"
+#include "client/cli/output/grid.h"
+#include "client/cli/output/json.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+constexpr size_t kHitsPerBatch = 200'000;
+
+class HitPrinter {
+ public:
+  HitPrinter(const OutputOptions& output, bool with_text)
+      : format_(ChooseFormat(output.format, output.path)),
+        out_(output.path),
+        grid_(out_, format_, Header(with_text)) {}
+
+  void Print(const std::string& id, const v1::SearchResult& result, const v1::RowError* error) {
+    if (format_ == Format::kJsonl) {
+      out_.Write(error != nullptr ? NoAnswerLine(id, "hits", *error) : SearchLine(id, result));
+      return;
+    }
+    size_t rank = 0;
+    for (const v1::Hit& hit : result.hits()) {
+      grid_.AddRow({id, std::to_string(++rank), hit.id(), hit.label(), SevenDigits(hit.distance()),
+                    SevenDigits(hit.score()),
+                    format_ == Format::kCsv ? hit.text() : Excerpt(hit.text())});
+    }
+  }
+
+  void Flush() { grid_.Flush(); }
+  void Commit() { out_.Commit(); }
+
+ private:
+  static std::vector<std::string> Header(bool with_text) {
+    std::vector<std::string> header = {"query", "rank", "id", "label", "distance", "score"};
+    if (with_text) header.emplace_back("text");
+    return header;
+  }
+
+  Format format_;
+  Destination out_;
+  Grid grid_;
+};
+
+void SearchByDocuments(const v1::SearchRequest& request, HitPrinter& printer, Session& session) {
+  const v1::SearchResponse reply = session.Check(session.client().Search(request));
+  for (const v1::RowError& error : reply.row_errors()) {
+    if (error.code() == static_cast<int>(absl::StatusCode::kNotFound))
+      throw Failure("{}", error.message());
+  }
+  RowErrorTally unanswered;
+  auto error = reply.row_errors().begin();
+  for (int row = 0; row < reply.results_size(); ++row) {
+    const bool failed = error != reply.row_errors().end() && std::cmp_equal(error->row(), row);
+    printer.Print(request.document_ids(row), reply.results(row), failed ? &*error : nullptr);
+    if (failed) unanswered.Add(request.document_ids(row), *error++);
+  }
+  printer.Flush();
+  printer.Commit();
+  unanswered.Warn("had no answer", session.messages());
+}
+
+}  // namespace
+
+void Run(const QueryCommand<v1::SearchRequest>& command, Session& session) {
+  const v1::SearchRequest& request = command.request;
+  HitPrinter printer(command.output, request.with_text());
+  if (!request.document_ids().empty()) {
+    SearchByDocuments(request, printer, session);
+    return;
+  }
+  QueryRun run(session.Check(session.client().GetModel(request.model_id())), command.input,
+               session);
+  const size_t max_rows = kHitsPerBatch / std::max<size_t>(1, request.top());
+  while (run.NextBatch(std::min(kRowsPerQueryBatch, max_rows))) {
+    const auto reply = run.Accept(session.client().Search(request, run.batch().inputs()));
+    for (int row = 0; row < reply.results_size(); ++row) {
+      printer.Print(run.batch().IdOf(row), reply.results(row), run.ErrorOf(row));
+    }
+    printer.Flush();
+  }
+  printer.Commit();
+  run.Finish();
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,69 @@
+#include <unordered_set>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/model_input.h"
+#include "client/cli/failure.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+constexpr size_t kRowsPerBatch = 16384;
+
+// Row numbers will not do for IDs, as they do in a fit: they would replace the fit's documents.
+void NameDocuments(const UpsertCommand& command, InputBatch& batch,
+                   std::unordered_set<std::string>& seen) {
+  if (!command.id.empty()) {
+    if (batch.first_row + batch.records.size() > 1)
+      throw Failure("--id names one document, and the input has more");
+    batch.records.front().set_id(command.id);
+  }
+  for (v1::Record& record : batch.records) {
+    if (record.id().empty()) {
+      throw Failure(
+          "row {} has no ID; give each document one with --id-column, --id or an \"id\" key",
+          seen.size());
+    }
+    if (!seen.insert(record.id()).second)
+      throw Failure("the ID {} is in the input twice", Quoted(record.id()));
+    if (!command.label.empty()) record.set_label(command.label);
+  }
+}
+
+}  // namespace
+
+void Run(const UpsertCommand& command, Session& session) {
+  ModelInput input(session.Check(session.client().GetModel(command.model_id)), command.input,
+                   session);
+  std::unordered_set<std::string> seen;
+  RowErrorTally unplaced;
+  size_t stored = 0;
+  size_t replaced = 0;
+  size_t documents = 0;
+  bool has_sent_many = false;
+  try {
+    while (input.NextBatch(kRowsPerBatch)) {
+      InputBatch& batch = input.batch();
+      NameDocuments(command, batch, seen);
+      has_sent_many = seen.size() > 1;
+      const v1::UpsertResponse reply =
+          session.Check(session.client().Upsert(command.model_id, batch.all()));
+      for (const v1::RowError& error : reply.row_errors())
+        unplaced.Add(batch.IdOf(error.row()), error);
+      stored += batch.records.size();
+      replaced += reply.replaced();
+      documents = reply.documents();
+    }
+  } catch (const Failure& failure) {
+    if (!has_sent_many) throw;
+    throw Failure("{}. Earlier rows may be stored; it is safe to send them all again",
+                  failure.what());
+  }
+  session.messages().Note(input.Summary());
+  session.messages().Note(fmt::format("Added {} and replaced {}. Model {} has {}.",
+                                      stored - replaced, replaced, Quoted(command.model_id),
+                                      Counted(documents, "document")));
+  unplaced.Warn("went in, but found no place in the map", session.messages());
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,114 @@
+#include "client/cli/input/file_readers.h"
+
+#include <absl/strings/ascii.h>
+
+#include <utility>
+
+#include "client/cli/failure.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+class WholeFileReader final : public Reader {
+ public:
+  WholeFileReader(ByteStream& stream, bool is_image, std::string id)
+      : stream_(stream), is_image_(is_image), id_(std::move(id)) {}
+
+  bool Next(std::vector<float>& /*values*/, v1::Record& record) override {
+    if (std::exchange(done_, true)) return false;
+    ReadWholeFile(stream_, is_image_, record);
+    if (IsUtf8(id_)) record.set_id(id_);
+    return true;
+  }
+
+  std::string Describe() const override {
+    return is_image_ ? "the whole file"
+                     : "the whole file, as neither --lines nor --text-column is set";
+  }
+
+ private:
+  ByteStream& stream_;
+  bool is_image_;
+  std::string id_;
+  bool done_ = false;
+};
+
+class LinesReader final : public Reader {
+ public:
+  explicit LinesReader(ByteStream& stream) : stream_(stream) {}
+
+  bool Next(std::vector<float>& /*values*/, v1::Record& record) override {
+    Line line;
+    do {
+      if (!stream_.ReadLine(line)) return false;
+    } while (absl::StripAsciiWhitespace(line.text).empty());
+    if (!IsUtf8(line.text)) throw Failure("line {} {}", line.number, kNotUtf8);
+    record.set_text(std::move(line.text));
+    return true;
+  }
+
+  std::string Describe() const override { return "one a line"; }
+
+ private:
+  ByteStream& stream_;
+};
+
+class ArgumentsReader final : public Reader {
+ public:
+  explicit ArgumentsReader(std::vector<std::string> texts) : texts_(std::move(texts)) {}
+
+  bool Next(std::vector<float>& /*values*/, v1::Record& record) override {
+    if (next_ == texts_.size()) return false;
+    if (!IsUtf8(texts_[next_])) throw Failure("{} is not UTF-8", Quoted(texts_[next_]));
+    record.set_text(texts_[next_++]);
+    return true;
+  }
+
+  std::string Describe() const override { return "as typed"; }
+
+ private:
+  std::vector<std::string> texts_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+bool BeginsAsImage(std::string_view start) {
+  if (start.starts_with("\x89PNG") || start.starts_with("\xFF\xD8\xFF")) return true;
+  // A table's first cell may be P5 too, so the size or a comment must follow on a line of its own,
+  // or else the pixels must be binary.
+  if (!start.starts_with('P') || start.find_first_of("2356") != 1) return false;
+  const size_t next = start.find_first_not_of(" \t\r\n", 2);
+  if (next == 2 || next == std::string_view::npos) return false;
+  if (start[next] != '#' && !absl::ascii_isdigit(start[next])) return false;
+  return start[2] == '\n' || start[2] == '\r' || !IsUtf8(start);
+}
+
+void ReadWholeFile(ByteStream& stream, bool is_image, v1::Record& record) {
+  constexpr size_t kMaxBytes = 256 << 20;
+  std::string_view bytes = stream.Read(kMaxBytes + 1);
+  if (bytes.size() > kMaxBytes) throw Failure("it is larger than 256 MiB");
+  if (is_image) {
+    record.set_image(std::string(bytes));
+    return;
+  }
+  if (!IsUtf8(bytes) || bytes.find('\0') != std::string_view::npos)
+    throw Failure("it {}", kNotUtf8);
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  record.set_text(std::string(bytes));
+}
+
+std::unique_ptr<Reader> MakeWholeFileReader(ByteStream& stream, bool is_image, std::string id) {
+  return std::make_unique<WholeFileReader>(stream, is_image, std::move(id));
+}
+
+std::unique_ptr<Reader> MakeLinesReader(ByteStream& stream) {
+  return std::make_unique<LinesReader>(stream);
+}
+
+std::unique_ptr<Reader> MakeArgumentsReader(std::vector<std::string> texts) {
+  return std::make_unique<ArgumentsReader>(std::move(texts));
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,173 @@
+#include "client/cli/input/folder_reader.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <tuple>
+
+#include "client/cli/failure.h"
+#include "client/cli/input/file_readers.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum class FileKind : uint8_t { kImage, kText, kStray };
+
+struct File {
+  std::string id;
+  FileKind kind;
+};
+
+// What operating systems and archivers leave behind. Nobody needs to hear of it.
+bool IsClutter(const fs::path& path) {
+  const std::string name = absl::AsciiStrToLower(path.filename().string());
+  return name.starts_with('.') || name == "__macosx" || name == "thumbs.db" ||
+         name == "desktop.ini";
+}
+
+FileKind KindOfFile(const fs::path& path, const std::string& encoding) {
+  using Words = std::set<std::string>;
+  static const Words kImages = absl::StrSplit(".png .jpg .jpeg .pgm .ppm .pnm", ' ');
+  static const Words kNeither = absl::StrSplit(
+      ".bmp .doc .docx .gif .heic .npy .odt .pdf .svg .tar .tif .tiff .webp .xls .xlsx .zip", ' ');
+  static const Words kAboutTheFolder = absl::StrSplit("copying licence license readme", ' ');
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  if (!fs::is_regular_file(path) || kNeither.contains(extension)) return FileKind::kStray;
+  if (kImages.contains(extension)) return FileKind::kImage;
+  if (kAboutTheFolder.contains(absl::AsciiStrToLower(path.stem().string())))
+    return FileKind::kStray;
+  ByteStream stream(path);
+  const std::string_view start = stream.Peek(1024);
+  if (BeginsAsImage(start)) return FileKind::kImage;
+  // UTF-16 has zero bytes too. It is a text, and reading it will ask for --encoding.
+  const bool may_be_wide = extension == ".txt" || start.starts_with("\xFF\xFE") ||
+                           start.starts_with("\xFE\xFF") ||
+                           absl::AsciiStrToLower(encoding).starts_with("u");
+  return may_be_wide || start.find('\0') == std::string_view::npos ? FileKind::kText
+                                                                   : FileKind::kStray;
+}
+
+template <typename Work>
+auto InFile(const std::string& id, const Work& work) {
+  try {
+    return work();
+  } catch (const Failure& failure) {
+    throw Failure("{}: {}", Printable(id), failure.what());
+  }
+}
+
+std::vector<File> ListFiles(const fs::path& root, const std::string& encoding) try {
+  std::vector<File> files;
+  for (fs::recursive_directory_iterator at(root, fs::directory_options::follow_directory_symlink);
+       at != fs::recursive_directory_iterator(); ++at) {
+    if (IsClutter(at->path())) {
+      at.disable_recursion_pending();
+    } else if (!at->is_directory()) {
+      const std::string id = at->path().lexically_relative(root).generic_string();
+      files.push_back({id, InFile(id, [&] { return KindOfFile(at->path(), encoding); })});
+    }
+  }
+  std::ranges::sort(files, IsNaturallyBefore, &File::id);
+  return files;
+} catch (const fs::filesystem_error& error) {
+  throw Failure("{}: {}", Printable(error.path1().string()), error.code().message());
+}
+
+class FolderReader final : public Reader {
+ public:
+  FolderReader(const InputOptions& options, v1::InputKind expected)
+      : root_(options.path), encoding_(options.encoding) {
+    const std::vector<File> files = ListFiles(root_, encoding_);
+    const auto images = std::ranges::count(files, FileKind::kImage, &File::kind);
+    const auto texts = std::ranges::count(files, FileKind::kText, &File::kind);
+    of_images_ = expected == v1::INPUT_KIND_IMAGE  ? images > 0
+                 : expected == v1::INPUT_KIND_TEXT ? texts == 0
+                                                   : images >= texts;
+    for (const File& file : files) {
+      const bool is_wanted = file.kind == (of_images_ ? FileKind::kImage : FileKind::kText);
+      (is_wanted ? ids_ : strays_).push_back(file.id);
+    }
+    if (ids_.empty()) {
+      throw Failure("the folder has no texts, and no PNG, JPEG, PGM or PPM images{}", Strays());
+    }
+  }
+
+  bool Next(std::vector<float>& /*values*/, v1::Record& record) override {
+    if (next_ == ids_.size()) return false;
+    const std::string& id = ids_[next_++];
+    InFile(id, [&] {
+      if (!IsUtf8(id)) throw Failure("its name is not UTF-8; rename it");
+      ByteStream stream(root_ / id);
+      if (!of_images_) stream.DecodeFrom(encoding_);
+      ReadWholeFile(stream, of_images_, record);
+    });
+    record.set_id(id);
+    if (const size_t slash = id.find('/'); slash != std::string::npos) {
+      record.set_label(id.substr(0, slash));
+    }
+    return true;
+  }
+
+  std::string Describe() const override { return "a folder" + Strays(); }
+
+  std::optional<double> fraction_read() const override {
+    return static_cast<double>(next_) / static_cast<double>(ids_.size());
+  }
+
+ private:
+  std::string Strays() const {
+    constexpr size_t kNamed = 3;
+    if (strays_.empty()) return "";
+    std::string names;
+    for (size_t i = 0; i < std::min(strays_.size(), kNamed); ++i) {
+      names += (i == 0 ? "" : ", ") + Quoted(strays_[i]);
+    }
+    return fmt::format(", skipped {} ({}{})", Counted(strays_.size(), "other file"), names,
+                       strays_.size() > kNamed ? ", ..." : "");
+  }
+
+  fs::path root_;
+  std::string encoding_;
+  bool of_images_ = false;
+  std::vector<std::string> ids_;
+  std::vector<std::string> strays_;
+  size_t next_ = 0;
+};
+
+// Takes a run of digits or one other byte from the front. The results compare in natural order.
+std::tuple<unsigned char, size_t, std::string_view> TakeToken(std::string_view& rest) {
+  const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  if (digits == 0) {
+    const char byte = rest[0];
+    rest.remove_prefix(1);
+    return {byte == '/' ? '\0' : byte, 0, ""};  // So that a folder's files stay together.
+  }
+  const size_t zeros = std::min(rest.find_first_not_of('0'), digits);
+  const std::string_view number = rest.substr(zeros, digits - zeros);
+  rest.remove_prefix(digits);
+  return {'0', number.size(), number};
+}
+
+}  // namespace
+
+std::unique_ptr<Reader> MakeFolderReader(const InputOptions& options, v1::InputKind expected) {
+  return std::make_unique<FolderReader>(options, expected);
+}
+
+bool IsNaturallyBefore(std::string_view a, std::string_view b) {
+  std::string_view rest_of_a = a;
+  std::string_view rest_of_b = b;
+  while (!rest_of_a.empty() && !rest_of_b.empty()) {
+    const auto order = TakeToken(rest_of_a) <=> TakeToken(rest_of_b);
+    if (std::is_neq(order)) return std::is_lt(order);
+  }
+  return rest_of_a.empty() && (!rest_of_b.empty() || a < b);
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,111 @@
+// Sends a batch of any size as several calls, and joins their replies.
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <future>
+#include <thread>
+#include <type_traits>
+#include <utility>
+
+#include "client/cpp/wire.h"
+#include "lowdim/v1/documents.pb.h"
+
+namespace lowdim::client {
+
+struct ChunkRules {
+  size_t max_rows = 1024;      // Keeps a chunk's reply small.
+  size_t calls_in_flight = 3;  // So that the server works while bytes travel.
+};
+
+// `first_row` is where the chunk begins among the rows of `whole`.
+template <typename Response>
+absl::Status AppendReply(Response& whole, absl::StatusOr<Response> chunk, size_t first_row) {
+  if (first_row > 0 && absl::StartsWith(chunk.status().message(), "records[")) {
+    return {chunk.status().code(),
+            absl::StrCat(chunk.status().message(), " (counting from row ", first_row, ")")};
+  }
+  if (!chunk.ok()) return chunk.status();
+  if constexpr (std::is_same_v<Response, v1::UpsertResponse>) {
+    chunk->set_replaced(whole.replaced() + chunk->replaced());
+  } else if (first_row > 0 && chunk->version() != whole.version()) {
+    return absl::AbortedError("the model was replaced during the query; try again");
+  }
+  for (v1::RowError& error : *chunk->mutable_row_errors()) error.set_row(first_row + error.row());
+  if constexpr (requires { chunk->packed(); }) {
+    if (chunk->has_packed()) {  // Merging would replace the bytes.
+      whole.mutable_packed()->mutable_data()->append(chunk->packed().data());
+      chunk->mutable_packed()->clear_data();
+    }
+  }
+  whole.MergeFrom(*chunk);
+  return absl::OkStatus();
+}
+
+inline bool IsOverload(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) && absl::StrContains(status.message(), "--max-calls");
+}
+
+// A call that was turned away has changed nothing. This waits up to 2.5 s in all.
+template <typename Request, typename Call>
+auto CallPatiently(const Request& request, const Call& call) -> decltype(call(request)) {
+  auto reply = call(request);
+  for (int pause_ms = 10; pause_ms <= 1280 && IsOverload(reply.status()); pause_ms *= 2) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+    reply = call(request);
+  }
+  return reply;
+}
+
+// The server's limits are not known here, nor is the size of a reply, so a chunk that is refused
+// as too large goes again in halves.
+template <typename Request, typename Call>
+auto SendChunk(const Request& settings, const Batch& chunk, const Call& call)
+    -> decltype(call(settings)) {
+  Request request = settings;
+  Fill(chunk, request);
+  auto reply = CallPatiently(request, call);
+  const bool too_large = absl::IsResourceExhausted(reply.status()) && !IsOverload(reply.status());
+  if (!too_large || chunk.size() < 2) return reply;
+  const size_t half = chunk.size() / 2;
+  reply = SendChunk(settings, chunk.Slice(0, half), call);
+  if (!reply.ok()) return reply;
+  absl::Status status =
+      AppendReply(*reply, SendChunk(settings, chunk.Slice(half, chunk.size()), call), half);
+  if (!status.ok()) return status;
+  return reply;
+}
+
+// `call` sends one request.
+template <typename Request, typename Call>
+auto CallInChunks(const Request& settings, const Batch& batch, const ChunkRules& rules,
+                  const Call& call) -> decltype(call(settings)) {
+  using Reply = decltype(call(settings));
+  if (absl::Status shape = CheckShape(batch); !shape.ok()) return shape;
+  const std::vector<Batch> chunks = CutIntoChunks(batch, rules.max_rows);
+  if (chunks.empty()) return CallPatiently(settings, call);
+  if (chunks.size() == 1) return SendChunk(settings, batch, call);
+
+  typename Reply::value_type whole;
+  std::deque<std::future<Reply>> in_flight;
+  size_t sent = 0;
+  size_t first_row = 0;
+  for (const Batch& chunk : chunks) {
+    for (; sent < chunks.size() && in_flight.size() < rules.calls_in_flight; ++sent) {
+      in_flight.push_back(std::async(
+          std::launch::async, [&, sent] { return SendChunk(settings, chunks[sent], call); }));
+    }
+    absl::Status status = AppendReply(whole, in_flight.front().get(), first_row);
+    if (!status.ok()) return status;
+    in_flight.pop_front();
+    first_row += chunk.size();
+  }
+  return whole;
+}
+
+}  // namespace lowdim::client

@@ -1,0 +1,63 @@
+// The channel behind a Client, and the shapes of call that its methods share.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/cpp/chunked_call.h"
+#include "client/cpp/client.h"
+#include "lowdim/v1/service.grpc.pb.h"
+
+namespace lowdim::client {
+
+using Stub = v1::LowdimService::Stub;
+
+class Client::Connection {
+ public:
+  template <typename Request, typename Response>
+  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+
+  Connection(const std::string& address, const ClientOptions& options);
+
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  Stub& stub() const { return *stub_; }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(Method<Request, Response> method, const Request& request) const {
+    grpc::ClientContext context;
+    if (options_.timeout) {
+      context.set_deadline(std::chrono::system_clock::now() + *options_.timeout);
+    }
+    Response response;
+    const grpc::Status status = (stub().*method)(&context, request, &response);
+    if (!status.ok()) return FromGrpc(status);
+    return response;
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> CallInChunks(Method<Request, Response> method, const Request& settings,
+                                        const Batch& batch, const ChunkRules& rules = {}) const {
+    return client::CallInChunks(settings, batch, rules,
+                                [&](const Request& request) { return Call(method, request); });
+  }
+
+  // `take` is given each page.
+  template <typename Request, typename Response, typename Take>
+  absl::Status List(Method<Request, Response> method, Request request, const Take& take) const {
+    while (true) {
+      const absl::StatusOr<Response> page = Call(method, request);
+      if (!page.ok()) return page.status();
+      take(*page);
+      if (page->next_page_token().empty()) return absl::OkStatus();
+      request.set_page_token(page->next_page_token());
+    }
+  }
+
+ private:
+  ClientOptions options_;
+  std::shared_ptr<grpc::Channel> channel_;
+  std::unique_ptr<Stub> stub_;
+};
+
+}  // namespace lowdim::client

@@ -1,0 +1,81 @@
+#include "client/cpp/connection.h"
+
+namespace lowdim::client {
+namespace {
+
+template <typename Request>
+Request About(const std::string& job_id) {
+  Request request;
+  request.set_job_id(job_id);
+  return request;
+}
+
+template <typename Response>
+absl::StatusOr<v1::Job> JobIn(const absl::StatusOr<Response>& reply) {
+  if (!reply.ok()) return reply.status();
+  return reply->job();
+}
+
+absl::StatusOr<v1::Job> Succeeded(absl::StatusOr<v1::Job> job, const Client& client) {
+  if (job.ok()) job = client.WatchJob(job->id());
+  if (job.ok() && !StatusOf(*job).ok()) return StatusOf(*job);
+  return job;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Job> Client::Fit(const v1::FitHeader& header, const Batch& batch) const {
+  FitStream stream = StartFit(header);
+  stream.Add(batch).IgnoreError();  // Commit returns it.
+  return Succeeded(stream.Commit(), *this);
+}
+
+FitStream Client::StartFit(const v1::FitHeader& header) const {
+  return {connection_->channel(), header};
+}
+
+absl::StatusOr<v1::Job> Client::Refit(const v1::RefitRequest& request) const {
+  return Succeeded(StartRefit(request), *this);
+}
+
+absl::StatusOr<v1::Job> Client::StartRefit(const v1::RefitRequest& request) const {
+  return JobIn(connection_->Call(&Stub::Refit, request));
+}
+
+absl::StatusOr<v1::Job> Client::WatchJob(const std::string& job_id,
+                                         const JobObserver& observe) const {
+  grpc::ClientContext context;
+  const auto stream = connection_->stub().WatchJob(&context, About<v1::WatchJobRequest>(job_id));
+  v1::Job job;
+  for (v1::WatchJobResponse update; stream->Read(&update);) {
+    job = update.job();
+    if (observe) observe(job);
+  }
+  if (const grpc::Status status = stream->Finish(); !status.ok()) return FromGrpc(status);
+  return job;
+}
+
+absl::StatusOr<v1::Job> Client::GetJob(const std::string& job_id) const {
+  return JobIn(connection_->Call(&Stub::GetJob, About<v1::GetJobRequest>(job_id)));
+}
+
+absl::StatusOr<v1::Job> Client::CancelJob(const std::string& job_id) const {
+  return JobIn(connection_->Call(&Stub::CancelJob, About<v1::CancelJobRequest>(job_id)));
+}
+
+absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& model_id) const {
+  v1::ListJobsRequest request;
+  request.set_model_id(model_id);
+  std::vector<v1::Job> jobs;
+  absl::Status status = connection_->List(&Stub::ListJobs, request, [&](const auto& page) {
+    jobs.insert(jobs.end(), page.jobs().begin(), page.jobs().end());
+  });
+  if (!status.ok()) return status;
+  return jobs;
+}
+
+absl::Status StatusOf(const v1::Job& job) {
+  return {static_cast<absl::StatusCode>(job.error().code()), job.error().message()};
+}
+
+}  // namespace lowdim::client

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/feature_rows.h"
+#include "core/base/status.h"
+#include "core/features/input.h"
+#include "core/features/metric.h"
+#include "core/features/text/term_counts.h"
+
+namespace lowdim {
+
+// What a featurizer makes of one input.
+struct Features {
+  std::vector<float> dense;
+  std::vector<SparseEntry> sparse;
+  TermCounts terms;  // Of a text: all of them, in the vocabulary or not.
+
+  FeatureRow row() const { return dense.empty() ? FeatureRow(sparse) : FeatureRow(dense); }
+};
+
+// An error for one input is of two sorts. INVALID_ARGUMENT says that the input is malformed, such
+// as a damaged image. Any other says that it is well formed but has no answer.
+inline bool IsMalformed(const Status& status) { return absl::IsInvalidArgument(status); }
+
+// Turns inputs of one kind into feature rows, whose Euclidean distances follow the metric and are
+// safe in single precision. Immutable, and so thread-safe.
+class Featurizer {
+ public:
+  virtual ~Featurizer() = default;
+
+  virtual InputKind kind() const = 0;
+  virtual Metric metric() const = 0;
+  // Columns in a feature row. A sparse vector that came after the fit may reach past them.
+  virtual size_t size() const = 0;
+  // One for each column, or none.
+  virtual std::span<const std::string> names() const { return {}; }
+
+  // A text's terms are filled in even if it has no answer.
+  virtual Status Apply(Input input, Features& features) const = 0;
+  // Back to the units of the input, in place. Under cosine only the direction is known.
+  virtual void Invert(std::span<float> features) const = 0;
+  // Features are this many times farther apart than their inputs.
+  virtual double scale() const { return 1; }
+
+  virtual void Save(SectionWriter& writer) const = 0;
+};
+
+}  // namespace lowdim

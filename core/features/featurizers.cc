@@ -1,0 +1,151 @@
+#include "core/features/featurizers.h"
+
+#include <utility>
+
+#include "core/base/finite.h"
+#include "core/base/groups.h"
+#include "core/features/image/image_featurizer.h"
+#include "core/features/sparse_featurizer.h"
+#include "core/features/text/text_featurizer.h"
+#include "core/features/vector_featurizer.h"
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim {
+namespace {
+
+// Fills in the rows of `fitted`, and returns the featurizer that made them.
+StatusOr<VectorFeaturizer> FitDense(Matrix<float> vectors, Metric metric, FittedFeatures& fitted,
+                                    const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer,
+                          VectorFeaturizer::Fit(vectors.view(), metric, context.Part(0, 0.3)));
+  LOWDIM_RETURN_IF_ERROR(
+      context.Part(0.3, 0.7).ParallelFor(vectors.rows(), 1024, [&](size_t begin, size_t end) {
+        for (size_t i = begin; i < end; ++i) {
+          if (!featurizer.Scale(vectors[i], vectors[i]).ok()) fitted.row_of[i] = kNone;
+        }
+      }));
+  fitted.rows = RowStore::Distinct(std::move(vectors), fitted.row_of);
+  return featurizer;
+}
+
+// `apply(i, row)` writes the features of input i.
+template <typename Apply>
+Status CollectSparse(const Apply& apply, FittedFeatures& fitted, const Context& context) {
+  std::vector<std::vector<SparseEntry>> entries(fitted.row_of.size());
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(entries.size(), 256, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      if (!apply(i, entries[i]).ok()) fitted.row_of[i] = kNone;
+    }
+  }));
+  const std::vector<FeatureRow> rows(entries.begin(), entries.end());
+  fitted.rows = RowStore::Distinct(rows, true, fitted.featurizer->size(), fitted.row_of);
+  return OkStatus();
+}
+
+Status FitVectors(InputList inputs, Metric metric, FittedFeatures& fitted, const Context& context) {
+  Matrix<float> vectors = std::move(inputs).TakeVectors();
+  if (const std::optional<size_t> at = FindNonFinite(vectors.view().values())) {
+    return InvalidArgument("records[{}].vector[{}] is {}; values must be finite",
+                           *at / vectors.cols(), *at % vectors.cols(), vectors.values()[*at]);
+  }
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer,
+                          FitDense(std::move(vectors), metric, fitted, context));
+  fitted.featurizer = std::make_unique<VectorFeaturizer>(std::move(featurizer));
+  return OkStatus();
+}
+
+Status FitSparse(const InputList& inputs, Metric metric, FittedFeatures& fitted,
+                 const Context& context) {
+  const SparseFeaturizer featurizer = SparseFeaturizer::Fit(inputs, metric);
+  fitted.featurizer = std::make_unique<SparseFeaturizer>(featurizer);
+  return CollectSparse(
+      [&](size_t i, auto& row) { return featurizer.Scale(inputs[i].sparse(), row); }, fitted,
+      context);
+}
+
+Status FitTexts(const InputList& texts, Metric metric, FittedFeatures& fitted,
+                const Context& context) {
+  const TextOptions options = Resolve(fitted.spec.text.value_or(TextOptions()));
+  fitted.spec.text = options;
+  LOWDIM_ASSIGN_OR_RETURN(
+      auto owned, TextFeaturizer::Fit(texts, options, metric, fitted.terms, context.Part(0, 0.9)));
+  const TextFeaturizer& featurizer = *owned;
+  fitted.featurizer = std::move(owned);
+  return CollectSparse([&](size_t i, auto& row) { return featurizer.Weigh(fitted.terms[i], row); },
+                       fitted, context.Part(0.9, 1));
+}
+
+Status FitImages(const Records& images, Metric metric, FittedFeatures& fitted, MemoryBudget& memory,
+                 const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(const ImageShape shape,
+                          ChooseShape(fitted.spec.image.value_or(ImageOptions()), images));
+  fitted.spec.image = {.width = shape.width, .height = shape.height, .color = shape.color};
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(images.size() * shape.values() * sizeof(float)));
+  LOWDIM_ASSIGN_OR_RETURN(Matrix<float> pixels, DecodeAll(images, shape, context.Part(0, 0.9)));
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer scaler,
+                          FitDense(std::move(pixels), metric, fitted, context.Part(0.9, 1)));
+  fitted.featurizer = std::make_unique<ImageFeaturizer>(shape, std::move(scaler));
+  return OkStatus();
+}
+
+template <typename Kind>
+StatusOr<std::unique_ptr<Featurizer>> Load(SectionReader& reader) {
+  LOWDIM_ASSIGN_OR_RETURN(Kind featurizer, Kind::Load(reader));
+  return std::make_unique<Kind>(std::move(featurizer));
+}
+
+}  // namespace
+
+Status Validate(const FeatureSpec& spec) {
+  if (spec.text) LOWDIM_RETURN_IF_ERROR(Validate(*spec.text));
+  return spec.image ? Validate(*spec.image) : OkStatus();
+}
+
+Status CheckInputKind(const FeatureSpec& spec, InputKind kind) {
+  const bool stray_text = spec.text && kind != InputKind::kText;
+  if (!stray_text && !(spec.image && kind != InputKind::kImage)) return OkStatus();
+  return InvalidArgument("spec.{0} applies only to {0}s, and these records have {1} inputs",
+                         stray_text ? "text" : "image", NameOf(kind));
+}
+
+StatusOr<FittedFeatures> FitFeatures(Records& records, const FeatureSpec& spec,
+                                     MemoryBudget& memory, const Context& context) {
+  const InputKind kind = records.inputs.kind();
+  LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec, kind));
+  const Metric metric =
+      spec.metric.value_or(kind == InputKind::kText ? Metric::kCosine : Metric::kEuclidean);
+  FittedFeatures fitted{.spec = spec, .row_of = std::vector<RowId>(records.size())};
+  fitted.spec.metric = metric;
+  switch (kind) {
+    case InputKind::kVector:
+      LOWDIM_RETURN_IF_ERROR(
+          FitVectors(std::exchange(records.inputs, InputList()), metric, fitted, context));
+      break;
+    case InputKind::kSparse:
+      LOWDIM_RETURN_IF_ERROR(FitSparse(records.inputs, metric, fitted, context));
+      break;
+    case InputKind::kText:
+      LOWDIM_RETURN_IF_ERROR(FitTexts(records.inputs, metric, fitted, context));
+      break;
+    case InputKind::kImage:
+      LOWDIM_RETURN_IF_ERROR(FitImages(records, metric, fitted, memory, context));
+      break;
+  }
+  return fitted;
+}
+
+void SaveFeaturizer(const Featurizer& featurizer, SectionWriter& writer) {
+  writer.WriteEnum("input.kind", featurizer.kind());
+  featurizer.Save(writer);
+}
+
+StatusOr<std::unique_ptr<Featurizer>> LoadFeaturizer(SectionReader& reader) {
+  LOWDIM_ASSIGN_OR_RETURN(const InputKind kind, reader.ReadEnum("input.kind", InputKind::kImage));
+  if (kind == InputKind::kVector) return Load<VectorFeaturizer>(reader);
+  if (kind == InputKind::kSparse) return Load<SparseFeaturizer>(reader);
+  if (kind == InputKind::kText) return TextFeaturizer::Load(reader);
+  return Load<ImageFeaturizer>(reader);
+}
+
+}  // namespace lowdim

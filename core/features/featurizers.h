@@ -1,0 +1,47 @@
+// The list of featurizers: one for each kind of input.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/memory_budget.h"
+#include "core/features/featurizer.h"
+#include "core/features/image/image_options.h"
+#include "core/features/records.h"
+#include "core/features/row_store.h"
+#include "core/features/text/text_options.h"
+
+namespace lowdim {
+
+struct FeatureSpec {
+  // By default, cosine for texts and Euclidean for the rest.
+  std::optional<Metric> metric = std::nullopt;
+  // Each may be set only for its kind of input.
+  std::optional<TextOptions> text = std::nullopt;
+  std::optional<ImageOptions> image = std::nullopt;
+};
+
+// What can be checked before the data is seen, and once its kind is known.
+Status Validate(const FeatureSpec& spec);
+Status CheckInputKind(const FeatureSpec& spec, InputKind kind);
+
+struct FittedFeatures {
+  FeatureSpec spec;  // With every default resolved.
+  std::unique_ptr<Featurizer> featurizer;
+  RowStore rows;
+  std::vector<RowId> row_of;      // By input, or kNone for one with no features.
+  std::vector<TermCounts> terms;  // By input, for texts.
+};
+
+// Fits a featurizer to at least one input, and applies it to them all. Dense vectors are taken from
+// `records`, so that their memory holds the features.
+StatusOr<FittedFeatures> FitFeatures(Records& records, const FeatureSpec& spec,
+                                     MemoryBudget& memory, const Context& context);
+
+void SaveFeaturizer(const Featurizer& featurizer, SectionWriter& writer);
+StatusOr<std::unique_ptr<Featurizer>> LoadFeaturizer(SectionReader& reader);
+
+}  // namespace lowdim

@@ -1,0 +1,79 @@
+#include "core/features/image/image_featurizer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/features/image/decoder.h"
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim {
+namespace {
+
+using Size = std::pair<size_t, size_t>;
+
+Size Shrunk(Size size) {
+  constexpr size_t kDefaultPixels = 4096;
+  const auto [width, height] = size;
+  if (width * height <= kDefaultPixels) return size;
+  const double factor = std::sqrt(kDefaultPixels / static_cast<double>(width * height));
+  const auto side = [&](size_t length) {
+    constexpr double kRounding = 1e-9;
+    return std::clamp(static_cast<size_t>(factor * length + kRounding), size_t{1}, kDefaultPixels);
+  };
+  return {side(width), side(height)};
+}
+
+}  // namespace
+
+StatusOr<ImageFeaturizer> ImageFeaturizer::Load(SectionReader& reader) {
+  ImageShape shape;
+  LOWDIM_ASSIGN_OR_RETURN(shape.width, reader.ReadValue<size_t>("image.width", 1, kMaxImageSide));
+  LOWDIM_ASSIGN_OR_RETURN(shape.height, reader.ReadValue<size_t>("image.height", 1, kMaxImageSide));
+  LOWDIM_ASSIGN_OR_RETURN(shape.color, reader.ReadEnum("image.color", true));
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer scaler, VectorFeaturizer::Load(reader));
+  if (scaler.size() != shape.values()) return reader.Damaged("does not fit the images");
+  return ImageFeaturizer(shape, std::move(scaler));
+}
+
+void ImageFeaturizer::Save(SectionWriter& writer) const {
+  writer.WriteValue("image.width", shape_.width);
+  writer.WriteValue("image.height", shape_.height);
+  writer.WriteEnum("image.color", shape_.color);
+  scaler_.Save(writer);
+}
+
+Status ImageFeaturizer::Apply(Input input, Features& features) const {
+  features.dense.resize(size());
+  LOWDIM_RETURN_IF_ERROR(DecodeImage(input.bytes(), shape_, features.dense));
+  return scaler_.Scale(features.dense, features.dense);
+}
+
+StatusOr<ImageShape> ChooseShape(const ImageOptions& options, const Records& images) {
+  std::map<Size, size_t> count_of;
+  bool any_color = false;
+  LOWDIM_RETURN_IF_ERROR(ForEachRecord(images, Context(), [&](size_t i) {
+    LOWDIM_ASSIGN_OR_RETURN(const StoredImage image, InspectImage(images.inputs[i].bytes()));
+    ++count_of[image.transposed() ? Size(image.height, image.width)
+                                  : Size(image.width, image.height)];
+    any_color = any_color || image.color;
+    return OkStatus();
+  }));
+  const auto [width, height] = Shrunk(
+      std::ranges::max_element(count_of, {}, [](const auto& one) { return one.second; })->first);
+  return ImageShape{.width = options.width.value_or(width),
+                    .height = options.height.value_or(height),
+                    .color = options.color.value_or(any_color)};
+}
+
+StatusOr<Matrix<float>> DecodeAll(const Records& images, const ImageShape& shape,
+                                  const Context& context) {
+  Matrix<float> pixels(images.size(), shape.values());
+  LOWDIM_RETURN_IF_ERROR(ForEachRecord(images, context, [&](size_t i) {
+    return DecodeImage(images.inputs[i].bytes(), shape, pixels[i]);
+  }));
+  return pixels;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <utility>
+
+#include "core/features/image/image_options.h"
+#include "core/features/records.h"
+#include "core/features/vector_featurizer.h"
+
+namespace lowdim {
+
+// Decodes an image to the model's shape, and treats its pixels as a dense vector.
+class ImageFeaturizer final : public Featurizer {
+ public:
+  ImageFeaturizer(const ImageShape& shape, VectorFeaturizer scaler)
+      : shape_(shape), scaler_(std::move(scaler)) {}
+
+  static StatusOr<ImageFeaturizer> Load(SectionReader& reader);
+  void Save(SectionWriter& writer) const override;
+
+  InputKind kind() const override { return InputKind::kImage; }
+  Metric metric() const override { return scaler_.metric(); }
+  size_t size() const override { return scaler_.size(); }
+  double scale() const override { return scaler_.scale(); }
+
+  Status Apply(Input input, Features& features) const override;
+  void Invert(std::span<float> features) const override { scaler_.Invert(features); }
+
+ private:
+  ImageShape shape_;
+  VectorFeaturizer scaler_;
+};
+
+// Fills in the options' defaults from the headers of the training images.
+StatusOr<ImageShape> ChooseShape(const ImageOptions& options, const Records& images);
+
+// A row of pixels for each image.
+StatusOr<Matrix<float>> DecodeAll(const Records& images, const ImageShape& shape,
+                                  const Context& context);
+
+}  // namespace lowdim

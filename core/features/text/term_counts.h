@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace lowdim {
+
+// A term goes by the XXH3-64 hash of its UTF-8, so that terms need no shared dictionary. Among ten
+// million terms, the chance that any two collide is three in a million.
+using TermId = uint64_t;
+
+struct TermCount {
+  TermId term;
+  uint64_t count;
+
+  friend bool operator==(const TermCount&, const TermCount&) = default;
+};
+
+// The terms of one text, in ascending order.
+using TermCounts = std::vector<TermCount>;
+
+}  // namespace lowdim

@@ -1,0 +1,138 @@
+#include "core/features/text/text_featurizer.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include "core/features/scaling.h"
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim {
+namespace {
+
+struct Usage {
+  std::string_view name;
+  uint64_t count = 0;
+  uint64_t texts = 0;
+};
+
+std::vector<Usage> MostFrequent(std::span<const TermCounts> texts, const TermNames& names,
+                                size_t wanted) {
+  absl::flat_hash_map<TermId, Usage> usage_of;
+  for (const TermCounts& text : texts) {
+    for (const auto& [term, count] : text) {
+      Usage& usage = usage_of[term];
+      usage.count += count;
+      ++usage.texts;
+    }
+  }
+  std::vector<Usage> all;
+  all.reserve(usage_of.size());
+  for (const auto& [term, usage] : usage_of)
+    all.push_back({names.at(term), usage.count, usage.texts});
+  wanted = std::min(wanted, all.size());
+  std::ranges::partial_sort(all, all.begin() + wanted, [](const Usage& a, const Usage& b) {
+    return std::tie(b.count, a.name) < std::tie(a.count, b.name);
+  });
+  all.resize(wanted);
+  return all;
+}
+
+}  // namespace
+
+TextFeaturizer::TextFeaturizer(const TextOptions& resolved, Metric metric,
+                               std::vector<std::string> vocabulary, std::vector<float> rarity)
+    : options_(resolved),
+      analyzer_(resolved),
+      scaler_(metric, vocabulary.size(), 1),
+      vocabulary_(std::move(vocabulary)),
+      rarity_(std::move(rarity)) {
+  for (uint32_t col = 0; col < vocabulary_.size(); ++col)
+    column_of_[IdOfTerm(vocabulary_[col])] = col;
+}
+
+StatusOr<std::unique_ptr<TextFeaturizer>> TextFeaturizer::Fit(const InputList& texts,
+                                                              const TextOptions& resolved,
+                                                              Metric metric,
+                                                              std::vector<TermCounts>& terms,
+                                                              const Context& context) {
+  const Analyzer analyzer(resolved);
+  terms.resize(texts.size());
+  std::mutex mutex;
+  TermNames names;
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(texts.size(), 64, [&](size_t begin, size_t end) {
+    TermNames met;
+    for (size_t i = begin; i < end; ++i) terms[i] = analyzer.Count(texts[i].bytes(), &met);
+    const std::lock_guard lock(mutex);
+    names.merge(met);
+  }));
+  if (names.empty()) {
+    return InvalidArgument("the texts have no words, only numbers, punctuation and stop words");
+  }
+  std::vector<std::string> vocabulary;
+  std::vector<float> rarity;
+  for (const Usage& usage : MostFrequent(terms, names, resolved.vocabulary_size)) {
+    vocabulary.emplace_back(usage.name);
+    rarity.push_back(static_cast<float>(1 + std::log((1.0 + texts.size()) / (1.0 + usage.texts))));
+  }
+  return std::make_unique<TextFeaturizer>(resolved, metric, std::move(vocabulary),
+                                          std::move(rarity));
+}
+
+StatusOr<std::unique_ptr<TextFeaturizer>> TextFeaturizer::Load(SectionReader& reader) {
+  TextOptions options;
+  LOWDIM_ASSIGN_OR_RETURN(const Metric metric, reader.ReadEnum("input.metric", Metric::kCosine));
+  LOWDIM_ASSIGN_OR_RETURN(options.language, reader.ReadString("text.language"));
+  LOWDIM_ASSIGN_OR_RETURN(options.stem, reader.ReadEnum("text.stem", true));
+  if (!Validate(options).ok()) return reader.Damaged("names a language that is not known");
+  LOWDIM_ASSIGN_OR_RETURN(options.stop_words, reader.ReadStrings("text.stop_words"));
+  LOWDIM_ASSIGN_OR_RETURN(options.weighting,
+                          reader.ReadEnum("text.weighting", TermWeighting::kTfIdf));
+  LOWDIM_ASSIGN_OR_RETURN(auto vocabulary, reader.ReadStrings("text.vocabulary"));
+  LOWDIM_ASSIGN_OR_RETURN(auto rarity, reader.ReadList<float>("text.rarity"));
+  if (vocabulary.empty() || rarity.size() != vocabulary.size()) {
+    return reader.Damaged("does not fit the vocabulary");
+  }
+  return std::make_unique<TextFeaturizer>(Resolve(options), metric, std::move(vocabulary),
+                                          std::move(rarity));
+}
+
+void TextFeaturizer::Save(SectionWriter& writer) const {
+  writer.WriteEnum("input.metric", metric());
+  writer.WriteString("text.language", options_.language);
+  writer.WriteEnum("text.stem", options_.stem == true);
+  writer.WriteStrings("text.stop_words", options_.stop_words.value_or(std::vector<std::string>()));
+  writer.WriteEnum("text.weighting", options_.weighting);
+  writer.WriteStrings("text.vocabulary", vocabulary_);
+  writer.WriteList("text.rarity", rarity_);
+}
+
+Status TextFeaturizer::Apply(Input input, Features& features) const {
+  features.terms = analyzer_.Count(input.bytes());
+  return Weigh(features.terms, features.sparse);
+}
+
+Status TextFeaturizer::Weigh(const TermCounts& terms, std::vector<SparseEntry>& row) const {
+  std::vector<SparseEntry> weights;
+  for (const auto& [term, count] : terms) {
+    const auto known = column_of_.find(term);
+    if (known == column_of_.end()) continue;
+    const uint32_t col = known->second;
+    const double weight = options_.weighting == TermWeighting::kCounts
+                              ? static_cast<double>(count)
+                              : (1 + std::log(count)) * rarity_[col];
+    weights.push_back({col, Narrowed(weight)});
+  }
+  if (weights.empty()) {
+    return Error(StatusCode::kFailedPrecondition, "the text has no word that the map knows");
+  }
+  std::ranges::sort(weights, {}, &SparseEntry::index);
+  return scaler_.Scale(weights, row);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/features/featurizer.h"
+#include "core/features/sparse_featurizer.h"
+#include "core/features/text/analyzer.h"
+
+namespace lowdim {
+
+// Turns a text into a sparse row of term weights. Column j is the j-th most frequent term of the
+// training texts; of equally frequent terms, the first in byte order wins.
+class TextFeaturizer final : public Featurizer {
+ public:
+  // `rarity` is each term's inverse document frequency.
+  TextFeaturizer(const TextOptions& resolved, Metric metric, std::vector<std::string> vocabulary,
+                 std::vector<float> rarity);
+
+  // Also gives the terms of each text, so that none is analysed twice.
+  static StatusOr<std::unique_ptr<TextFeaturizer>> Fit(const InputList& texts,
+                                                       const TextOptions& resolved, Metric metric,
+                                                       std::vector<TermCounts>& terms,
+                                                       const Context& context);
+  static StatusOr<std::unique_ptr<TextFeaturizer>> Load(SectionReader& reader);
+  void Save(SectionWriter& writer) const override;
+
+  InputKind kind() const override { return InputKind::kText; }
+  Metric metric() const override { return scaler_.metric(); }
+  size_t size() const override { return vocabulary_.size(); }
+  std::span<const std::string> names() const override { return vocabulary_; }
+
+  Status Apply(Input input, Features& features) const override;
+  void Invert(std::span<float> features) const override { scaler_.Invert(features); }
+
+  Status Weigh(const TermCounts& terms, std::vector<SparseEntry>& row) const;
+
+ private:
+  TextOptions options_;
+  Analyzer analyzer_;
+  SparseFeaturizer scaler_;
+  std::vector<std::string> vocabulary_;
+  std::vector<float> rarity_;
+  std::unordered_map<TermId, uint32_t> column_of_;
+};
+
+}  // namespace lowdim

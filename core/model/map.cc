@@ -1,0 +1,82 @@
+#include "core/model/map.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/groups.h"
+
+namespace lowdim {
+
+Map::Map(Parts parts, BinaryCoder coder, Metric output_metric, bool always_exact)
+    : parts_(std::move(parts)),
+      rules_(std::make_shared<CorpusRules>(CorpusRules{.kind = parts_.featurizer->kind(),
+                                                       .features = parts_.featurizer->size(),
+                                                       .input_metric = parts_.featurizer->metric(),
+                                                       .input_scale = parts_.featurizer->scale(),
+                                                       .always_exact = always_exact,
+                                                       .dim = parts_.reducer->dim(),
+                                                       .output_metric = output_metric,
+                                                       .coder = std::move(coder)})) {}
+
+Embedding Map::Reduce(const Features& features) const {
+  Query query{.features = features.row(), .stored_row = parts_.rows->Find(features.row())};
+  parts_.reducer->Embed(query);
+  return {.coordinates = std::move(query.coordinates), .novelty = query.novelty};
+}
+
+StatusOr<Embedding> Map::Embed(Input input) const {
+  Features features;
+  LOWDIM_RETURN_IF_ERROR(parts_.featurizer->Apply(input, features));
+  return Reduce(features);
+}
+
+StatusOr<Probe> Map::ProbeFor(Input input, SearchMode mode) const {
+  Probe probe;
+  probe.unplaced = parts_.featurizer->Apply(input, probe.features);
+  if (IsMalformed(probe.unplaced)) return probe.unplaced;
+  if (probe.unplaced.ok() && mode != SearchMode::kInput) {
+    probe.coordinates = Reduce(probe.features).coordinates;
+  }
+  return probe;
+}
+
+StatusOr<PlacedRecords> Map::Place(const Records& records, const Context& context) const {
+  const size_t size = records.size();
+  std::vector<Features> features(size);
+  std::vector<FeatureRow> rows(size);
+  std::vector<Status> unplaced(size);
+  Placements all{.documents = records.documents,
+                 .row_of = std::vector<RowId>(size, kNone),
+                 .coordinates = {size, dim()},
+                 .novelty = std::vector<float>(size)};
+  LOWDIM_RETURN_IF_ERROR(ForEachRecord(records, context, [&](size_t i) {
+    unplaced[i] = parts_.featurizer->Apply(records.inputs[i], features[i]);
+    if (!unplaced[i].ok()) return IsMalformed(unplaced[i]) ? unplaced[i] : OkStatus();
+    const Embedding embedding = Reduce(features[i]);
+    std::ranges::copy(embedding.coordinates, all.coordinates[i].begin());
+    all.novelty[i] = embedding.novelty.value_or(0);
+    all.row_of[i] = 0;
+    rows[i] = features[i].row();
+    return OkStatus();
+  }));
+  for (size_t i = 0; i < size && rules_->holds_texts(); ++i) {
+    all.texts.emplace_back(records.inputs[i].bytes());
+    all.terms.push_back(std::move(features[i].terms));
+  }
+  LOWDIM_RETURN_IF_ERROR(all.SetRows(rows, *rules_, nullptr));
+  return PlacedRecords{std::make_shared<Segment>(std::move(all), *rules_), std::move(unplaced)};
+}
+
+StatusOr<std::vector<float>> Map::Reconstruct(std::span<const float> coordinates) const {
+  constexpr float kFarthest = 1e15F;  // Squares of larger values would overflow.
+  if (std::ranges::any_of(coordinates, [](float value) { return std::abs(value) > kFarthest; })) {
+    return Error(StatusCode::kOutOfRange, "coordinates must lie within {:g} of 0", kFarthest);
+  }
+  std::vector<float> input(input_size());
+  parts_.reducer->reconstructor()->Reconstruct(coordinates, input);
+  parts_.featurizer->Invert(input);
+  return input;
+}
+
+}  // namespace lowdim

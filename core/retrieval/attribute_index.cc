@@ -1,0 +1,83 @@
+#include "core/retrieval/attribute_index.h"
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+
+namespace lowdim {
+
+static_assert(std::numeric_limits<long double>::digits >= 64);
+
+AttributeIndex::AttributeIndex(std::span<const Document> documents) : size_(documents.size()) {
+  for (RowId i = 0; i < size_; ++i) {
+    const Document& document = documents[i];
+    if (!document.label.empty()) {
+      entries_of_field_[std::nullopt].push_back({std::string_view(document.label), i});
+    }
+    for (const auto& [key, value] : document.metadata) {
+      std::vector<Entry>& entries = entries_of_field_[key];
+      const auto add = [&]<typename T>(const T& one) {
+        if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+          for (const std::string_view item : one) entries.push_back({item, i});
+        } else if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, double>) {
+          entries.push_back({static_cast<long double>(one), i});
+        } else {
+          entries.push_back({Value(one), i});
+        }
+      };
+      std::visit(add, value);
+    }
+  }
+  for (auto& [field, entries] : entries_of_field_) std::ranges::sort(entries, {}, &Entry::value);
+}
+
+Bitset AttributeIndex::Matching(const Filter& filter) const {
+  Bitset matches(size_, filter.kind == Filter::Kind::kAllOf);
+  for (const Filter& part : filter.parts) {
+    if (filter.kind == Filter::Kind::kAllOf) {
+      matches &= Matching(part);
+    } else {
+      matches |= Matching(part);
+    }
+  }
+  if (filter.kind == Filter::Kind::kNoneOf) matches.Flip();
+
+  const auto field = entries_of_field_.find(filter.key);
+  if (field == entries_of_field_.end()) return matches;
+  const auto add = [&](std::span<const Entry> entries) {
+    for (const Entry& entry : entries) matches.Set(entry.document);
+  };
+  if (filter.kind == Filter::Kind::kRange) add(Within(field->second, filter));
+  for (const Scalar& value : filter.values) {
+    add(std::ranges::equal_range(field->second, ViewOf(value), {}, &Entry::value));
+  }
+  return matches;
+}
+
+AttributeIndex::Value AttributeIndex::ViewOf(const Scalar& scalar) {
+  return std::visit([](const auto& value) { return Value(value); }, scalar);
+}
+
+std::span<const AttributeIndex::Entry> AttributeIndex::Within(std::span<const Entry> entries,
+                                                              const Filter& range) {
+  const auto first_past = [&](const Filter::Bound& bound, bool equal_is_past) {
+    const Value limit = ViewOf(bound.value);
+    return equal_is_past ? std::ranges::lower_bound(entries, limit, {}, &Entry::value)
+                         : std::ranges::upper_bound(entries, limit, {}, &Entry::value);
+  };
+  const auto keep_type_of = [&](const Filter::Bound& bound) {
+    entries = std::ranges::equal_range(entries, bound.value.index(), {},
+                                       [](const Entry& entry) { return entry.value.index(); });
+  };
+  if (range.lower) {
+    keep_type_of(*range.lower);
+    entries = {first_past(*range.lower, range.lower->inclusive), entries.end()};
+  }
+  if (range.upper) {
+    keep_type_of(*range.upper);
+    entries = {entries.begin(), first_past(*range.upper, !range.upper->inclusive)};
+  }
+  return entries;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/features/input.h"
+#include "core/features/metric.h"
+#include "core/retrieval/binary_coder.h"
+
+namespace lowdim {
+
+// What a corpus knows of the map that placed its documents.
+struct CorpusRules {
+  InputKind kind = InputKind::kVector;
+  size_t features = 0;
+  Metric input_metric = Metric::kEuclidean;
+  double input_scale = 1;  // Features are this many times farther apart than their inputs.
+  bool always_exact = false;
+
+  size_t dim = 0;
+  Metric output_metric = Metric::kEuclidean;
+  BinaryCoder coder;
+
+  // Texts are searched by their terms, and everything else by its feature row.
+  bool holds_texts() const { return kind == InputKind::kText; }
+};
+
+}  // namespace lowdim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace lowdim {
+
+// A value that a filter compares. Integers and doubles are both numbers, and long double holds
+// either exactly. Strings are ordered byte by byte. Values of different types never match.
+using Scalar = std::variant<bool, long double, std::string>;
+
+// A condition on a document's label and metadata.
+struct Filter {
+  enum class Kind : uint8_t { kIn, kRange, kAllOf, kAnyOf, kNoneOf };
+
+  struct Bound {
+    Scalar value;
+    bool inclusive = true;
+  };
+
+  // By default, all of no conditions: every document.
+  Kind kind = Kind::kAllOf;
+
+  // kIn and kRange test one field: this metadata key, or else the label. A document without the
+  // field fails, and one with a list passes if any string in it does.
+  std::optional<std::string> key = std::nullopt;
+  std::vector<Scalar> values = {};
+  // At least one is set, and they have one type.
+  std::optional<Bound> lower = std::nullopt;
+  std::optional<Bound> upper = std::nullopt;
+
+  std::vector<Filter> parts = {};
+};
+
+}  // namespace lowdim

@@ -1,0 +1,63 @@
+#include "core/retrieval/merge.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace lowdim {
+namespace {
+
+constexpr size_t kSegmentsPerMerge = 8;
+constexpr size_t kFirstTierLimit = 2048;
+
+size_t TierOf(size_t documents) {
+  size_t tier = 0;
+  for (size_t limit = kFirstTierLimit; documents >= limit; limit *= kSegmentsPerMerge) ++tier;
+  return tier;
+}
+
+// By the tier that a merge would lead to.
+MergeSize SizeOf(size_t tier) { return tier <= 1 ? MergeSize::kSmall : MergeSize::kLarge; }
+
+}  // namespace
+
+std::vector<Corpus::Part> PlanMerge(const Corpus& corpus, MergeSize size) {
+  const std::span<const Corpus::Part> written = corpus.parts().subspan(1);
+  std::map<size_t, std::vector<Corpus::Part>> tiers;
+  for (const Corpus::Part& part : written) tiers[TierOf(part.size)].push_back(part);
+  for (auto& [tier, parts] : tiers) {
+    if (parts.size() >= kSegmentsPerMerge && SizeOf(tier + 1) == size) return std::move(parts);
+  }
+  for (const Corpus::Part& part : written) {
+    const bool is_hollow = 3 * part.size <= 2 * part.segment->size();
+    if ((is_hollow || part.segment->wants_index()) && SizeOf(TierOf(part.size)) == size)
+      return {part};
+  }
+  return {};
+}
+
+StatusOr<std::shared_ptr<const Segment>> Merge(std::span<const Corpus::Part> parts,
+                                               const CorpusRules& rules, const Context& context) {
+  std::vector<StoredDocument> sources;
+  for (const Corpus::Part& part : parts) {
+    part.live->ForEach([&](size_t i) { sources.push_back({part.segment.get(), i}); });
+  }
+  Placements all{.coordinates = {sources.size(), rules.dim}};
+  all.documents.reserve(sources.size());
+  std::vector<FeatureRow> features;
+  for (const StoredDocument& source : sources) {
+    const Placements& from = source.segment->contents();
+    std::ranges::copy(source.coordinates(), all.coordinates[all.documents.size()].begin());
+    all.documents.push_back(source.document());
+    all.row_of.push_back(from.row_of[source.number]);
+    all.novelty.push_back(source.novelty());
+    features.push_back(source.segment->FeaturesOf(source.number));
+    if (!rules.holds_texts()) continue;
+    all.texts.emplace_back(source.text());
+    all.terms.push_back(from.terms[source.number]);
+  }
+  LOWDIM_RETURN_IF_ERROR(all.SetRows(features, rules, &context));
+  return std::make_shared<Segment>(std::move(all), rules);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,28 @@
+// Merging segments, and when to.
+//
+// Segments fall into tiers by size, each 8 times the last. When a tier has 8, they become one of
+// the next, so a document is copied and indexed once for each eightfold growth, and a search visits
+// at most 7 segments a tier. A segment is also made anew once a third of it is hidden, or if it
+// lacks an index.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/retrieval/corpus.h"
+
+namespace lowdim {
+
+// A large merge takes minutes, and small ones must go on beside it.
+enum class MergeSize : uint8_t { kSmall, kLarge };
+
+// The parts to merge next, or none.
+std::vector<Corpus::Part> PlanMerge(const Corpus& corpus, MergeSize size);
+
+// One segment with the live documents of them all.
+StatusOr<std::shared_ptr<const Segment>> Merge(std::span<const Corpus::Part> parts,
+                                               const CorpusRules& rules, const Context& context);
+
+}  // namespace lowdim

@@ -1,0 +1,95 @@
+#include "core/retrieval/placements.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "core/base/groups.h"
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim {
+namespace {
+
+StatusOr<std::vector<TermCounts>> LoadTerms(SectionReader& reader) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto sizes, reader.ReadList<uint64_t>("documents.term_counts"));
+  LOWDIM_ASSIGN_OR_RETURN(const auto joined, reader.ReadList<TermCount>("documents.terms"));
+  const auto is_absurd = [](const TermCount& one) { return one.count == 0 || one.count >= kNone; };
+  if (std::ranges::any_of(joined, is_absurd)) return reader.Damaged("has an impossible count");
+  std::vector<TermCounts> terms;
+  std::span<const TermCount> rest = joined;
+  for (const uint64_t size : sizes) {
+    if (size > rest.size()) return reader.Damaged("is cut short");
+    const TermCounts& text = terms.emplace_back(rest.begin(), rest.begin() + size);
+    if (std::ranges::adjacent_find(text, std::greater_equal(), &TermCount::term) != text.end()) {
+      return reader.Damaged("is out of order");
+    }
+    rest = rest.subspan(size);
+  }
+  return terms;
+}
+
+void SaveTerms(std::span<const TermCounts> terms, SectionWriter& writer) {
+  std::vector<uint64_t> sizes;
+  TermCounts joined;
+  for (const TermCounts& text : terms) {
+    sizes.push_back(text.size());
+    joined.insert(joined.end(), text.begin(), text.end());
+  }
+  writer.WriteList("documents.term_counts", sizes);
+  writer.WriteList("documents.terms", joined);
+}
+
+}  // namespace
+
+Status Placements::SetRows(std::span<const FeatureRow> features, const CorpusRules& rules,
+                           const Context* context) {
+  if (rules.holds_texts()) return OkStatus();
+  rows.store = std::make_shared<RowStore>(
+      RowStore::Distinct(features, rules.kind == InputKind::kSparse, rules.features, row_of));
+  const FeatureRows distinct = rows.store->rows();
+  const NeighborSearch search = context == nullptr || rules.always_exact
+                                    ? NeighborSearch::kExact
+                                    : DefaultNeighborSearch(distinct);
+  LOWDIM_ASSIGN_OR_RETURN(
+      rows.index,
+      NeighborIndex::Build(distinct, search, 0, context != nullptr ? *context : Context()));
+  return OkStatus();
+}
+
+StatusOr<Placements> Placements::Load(IndexedRows rows, const CorpusRules& rules,
+                                      SectionReader& reader) {
+  Placements all{.rows = std::move(rows)};
+  LOWDIM_ASSIGN_OR_RETURN(all.documents, LoadDocuments(reader));
+  if (std::ranges::adjacent_find(all.documents, std::greater_equal(), &Document::id) !=
+      all.documents.end()) {
+    return reader.Damaged("is not in order of ID");
+  }
+  LOWDIM_ASSIGN_OR_RETURN(all.row_of, reader.ReadList<RowId>("documents.rows"));
+  LOWDIM_ASSIGN_OR_RETURN(all.coordinates, reader.ReadMatrix<float>("documents.coordinates"));
+  LOWDIM_ASSIGN_OR_RETURN(all.novelty, reader.ReadList<float>("documents.novelty"));
+  LOWDIM_ASSIGN_OR_RETURN(all.texts, reader.ReadStrings("documents.texts"));
+  LOWDIM_ASSIGN_OR_RETURN(all.terms, LoadTerms(reader));
+
+  const size_t size = all.documents.size();
+  const size_t texts = rules.holds_texts() ? size : 0;
+  const size_t row_count = rules.holds_texts() ? kNone : all.rows.store->size();
+  const auto is_stray = [&](RowId row) { return row != kNone && row >= row_count; };
+  if (all.row_of.size() != size || std::ranges::any_of(all.row_of, is_stray) ||
+      all.coordinates.rows() != size || all.coordinates.cols() != rules.dim ||
+      all.novelty.size() != size || all.texts.size() != texts || all.terms.size() != texts) {
+    return reader.Damaged("ends documents that do not fit each other or the map");
+  }
+  return all;
+}
+
+void Placements::Save(SectionWriter& writer) const {
+  SaveDocuments(documents, writer);
+  writer.WriteList("documents.rows", row_of);
+  writer.WriteMatrix("documents.coordinates", coordinates.view());
+  writer.WriteList("documents.novelty", novelty);
+  writer.WriteStrings("documents.texts", texts);
+  SaveTerms(terms, writer);
+}
+
+}  // namespace lowdim

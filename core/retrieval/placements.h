@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/features/document.h"
+#include "core/features/text/term_counts.h"
+#include "core/retrieval/corpus_rules.h"
+#include "core/retrieval/input_space.h"
+
+namespace lowdim {
+
+// Placed documents. Every list has an entry for each, except that `texts` and `terms` are empty
+// unless the documents are texts, and `rows` is null if they are.
+struct Placements {
+  std::vector<Document> documents;
+  std::vector<RowId> row_of;  // kNone for a document that has no place.
+  Matrix<float> coordinates;
+  std::vector<float> novelty;
+  IndexedRows rows;
+  std::vector<std::string> texts;
+  std::vector<TermCounts> terms;
+
+  // Gives them a copy of their feature rows, and an exact index unless `context` is given for
+  // building the best one. On entry, row_of only tells which have a place.
+  Status SetRows(std::span<const FeatureRow> features, const CorpusRules& rules,
+                 const Context* context);
+
+  // These leave out `rows`, which may be the map's.
+  static StatusOr<Placements> Load(IndexedRows rows, const CorpusRules& rules,
+                                   SectionReader& reader);
+  void Save(SectionWriter& writer) const;
+};
+
+}  // namespace lowdim

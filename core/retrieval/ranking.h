@@ -1,0 +1,48 @@
+// Ranks documents for a probe, by distance and then by ID, byte by byte.
+//
+//   mode        distance                              score
+//   embedding   under the output metric               1 / (1 + distance), or the cosine
+//   hamming     bits that differ                      the share of bits that agree
+//   input       under the input metric                as in the embedding
+//   ... texts   1 - score / its bound (term_index.h)  BM25
+//   hybrid      1 - score / (2 / 61)                  the sum of 1 / (60 + rank) in embedding and
+//                                                     input mode, each cut at 100 or at `count`
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "core/features/featurizer.h"
+#include "core/retrieval/hit.h"
+#include "core/retrieval/selection.h"
+
+namespace lowdim {
+
+enum class SearchMode : uint8_t { kEmbedding, kInput, kHamming, kHybrid };
+
+// What documents are compared with.
+struct Probe {
+  Features features;
+  std::vector<float> coordinates;  // Not needed in input mode.
+  // Why it has no place, if it has none. A text can still be searched for by its terms.
+  Status unplaced;
+  // The stored document that it stands for, which is left out of the ranking.
+  const Document* self = nullptr;
+
+  static Probe Of(const StoredDocument& stored);
+};
+
+struct RankOptions {
+  SearchMode mode = SearchMode::kEmbedding;
+  size_t count = 10;
+  bool keep_ties = false;  // Also those as near as the last.
+  double max_distance = std::numeric_limits<double>::infinity();
+};
+
+// Best first. An error means that this probe has no answer.
+StatusOr<std::vector<Hit>> Rank(const Selection& selection, const Probe& probe,
+                                const RankOptions& options);
+
+}  // namespace lowdim

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/base/bitset.h"
+#include "core/retrieval/attribute_index.h"
+#include "core/retrieval/coordinate_space.h"
+#include "core/retrieval/placements.h"
+#include "core/retrieval/term_index.h"
+
+namespace lowdim {
+
+// A set of documents, and all that it takes to search them. They are numbered in order of ID, byte
+// by byte, so the lower number wins a tie. Immutable, and so thread-safe.
+class Segment {
+ public:
+  // IDs must differ from each other.
+  Segment(Placements placements, const CorpusRules& rules);
+  Segment(const Segment&) = delete;
+  Segment& operator=(const Segment&) = delete;
+
+  size_t size() const { return placed_.size(); }
+  const Placements& contents() const { return contents_; }
+  const Bitset& placed() const { return placed_; }
+  const Bitset& labelled() const { return labelled_; }
+
+  // Distinct labels, and for each document the number of its own, or kNone.
+  std::span<const std::string_view> labels() const { return labels_; }
+  RowId LabelOf(size_t document) const { return label_of_[document]; }
+  std::string_view TextOf(size_t document) const;
+  // Empty for a text, and for a document with no place.
+  FeatureRow FeaturesOf(size_t document) const;
+
+  // The first document whose ID is not before this one.
+  size_t LowerBound(std::string_view id) const;
+  std::optional<size_t> Find(std::string_view id) const;
+
+  // Whether its inputs are searched exactly, though there are enough of them for a graph to pay.
+  bool wants_index() const { return wants_index_; }
+
+  const CoordinateSpace& coordinates() const { return coordinates_; }
+  const PanelScan<uint64_t>& codes() const { return codes_; }
+  // One of these two is null.
+  const InputSpace* inputs() const { return inputs_.get(); }
+  const TermIndex* terms() const { return terms_.get(); }
+  // Built on first use.
+  const AttributeIndex& attributes() const;
+
+ private:
+  Placements contents_;
+  Bitset placed_;
+  Bitset labelled_;
+  std::vector<std::string_view> labels_;
+  std::vector<RowId> label_of_;
+  bool wants_index_ = false;
+  CoordinateSpace coordinates_;
+  PanelScan<uint64_t> codes_;
+  std::unique_ptr<InputSpace> inputs_;
+  std::unique_ptr<TermIndex> terms_;
+  mutable std::once_flag attributes_built_;
+  mutable std::unique_ptr<AttributeIndex> attributes_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,43 @@
+#include "core/retrieval/selection.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace lowdim {
+
+Selection::Selection(const Corpus& corpus, const Filter& filter, Labels labels) : corpus_(corpus) {
+  const bool passes_all = filter.kind == Filter::Kind::kAllOf && filter.parts.empty();
+  for (const Corpus::Part& part : corpus.parts()) {
+    const Segment& segment = *part.segment;
+    Bitset chosen = *part.live;
+    if (labels == Labels::kRequired) chosen &= segment.labelled();
+    if (!passes_all) chosen &= segment.attributes().Matching(filter);
+    Bitset placed = chosen;
+    placed &= segment.placed();
+    parts_.push_back({&segment, std::move(chosen), std::move(placed)});
+  }
+}
+
+size_t Selection::Count() const {
+  size_t count = 0;
+  for (const Part& part : parts_) count += part.chosen.Count();
+  return count;
+}
+
+std::vector<StoredDocument> Selection::ListAfter(std::string_view id, size_t count) const {
+  std::vector<StoredDocument> listed;
+  for (const Part& part : parts_) {
+    const size_t before = listed.size();
+    for (size_t i = part.segment->LowerBound(id);
+         i < part.chosen.size() && listed.size() - before < count; ++i) {
+      const StoredDocument one{part.segment, i};
+      if (part.chosen[i] && one.document().id != id) listed.push_back(one);
+    }
+  }
+  std::ranges::sort(
+      listed, {}, [](const StoredDocument& one) -> std::string_view { return one.document().id; });
+  listed.resize(std::min(count, listed.size()));
+  return listed;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,54 @@
+#include "core/retrieval/term_index.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace lowdim {
+namespace {
+
+constexpr double kSaturation = 1.2;     // k1
+constexpr double kLengthWeight = 0.75;  // b
+
+}  // namespace
+
+double Bm25Weight(size_t in_query, size_t documents_with_term, size_t documents) {
+  const auto with = static_cast<double>(documents_with_term);
+  return in_query * (kSaturation + 1) * std::log1p((documents - with + 0.5) / (with + 0.5));
+}
+
+TermIndex::TermIndex(std::span<const TermCounts> documents)
+    : postings_(documents.size(),
+                [&](size_t i, const Postings::Add& add) {
+                  for (const auto& [term, count] : documents[i])
+                    add(term, static_cast<float>(count));
+                }),
+      lengths_(documents.size()) {
+  for (size_t i = 0; i < documents.size(); ++i) {
+    for (const TermCount& one : documents[i]) lengths_[i] += one.count;
+  }
+}
+
+size_t TermIndex::CountWith(TermId term, const Bitset& among) const {
+  return std::ranges::count_if(postings_.Find(term),
+                               [&](const SparseEntry& entry) { return among[entry.index]; });
+}
+
+std::vector<Neighbor> TermIndex::Search(std::span<const WeightedTerm> query, double mean_length,
+                                        size_t count, Ties ties, const Bitset& allowed) const {
+  const double base = kSaturation * (1 - kLengthWeight);
+  const double per_word = kSaturation * kLengthWeight / mean_length;
+  std::vector<double> scores(lengths_.size());
+  for (const auto& [term, weight] : query) {
+    for (const auto& [document, times] : postings_.Find(term)) {
+      scores[document] += weight * times / (times + base + per_word * lengths_[document]);
+    }
+  }
+  NearestSet best(count, ties);
+  allowed.ForEach([&](size_t document) {
+    if (scores[document] > 0) best.Offer(static_cast<float>(-scores[document]), document);
+  });
+  return std::move(best).Take();
+}
+
+}  // namespace lowdim

@@ -1,0 +1,47 @@
+// Okapi BM25. Among N documents of mean length L, let n have the term t, and let a document of
+// length l have it c times. For a query that has it q times,
+//
+//   score = sum over t of  w(t) c / (c + k1 (1 - b + b l / L)),
+//   w(t)  = q (k1 + 1) ln(1 + (N - n + 0.5) / (n + 0.5)),   with k1 = 1.2 and b = 0.75.
+//
+// No score reaches the sum of the w(t).
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/base/bitset.h"
+#include "core/features/text/term_counts.h"
+#include "core/neighbors/neighbor.h"
+#include "core/neighbors/postings.h"
+
+namespace lowdim {
+
+struct WeightedTerm {
+  TermId term;
+  double weight;
+};
+
+// w(t) above.
+double Bm25Weight(size_t in_query, size_t documents_with_term, size_t documents);
+
+// The terms of some documents. N, n and L are the caller's, since they span many such sets.
+// Immutable, and so thread-safe.
+class TermIndex {
+ public:
+  explicit TermIndex(std::span<const TermCounts> documents);
+
+  size_t LengthOf(RowId document) const { return lengths_[document]; }
+  size_t CountWith(TermId term, const Bitset& among) const;
+
+  // The best of the allowed documents that have some term. Their "distance" is minus their score.
+  std::vector<Neighbor> Search(std::span<const WeightedTerm> query, double mean_length,
+                               size_t count, Ties ties, const Bitset& allowed) const;
+
+ private:
+  Postings postings_;
+  std::vector<uint32_t> lengths_;
+};
+
+}  // namespace lowdim

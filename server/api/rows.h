@@ -1,0 +1,50 @@
+// What the calls that take a batch of inputs share.
+#pragma once
+
+#include "server/api/backend.h"
+#include "server/convert/inputs.h"
+#include "server/models/model_cache.h"
+
+namespace lowdim::server {
+
+// Also names the version in the reply.
+template <typename Request, typename Response>
+StatusOr<OpenModel> OpenFor(const Request& request, Response& response, const Backend& backend,
+                            ModelCache::Need need = ModelCache::Need::kDocuments,
+                            uint64_t version = kActiveVersion) {
+  LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", backend.limits));
+  LOWDIM_ASSIGN_OR_RETURN(OpenModel open, backend.models.Open(request.model_id(), need, version));
+  response.set_version(open.head.version);
+  return open;
+}
+
+inline BatchRules QueryRules(size_t columns, const Limits& limits) {
+  return {.columns = columns,
+          .wants = "this model takes",
+          .max_rows = limits.query_rows,
+          .max_columns = limits.features};
+}
+
+template <typename Request>
+StatusOr<InputBatch> InputsOf(const Request& request, const Map& map, const Limits& limits) {
+  return InputBatch::From(request.records(), PackedOrNull(request), map.kind(),
+                          QueryRules(map.input_size(), limits), limits);
+}
+
+// `errors` has a status for each row.
+inline void AddRowErrors(std::span<const Status> errors, Repeated<v1::RowError>& reply) {
+  for (size_t row = 0; row < errors.size(); ++row) {
+    if (errors[row].ok()) continue;
+    v1::RowError& error = *reply.Add();
+    error.set_row(row);
+    error.set_code(errors[row].raw_code());
+    error.set_message(Message(errors[row]));
+  }
+}
+
+inline Status ReplyTooLarge(const Limit& limit) {
+  return Error(limit.code, "the reply would pass {} bytes ({}); send fewer rows in a call",
+               limit.value, limit.flag);
+}
+
+}  // namespace lowdim::server

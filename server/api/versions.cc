@@ -1,0 +1,186 @@
+#include "server/api/versions.h"
+
+#include <algorithm>
+
+#include "core/io/format.h"
+#include "server/api/jobs.h"
+#include "server/api/models.h"
+#include "server/convert/report.h"
+#include "server/convert/spec.h"
+#include "server/jobs/job_runner.h"
+#include "server/models/compactor.h"
+#include "server/models/export_file.h"
+#include "server/store/new_blob.h"
+
+namespace lowdim::server {
+namespace {
+
+v1::Spec SpecFor(const v1::RefitRequest& request, const v1::Model& active) {
+  v1::Spec spec = request.reset_spec() ? v1::Spec() : active.requested_spec();
+  // Merging would add to a list.
+  if (request.spec().text().has_stop_words()) spec.mutable_text()->clear_stop_words();
+  spec.MergeFrom(request.spec());
+  spec.DiscardUnknownFields();
+  return spec;
+}
+
+uint64_t FingerprintOf(v1::RefitRequest request) {
+  request.clear_wait();
+  const std::string bytes = request.SerializeAsString();
+  return format::Checksum(std::as_bytes(std::span(bytes)));
+}
+
+template <typename Request>
+Status CheckVersion(const Request& request, const Limits& limits) {
+  LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", limits));
+  return request.version() == 0 ? InvalidArgument("version is 0; versions count from 1")
+                                : OkStatus();
+}
+
+class ReplySink final : public ByteSink {
+ public:
+  explicit ReplySink(const WriteReply<v1::ExportModelResponse>& write) : write_(write) {}
+
+  Status Append(std::span<const std::byte> bytes) override {
+    constexpr size_t kPieceBytes = 1 << 20;
+    std::string& data = *piece_.mutable_data();
+    while (!bytes.empty()) {
+      if (data.size() == kPieceBytes) LOWDIM_RETURN_IF_ERROR(Flush());
+      const size_t size = std::min(bytes.size(), kPieceBytes - data.size());
+      data.append(reinterpret_cast<const char*>(bytes.data()), size);
+      bytes = bytes.subspan(size);
+    }
+    return OkStatus();
+  }
+
+  Status Flush() {
+    Status status = write_(piece_);
+    piece_.mutable_data()->clear();
+    return status;
+  }
+
+ private:
+  const WriteReply<v1::ExportModelResponse>& write_;
+  v1::ExportModelResponse piece_;
+};
+
+Status ReceiveFile(const ReadRequest<v1::ImportModelRequest>& read, NewBlob& file,
+                   const Limits& limits) {
+  for (v1::ImportModelRequest part;;) {
+    LOWDIM_RETURN_IF_ERROR(read(part));
+    const uint64_t received = file.blob().bytes;
+    if (part.has_commit()) {
+      if (part.commit().bytes() == received) return file.Commit();
+      return InvalidArgument("commit.bytes is {}, but {} bytes arrived", part.commit().bytes(),
+                             received);
+    }
+    if (!part.has_data()) {
+      return InvalidArgument(
+          "after the header, each message of an import must be data or the commit");
+    }
+    LOWDIM_RETURN_IF_ERROR(
+        limits.import_bytes.Check(received + part.data().size(), "the file's size in bytes"));
+    LOWDIM_RETURN_IF_ERROR(file.Append(std::as_bytes(std::span(part.data()))));
+  }
+}
+
+StatusOr<uint64_t> ReceiveModel(const ReadRequest<v1::ImportModelRequest>& read,
+                                const Takeover& takeover, const Backend& backend,
+                                const Context::StopCheck& check_stop) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto received, NewBlob::Create(backend.store, "import"));
+  LOWDIM_RETURN_IF_ERROR(ReceiveFile(read, *received, backend.limits));
+  LOWDIM_ASSIGN_OR_RETURN(const auto file, backend.store.blobs->Open(received->blob().name));
+  return ImportFrom(*file, takeover, backend.store, backend.limits, check_stop);
+}
+
+}  // namespace
+
+Status Answer(const v1::RefitRequest& request, v1::RefitResponse& response, const Backend& backend,
+              const Context::StopCheck& check_stop) {
+  const Limits& limits = backend.limits;
+  Catalog& catalog = *backend.store.catalog;
+  LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", limits));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.id_bytes.Check(request.request_id().size(), "request_id's size in bytes"));
+  if (request.purge() && request.keep_inactive()) {
+    return InvalidArgument("purge leaves no other version, so it cannot go with keep_inactive");
+  }
+  LOWDIM_ASSIGN_OR_RETURN(const Head head, catalog.GetHead(request.model_id(), kActiveVersion));
+  LOWDIM_ASSIGN_OR_RETURN(const v1::Model active,
+                          catalog.GetModel(request.model_id(), head.version));
+
+  Submission submission;
+  submission.max_queued = limits.queued_jobs;
+  submission.generation = head.generation;
+  submission.fingerprint = FingerprintOf(request);
+  v1::Job& job = submission.job;
+  job.set_kind(v1::JOB_KIND_REFIT);
+  job.set_model_id(request.model_id());
+  job.set_request_id(request.request_id());
+  job.set_rows(head.documents);
+  job.set_keep_inactive(request.keep_inactive());
+  job.set_purge(request.purge());
+  *job.mutable_spec() = SpecFor(request, active);
+  LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(job.spec(), limits));
+  LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec.features, KindFromProto(active.input_kind())));
+
+  LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(), catalog.Submit(submission));
+  backend.jobs.JobsChanged();
+  return request.wait() ? WaitForEnd(*response.mutable_job(), backend, check_stop) : OkStatus();
+}
+
+Status Answer(const v1::ActivateVersionRequest& request, v1::ActivateVersionResponse& /*response*/,
+              const Backend& backend) {
+  LOWDIM_RETURN_IF_ERROR(CheckVersion(request, backend.limits));
+  // The other version serves until this one is loaded and has the documents that it missed. The
+  // second round takes those that came during the first.
+  for (int round = 0; round < 2; ++round) {
+    LOWDIM_RETURN_IF_ERROR(
+        backend.models.Open(request.model_id(), ModelCache::Need::kDocuments, request.version())
+            .status());
+  }
+  LOWDIM_RETURN_IF_ERROR(
+      backend.store.catalog->ActivateVersion(request.model_id(), request.version()));
+  backend.compactor.Wake();
+  return OkStatus();
+}
+
+Status Answer(const v1::DeleteVersionRequest& request, v1::DeleteVersionResponse& /*response*/,
+              const Backend& backend) {
+  LOWDIM_RETURN_IF_ERROR(CheckVersion(request, backend.limits));
+  LOWDIM_RETURN_IF_ERROR(
+      backend.store.catalog->DeleteVersion(request.model_id(), request.version()));
+  backend.collector.Wake();
+  return OkStatus();
+}
+
+Status Answer(const v1::ExportModelRequest& request,
+              const WriteReply<v1::ExportModelResponse>& write, const Backend& backend,
+              const Context::StopCheck& check_stop) {
+  LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", backend.limits));
+  ReplySink sink(write);
+  LOWDIM_RETURN_IF_ERROR(
+      WriteExport(request.model_id(), backend.models, backend.store, sink, check_stop));
+  return sink.Flush();
+}
+
+Status Answer(const ReadRequest<v1::ImportModelRequest>& read, v1::ImportModelResponse& response,
+              const Backend& backend, const Context::StopCheck& check_stop) {
+  v1::ImportModelRequest first;
+  LOWDIM_RETURN_IF_ERROR(read(first));
+  if (!first.has_header())
+    return InvalidArgument("the first message of an import must be a header");
+  const v1::ImportHeader& header = first.header();
+  LOWDIM_RETURN_IF_ERROR(CheckId(header.model_id(), "header.model_id", backend.limits));
+  const Takeover takeover{header.model_id(), header.replace(), header.discard_documents()};
+  LOWDIM_RETURN_IF_ERROR(backend.store.catalog->CheckTakeover(takeover));
+
+  const StatusOr<uint64_t> version = ReceiveModel(read, takeover, backend, check_stop);
+  backend.collector.Wake();
+  LOWDIM_RETURN_IF_ERROR(version.status());
+  LOWDIM_ASSIGN_OR_RETURN(*response.mutable_model(),
+                          DescribeModel(header.model_id(), *version, backend));
+  return OkStatus();
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,43 @@
+// The inputs of a request's records, of whatever kind.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "core/features/records.h"
+#include "server/convert/vectors.h"
+
+namespace lowdim::server {
+
+// The limits on a text, a sparse vector or an image. Of an image, only the header is read.
+Status CheckInput(Input input, InputKind kind, const Limits& limits);
+
+// A request's inputs, checked: of one kind, well formed, and within the limits. It may point into
+// the request.
+class InputBatch {
+ public:
+  // `packed` is null if the request has none. Without a `kind`, the first row sets it.
+  static StatusOr<InputBatch> From(const Repeated<v1::Record>& records,
+                                   const v1::PackedMatrix* packed, std::optional<InputKind> kind,
+                                   const BatchRules& rules, const Limits& limits);
+
+  InputKind kind() const { return kind_; }
+  size_t size() const { return inputs_.size(); }
+  Input operator[](size_t row) const { return inputs_[row]; }
+
+  InputList Copy() const;
+
+ private:
+  explicit InputBatch(InputKind kind) : kind_(kind) {}
+
+  Status Add(const v1::Record& record, const Limits& limits);
+
+  InputKind kind_;
+  std::vector<Input> inputs_;
+  // What those point into, if not the request.
+  std::optional<VectorBatch> vectors_;
+  std::vector<std::vector<SparseEntry>> sparse_;
+};
+
+}  // namespace lowdim::server

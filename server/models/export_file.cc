@@ -1,0 +1,138 @@
+#include "server/models/export_file.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+#include "server/convert/inputs.h"
+#include "server/convert/report.h"
+#include "server/convert/spec.h"
+#include "server/models/model_files.h"
+#include "server/records/stored_records.h"
+
+namespace lowdim::server {
+namespace {
+
+constexpr std::string_view kKind = "export";
+constexpr uint64_t kMaxPosition = uint64_t{1} << 60;
+
+struct Imported {
+  v1::Model description;
+  Snapshot snapshot;
+  std::unique_ptr<NewBlob> records;
+};
+
+Status CheckLimits(const Model& model, const Limits& limits) {
+  const Map& map = model.map();
+  LOWDIM_RETURN_IF_ERROR(limits.features.Check(map.input_size(), "the model's number of features"));
+  LOWDIM_RETURN_IF_ERROR(limits.dim.Check(map.dim(), "the model's dim"));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.bits.Check(map.rules()->coder.bits(), "the model's number of bits"));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.neighbors.Check(map.parts().reducer->neighbors(), "the model's number of neighbours"));
+  return limits.fit_rows.Check(model.corpus().size(), "the model's number of documents");
+}
+
+// The records must be those of the corpus, or a refit would not keep its documents.
+Status CopyRecords(SectionReader& reader, const Snapshot& snapshot, const Limits& limits,
+                   SectionWriter& writer, const Context::StopCheck& check_stop) {
+  const Map& map = snapshot.model.map();
+  const Corpus& corpus = snapshot.model.corpus();
+  LOWDIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, ReadColumnNames(reader));
+  BeginRecords(names, writer);
+  std::unordered_set<const Document*> met;
+  LOWDIM_RETURN_IF_ERROR(ReadBatches(reader, [&](const RecordBatch& batch) {
+    LOWDIM_RETURN_IF_ERROR(check_stop());
+    const InputList& inputs = batch.records.inputs;
+    if (inputs.kind() != map.kind() || std::ranges::max(batch.positions) > snapshot.position ||
+        (map.kind() == InputKind::kVector && inputs[0].vector().size() != map.input_size())) {
+      return reader.Damaged("does not fit the map");
+    }
+    for (size_t row = 0; row < inputs.size(); ++row) {
+      const Document& document = batch.records.documents[row];
+      const std::optional<StoredDocument> stored = corpus.Find(document.id);
+      if (!stored || document.id.empty() || stored->document() != document ||
+          !met.insert(&stored->document()).second) {
+        return reader.Damaged("does not fit the documents");
+      }
+      const Status allowed = CheckInput(inputs[row], inputs.kind(), limits);
+      if (!allowed.ok()) return AboutInput(allowed, inputs.kind(), met.size() - 1, document.id);
+    }
+    return WriteBatch(batch, writer);
+  }));
+  EndRecords(writer);
+  return met.size() == corpus.size() ? OkStatus() : reader.Damaged("lacks some documents");
+}
+
+StatusOr<Imported> ReadExport(SectionReader& reader, const Store& store, const Limits& limits,
+                              const Context::StopCheck& check_stop) {
+  LOWDIM_ASSIGN_OR_RETURN(const std::string text, reader.ReadString("description"));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.message_bytes.Check(text.size(), "the description's size in bytes"));
+  v1::Model description;
+  if (!description.ParseFromString(text)) return reader.Damaged("is not a Model");
+  LOWDIM_RETURN_IF_ERROR(SpecFromProto(description.requested_spec(), limits).status());
+  LOWDIM_ASSIGN_OR_RETURN(const uint64_t position,
+                          reader.ReadValue<uint64_t>("position", 0, kMaxPosition));
+  LOWDIM_ASSIGN_OR_RETURN(const Model fitted, Model::LoadFitted(reader));
+  LOWDIM_ASSIGN_OR_RETURN(Corpus corpus, fitted.corpus().LoadChanges(reader));
+  Imported imported{std::move(description), {fitted.WithCorpus(std::move(corpus)), position}};
+  LOWDIM_RETURN_IF_ERROR(CheckLimits(imported.snapshot.model, limits));
+  LOWDIM_ASSIGN_OR_RETURN(
+      imported.records, NewBlob::Write(store, kRecordsKind, [&](SectionWriter& writer) {
+        return CopyRecords(reader, imported.snapshot, limits, writer, check_stop);
+      }));
+  return imported;
+}
+
+}  // namespace
+
+Status WriteExport(const std::string& model_id, ModelCache& models, const Store& store,
+                   ByteSink& sink, const Context::StopCheck& check_stop) {
+  while (true) {
+    LOWDIM_RETURN_IF_ERROR(check_stop());
+    LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, models.Open(model_id));
+    const Snapshot& snapshot = *open.snapshot;
+    StatusOr<v1::Model> description = store.catalog->GetModel(model_id, open.head.version);
+    StatusOr<StoredRecords> records =
+        description.ok() ? StoredRecords::Open(store, open.head.generation, snapshot.position)
+                         : description.status();
+    // A replacement, a purge or a checkpoint got in between.
+    if (absl::IsNotFound(records.status()) || absl::IsAborted(records.status())) continue;
+    LOWDIM_RETURN_IF_ERROR(records.status());
+
+    description->clear_versions();
+    SectionWriter writer(sink, kKind);
+    writer.WriteString("description", description->SerializeAsString());
+    writer.WriteValue("position", snapshot.position);
+    snapshot.model.SaveFitted(writer);
+    snapshot.model.corpus().SaveChanges(writer);
+    LOWDIM_RETURN_IF_ERROR(std::move(*records).CopyTo(writer, check_stop));
+    return writer.Finish();
+  }
+}
+
+StatusOr<uint64_t> ImportFrom(const ByteSource& file, const Takeover& takeover, const Store& store,
+                              const Limits& limits, const Context::StopCheck& check_stop) {
+  StatusOr<Imported> imported = ReadFile(file, kKind, [&](SectionReader& reader) {
+    return ReadExport(reader, store, limits, check_stop);
+  });
+  // The caller's file is at fault, and nothing that the server holds.
+  if (absl::IsDataLoss(imported.status())) return InvalidArgument("{}", Message(imported.status()));
+  LOWDIM_RETURN_IF_ERROR(imported.status());
+
+  const Model& model = imported->snapshot.model;
+  LOWDIM_ASSIGN_OR_RETURN(const auto fitted, SaveFitted(model, store));
+  LOWDIM_ASSIGN_OR_RETURN(const auto changes, SaveChanges(model, store));
+  NewVersion version{.description = std::move(imported->description),
+                     .model = fitted->blob(),
+                     .changes = changes->blob(),
+                     .records = imported->records->blob(),
+                     .position = imported->snapshot.position};
+  DescribeContents(model, version.description);
+  return store.catalog->Import(takeover, version);
+}
+
+}  // namespace lowdim::server

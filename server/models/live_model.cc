@@ -1,0 +1,104 @@
+#include "server/models/live_model.h"
+
+#include <random>
+#include <utility>
+
+#include "server/records/stored_records.h"
+
+namespace lowdim::server {
+namespace {
+
+uint64_t NewStamp() {
+  thread_local std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>(1, INT64_MAX)(entropy);
+}
+
+}  // namespace
+
+LiveModel::LiveModel(const Store& store, int64_t generation, Snapshot start)
+    : store_(store),
+      generation_(generation),
+      current_(std::make_shared<Snapshot>(std::move(start))) {}
+
+std::shared_ptr<const Snapshot> LiveModel::current() const {
+  const std::lock_guard lock(mutex_);
+  return current_;
+}
+
+StatusOr<std::shared_ptr<const Snapshot>> LiveModel::At(const Head& head, const Context& context) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (current_->position >= head.position) return current_;
+    if (pending_ != nullptr && pending_stamp_ == head.stamp) return pending_;
+  }
+  const std::lock_guard write_lock(write_mutex_);
+  if (current()->position < head.position) LOWDIM_RETURN_IF_ERROR(Replay(context).status());
+  return current();
+}
+
+StatusOr<size_t> LiveModel::CatchUp(const Context& context) {
+  const std::lock_guard write_lock(write_mutex_);
+  return Replay(context);
+}
+
+Status LiveModel::Write(const std::function<StatusOr<Plan>(const Corpus&)>& plan,
+                        const Context& context) {
+  const std::lock_guard write_lock(write_mutex_);
+  while (true) {
+    LOWDIM_RETURN_IF_ERROR(context.CheckStop());
+    const std::shared_ptr<const Snapshot> before = current();
+    LOWDIM_ASSIGN_OR_RETURN(Plan planned, plan(before->model.corpus()));
+    if (planned.changed == 0) return OkStatus();
+    const LogWrite write{.generation = generation_,
+                         .from = before->position,
+                         .to = before->position + planned.changed,
+                         .stamp = NewStamp(),
+                         .documents = planned.corpus.size(),
+                         .change = planned.entry};
+    const auto after = std::make_shared<const Snapshot>(
+        Snapshot{before->model.WithCorpus(std::move(planned.corpus)), write.to});
+    {
+      const std::lock_guard lock(mutex_);
+      pending_ = after;
+      pending_stamp_ = write.stamp;
+    }
+    const StatusOr<bool> appended = store_.catalog->Append(write);
+    Publish(appended.value_or(false) ? after : before);
+    if (!appended.ok() || *appended) return appended.status();
+    LOWDIM_RETURN_IF_ERROR(Replay(context).status());
+  }
+}
+
+void LiveModel::ApplyMerge(std::span<const Corpus::Part> sources,
+                           std::shared_ptr<const Segment> merged) {
+  const std::lock_guard write_lock(write_mutex_);
+  const std::shared_ptr<const Snapshot> before = current();
+  Corpus corpus = before->model.corpus().WithMerged(sources, std::move(merged));
+  Publish(std::make_shared<Snapshot>(
+      Snapshot{before->model.WithCorpus(std::move(corpus)), before->position}));
+}
+
+StatusOr<size_t> LiveModel::Replay(const Context& context) {
+  const std::shared_ptr<const Snapshot> before = current();
+  const Model& model = before->model;
+  LOWDIM_ASSIGN_OR_RETURN(const Backlog backlog,
+                          ReadBacklog(store_, generation_, model.corpus(), before->position));
+  Corpus corpus = model.corpus().Without(backlog.change.deleted);
+  if (backlog.change.upserted.size() > 0) {
+    LOWDIM_ASSIGN_OR_RETURN(const PlacedRecords placed,
+                            model.map().Place(backlog.change.upserted, context));
+    LOWDIM_ASSIGN_OR_RETURN(corpus, corpus.With(placed.segment));
+  }
+  Publish(
+      std::make_shared<Snapshot>(Snapshot{model.WithCorpus(std::move(corpus)), backlog.position}));
+  return backlog.change.size();
+}
+
+// Callers hold the old snapshot, so it is not freed under the lock.
+void LiveModel::Publish(std::shared_ptr<const Snapshot> snapshot) {
+  const std::lock_guard lock(mutex_);
+  current_ = std::move(snapshot);
+  pending_ = nullptr;
+}
+
+}  // namespace lowdim::server

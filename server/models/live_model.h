@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "core/model/model.h"
+#include "server/store/store.h"
+
+namespace lowdim::server {
+
+// A version with its documents at one position. It stays whole while a request holds it, whatever
+// happens to the model meanwhile.
+struct Snapshot {
+  Model model;
+  uint64_t position = 0;
+};
+
+// One version of a model in memory, which follows its generation's log. Thread-safe. Writes take
+// turns, and each builds the next snapshot aside, so readers wait for none of them.
+class LiveModel {
+ public:
+  struct Plan {
+    Corpus corpus;           // After the write.
+    size_t changed = 0;      // Documents written or deleted. If 0, nothing is logged.
+    std::string_view entry;  // An encoded Change.
+  };
+
+  LiveModel(const Store& store, int64_t generation, Snapshot start);
+
+  std::shared_ptr<const Snapshot> current() const;
+  // With every write that `head` knows of. Only those that did not come through here take work.
+  StatusOr<std::shared_ptr<const Snapshot>> At(const Head& head, const Context& context);
+  // Replays the log to its end. Returns how many documents that touched.
+  StatusOr<size_t> CatchUp(const Context& context);
+
+  // Durable once it returns. `plan` is called again if another write got in first.
+  Status Write(const std::function<StatusOr<Plan>(const Corpus&)>& plan, const Context& context);
+
+  void ApplyMerge(std::span<const Corpus::Part> sources, std::shared_ptr<const Segment> merged);
+
+ private:
+  StatusOr<size_t> Replay(const Context& context);
+  void Publish(std::shared_ptr<const Snapshot> snapshot);
+
+  const Store& store_;
+  const int64_t generation_;
+
+  std::mutex write_mutex_;    // Held from reading current_ to replacing it.
+  mutable std::mutex mutex_;  // Guards the fields below, and is held only to copy them.
+  std::shared_ptr<const Snapshot> current_;
+  // The write that is being committed. The catalog shows it a moment before its writer knows.
+  std::shared_ptr<const Snapshot> pending_;
+  uint64_t pending_stamp_ = 0;
+};
+
+}  // namespace lowdim::server

@@ -1,0 +1,53 @@
+#include "server/records/records_file.h"
+
+#include <optional>
+#include <utility>
+
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim::server {
+
+void RecordBatch::Take(Records& from, size_t row, uint64_t position) {
+  if (records.inputs.kind() != from.inputs.kind()) records.inputs = InputList(from.inputs.kind());
+  records.inputs.Add(from.inputs[row]);
+  records.documents.push_back(std::move(from.documents[row]));
+  positions.push_back(position);
+}
+
+void BeginRecords(std::span<const std::string> column_names, SectionWriter& writer) {
+  writer.WriteStrings("column_names", column_names);
+}
+
+Status WriteBatch(const RecordBatch& batch, SectionWriter& writer) {
+  if (batch.positions.empty()) return writer.status();
+  writer.WriteList("positions", batch.positions);
+  batch.records.Save(writer);
+  return writer.status();
+}
+
+void EndRecords(SectionWriter& writer) { writer.WriteList("positions", std::vector<uint64_t>()); }
+
+StatusOr<std::vector<std::string>> ReadColumnNames(SectionReader& reader) {
+  return reader.ReadStrings("column_names");
+}
+
+Status ReadBatches(SectionReader& reader, const VisitBatch& visit) {
+  std::optional<std::pair<InputKind, size_t>> first_shape;
+  while (true) {
+    RecordBatch batch;
+    LOWDIM_ASSIGN_OR_RETURN(batch.positions, reader.ReadList<uint64_t>("positions"));
+    if (batch.positions.empty()) return OkStatus();
+    LOWDIM_ASSIGN_OR_RETURN(batch.records, Records::Load(reader));
+    if (batch.records.size() != batch.positions.size()) return reader.Damaged("is cut short");
+    const InputList& inputs = batch.records.inputs;
+    const std::pair shape(inputs.kind(),
+                          inputs.kind() == InputKind::kVector ? inputs[0].vector().size() : 0);
+    if (shape != first_shape.value_or(shape))
+      return reader.Damaged("does not fit the other batches");
+    first_shape = shape;
+    LOWDIM_RETURN_IF_ERROR(visit(batch));
+  }
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,36 @@
+// A generation's records, kept as they came: the names of the columns, and then batches.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/features/records.h"
+
+namespace lowdim::server {
+
+inline constexpr std::string_view kRecordsKind = "records";
+
+struct RecordBatch {
+  Records records;
+  // For each, the position of the write that it came with, or 0 if it came with the upload.
+  std::vector<uint64_t> positions;
+
+  // Moves a record out of `from`.
+  void Take(Records& from, size_t row, uint64_t position);
+};
+
+using VisitBatch = std::function<Status(RecordBatch&)>;
+
+void BeginRecords(std::span<const std::string> column_names, SectionWriter& writer);
+Status WriteBatch(const RecordBatch& batch, SectionWriter& writer);
+void EndRecords(SectionWriter& writer);
+
+StatusOr<std::vector<std::string>> ReadColumnNames(SectionReader& reader);
+// Checks that all batches have one kind of input, and one length of vector.
+Status ReadBatches(SectionReader& reader, const VisitBatch& visit);
+
+}  // namespace lowdim::server

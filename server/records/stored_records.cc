@@ -1,0 +1,163 @@
+#include "server/records/stored_records.h"
+
+#include <unordered_set>
+#include <utility>
+
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+#include "core/retrieval/corpus.h"
+
+namespace lowdim::server {
+namespace {
+
+constexpr size_t kBatchBytes = 1 << 20;
+constexpr size_t kBatchRecords = 8192;
+
+void TakeAfter(uint64_t position, RecordBatch& from, RecordBatch& to) {
+  for (size_t row = 0; row < from.positions.size(); ++row) {
+    if (from.positions[row] > position) to.Take(from.records, row, from.positions[row]);
+  }
+}
+
+// For a corpus so far behind that the log no longer reaches back to it.
+StatusOr<Backlog> CompareWithRecords(StoredRecords stored, const Corpus& corpus,
+                                     uint64_t position) {
+  Backlog backlog{.position = stored.position()};
+  std::unordered_set<std::string> live;
+  RecordBatch newer;
+  LOWDIM_RETURN_IF_ERROR(std::move(stored).Read(nullptr, [&](RecordBatch& batch) {
+    for (const Document& document : batch.records.documents) live.insert(document.id);
+    TakeAfter(position, batch, newer);
+    return OkStatus();
+  }));
+  backlog.change.upserted = std::move(newer.records);
+  for (const Corpus::Part& part : corpus.parts()) {
+    part.live->ForEach([&](size_t i) {
+      const std::string& id = part.segment->contents().documents[i].id;
+      if (!live.contains(id)) backlog.change.deleted.push_back(id);
+    });
+  }
+  return backlog;
+}
+
+}  // namespace
+
+StatusOr<FoldedLog> FoldedLog::Of(std::vector<Log::Entry> entries, uint64_t position) {
+  FoldedLog log;
+  for (Log::Entry& entry : entries) {
+    if (entry.position > position) break;
+    LOWDIM_ASSIGN_OR_RETURN(Change change, Change::Decode(std::exchange(entry.change, {})));
+    const size_t number = log.changes_.size();
+    for (const Document& document : change.upserted.documents)
+      log.last_change_[document.id] = number;
+    for (const std::string& id : change.deleted) log.last_change_[id] = number;
+    log.changes_.push_back(std::move(change));
+    log.positions_.push_back(entry.position);
+  }
+  return log;
+}
+
+std::vector<std::string> FoldedLog::Deleted() const {
+  std::vector<std::string> ids;
+  for (size_t number = 0; number < changes_.size(); ++number) {
+    for (const std::string& id : changes_[number].deleted) {
+      if (last_change_.at(id) == number) ids.push_back(id);
+    }
+  }
+  return ids;
+}
+
+Status FoldedLog::TakeBatches(const VisitBatch& visit) {
+  RecordBatch batch;
+  for (size_t number = 0; number < changes_.size(); ++number) {
+    Records records = std::move(changes_[number].upserted);
+    for (size_t row = 0; row < records.size(); ++row) {
+      if (last_change_.at(records.documents[row].id) != number) continue;
+      batch.Take(records, row, positions_[number]);
+    }
+    if (batch.records.inputs.bytes().size() >= kBatchBytes ||
+        batch.records.size() >= kBatchRecords) {
+      LOWDIM_RETURN_IF_ERROR(visit(batch));
+      batch = {};
+    }
+  }
+  return visit(batch);
+}
+
+StatusOr<StoredRecords> StoredRecords::OfUpload(const Store& store, const std::string& blob) {
+  StoredRecords stored;
+  LOWDIM_ASSIGN_OR_RETURN(stored.file_, store.blobs->Open(blob));
+  stored.bytes_ = stored.file_->size();
+  return stored;
+}
+
+StatusOr<StoredRecords> StoredRecords::Open(const Store& store, int64_t generation,
+                                            std::optional<uint64_t> position) {
+  for (std::string missing_blob;;) {
+    LOWDIM_ASSIGN_OR_RETURN(Log log, store.catalog->ReadLog(generation, 0));
+    if (log.records_blob == missing_blob) return DataLoss("the file {} is missing", missing_blob);
+    if (position && *position < log.records_position) {
+      return Error(StatusCode::kAborted, "the log was compacted meanwhile");
+    }
+    StatusOr<StoredRecords> stored = OfUpload(store, log.records_blob);
+    if (absl::IsNotFound(stored.status())) {  // A checkpoint may just have replaced it.
+      missing_blob = log.records_blob;
+      continue;
+    }
+    LOWDIM_RETURN_IF_ERROR(stored.status());
+    stored->position_ = position.value_or(log.position);
+    for (const Log::Entry& entry : log.entries) stored->bytes_ += entry.change.size();
+    LOWDIM_ASSIGN_OR_RETURN(stored->log_, FoldedLog::Of(std::move(log.entries), stored->position_));
+    return stored;
+  }
+}
+
+Status StoredRecords::Read(const std::function<void(std::vector<std::string>)>& on_names,
+                           const VisitBatch& visit) && {
+  const auto is_outdated = [&](const Document& document) { return log_.Touches(document.id); };
+  const auto visit_live = [&](RecordBatch& batch) {
+    if (std::ranges::none_of(batch.records.documents, is_outdated)) return visit(batch);
+    RecordBatch live;
+    for (size_t row = 0; row < batch.positions.size(); ++row) {
+      if (!is_outdated(batch.records.documents[row]))
+        live.Take(batch.records, row, batch.positions[row]);
+    }
+    return visit(live);
+  };
+  LOWDIM_RETURN_IF_ERROR(ReadFile(*file_, kRecordsKind, [&](SectionReader& reader) {
+    LOWDIM_ASSIGN_OR_RETURN(std::vector<std::string> names, ReadColumnNames(reader));
+    if (on_names) on_names(std::move(names));
+    return ReadBatches(reader, visit_live);
+  }));
+  return log_.TakeBatches(visit);
+}
+
+Status StoredRecords::CopyTo(SectionWriter& writer, const Context::StopCheck& check_stop) && {
+  LOWDIM_RETURN_IF_ERROR(std::move(*this).Read(
+      [&](const std::vector<std::string>& names) { BeginRecords(names, writer); },
+      [&](const RecordBatch& batch) {
+        LOWDIM_RETURN_IF_ERROR(check_stop());
+        return WriteBatch(batch, writer);
+      }));
+  EndRecords(writer);
+  return writer.status();
+}
+
+StatusOr<Backlog> ReadBacklog(const Store& store, int64_t generation, const Corpus& corpus,
+                              uint64_t position) {
+  LOWDIM_ASSIGN_OR_RETURN(Log log, store.catalog->ReadLog(generation, position));
+  if (position < log.records_position) {
+    log = {};
+    LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored, StoredRecords::Open(store, generation));
+    return CompareWithRecords(std::move(stored), corpus, position);
+  }
+  LOWDIM_ASSIGN_OR_RETURN(FoldedLog folded, FoldedLog::Of(std::move(log.entries), log.position));
+  RecordBatch newer;
+  LOWDIM_RETURN_IF_ERROR(folded.TakeBatches([&](RecordBatch& batch) {
+    TakeAfter(position, batch, newer);
+    return OkStatus();
+  }));
+  return Backlog{.change = {std::move(newer.records), folded.Deleted()}, .position = log.position};
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,137 @@
+#include <google/protobuf/util/time_util.h>
+
+#include "server/store/sqlite_tables.h"
+
+namespace lowdim::server::tables {
+namespace {
+
+Status CheckWritesMayGo(Sqlite& db, const std::string& model_id, bool discard_documents) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT position FROM models JOIN generations ON generation = generations.id
+      WHERE models.id = ? AND position > 0)sql",
+                                                    {model_id}));
+  if (discard_documents || rows.empty()) return OkStatus();
+  return Error(StatusCode::kFailedPrecondition,
+               "replacing model {} would discard the documents written or deleted since its upload "
+               "({} in all); refit it to keep them, or set discard_documents",
+               Quoted(model_id), rows[0].Text(0));
+}
+
+Status StartGeneration(Sqlite& db, const std::string& model_id, const std::string& records_blob,
+                       const NewVersion& version) {
+  LOWDIM_RETURN_IF_ERROR(EndGeneration(db, model_id));
+  LOWDIM_RETURN_IF_ERROR(
+      db.Run("INSERT INTO generations (records_blob, records_position, position, documents) "
+             "VALUES (?1, ?2, ?2, ?3)",
+             {records_blob, version.position, version.description.documents()}));
+  return db.Run(
+      "INSERT INTO models (id, generation) VALUES (?, last_insert_rowid()) "
+      "ON CONFLICT DO UPDATE SET generation = excluded.generation",
+      {model_id});
+}
+
+StatusOr<uint64_t> AddVersion(Sqlite& db, const std::string& model_id, const NewVersion& version,
+                              bool activate) {
+  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.model));
+  if (!version.changes.name.empty()) LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.changes));
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      UPDATE models SET last_version = last_version + 1,
+                        active_version = iif(?, last_version + 1, active_version)
+      WHERE id = ? RETURNING last_version)sql",
+                                                    {int64_t{activate}, model_id}));
+  v1::Model model = version.description;
+  model.set_id(model_id);
+  model.set_version(rows.at(0).Unsigned(0));
+  *model.mutable_create_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
+  LOWDIM_RETURN_IF_ERROR(
+      db.Run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
+             {model_id, model.version(), version.model.name, version.changes.name, version.position,
+              SqlBlob{model.SerializeAsString()}}));
+  return model.version();
+}
+
+// Makes room for the job's version. `row` has the job's upload and generation.
+Status PrepareFor(Sqlite& db, const v1::Job& job, const SqlRow& row, const NewVersion& version) {
+  const std::string& model_id = job.model_id();
+  if (job.kind() != v1::JOB_KIND_REFIT) {
+    LOWDIM_RETURN_IF_ERROR(CheckWritesMayGo(db, model_id, job.discard_documents()));
+    return StartGeneration(db, model_id, row.Text(0), version);
+  }
+  LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, kActiveVersion));
+  if (head.generation != row.Integer(1)) {
+    return Error(StatusCode::kNotFound, "the model was replaced meanwhile");
+  }
+  if (!job.purge()) return OkStatus();
+  LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM versions WHERE model_id = ?", {model_id}));
+  LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE store SET scrubs_owed = scrubs_owed + 1"));
+  return AdvanceRecords(db, head.generation, version.records, version.position);
+}
+
+}  // namespace
+
+Status CheckTakeover(Sqlite& db, const Takeover& takeover) {
+  const std::string& id = takeover.model_id;
+  if (takeover.replace) return CheckWritesMayGo(db, id, takeover.discard_documents);
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT EXISTS (SELECT 1 FROM versions WHERE model_id = ?1),
+             EXISTS (SELECT 1 FROM jobs WHERE model_id = ?1 AND state != 'ended'))sql",
+                                                    {id}));
+  const bool has_model = rows[0].Integer(0) != 0;
+  if (!has_model && rows[0].Integer(1) == 0) return OkStatus();
+  return Error(StatusCode::kAlreadyExists, "model {} {}; choose another ID, or ask to replace it",
+               Quoted(id), has_model ? "already exists" : "is already being fitted");
+}
+
+Status EndGeneration(Sqlite& db, const std::string& model_id) {
+  LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM versions WHERE model_id = ?", {model_id}));
+  LOWDIM_ASSIGN_OR_RETURN(const auto ended, db.Query(R"sql(
+      DELETE FROM generations WHERE id = (SELECT generation FROM models WHERE id = ?)
+      RETURNING position)sql",
+                                                     {model_id}));
+  if (!ended.empty() && ended[0].Integer(0) > 0) {
+    LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE store SET scrubs_owed = scrubs_owed + 1"));
+  }
+  return db.Run("UPDATE models SET active_version = NULL, generation = NULL WHERE id = ?",
+                {model_id});
+}
+
+StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, const NewVersion& version) {
+  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, LeasedJob(db, lease));
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query("SELECT upload_blob, generation FROM jobs WHERE id = ?", {job.id()}));
+  LOWDIM_RETURN_IF_ERROR(PrepareFor(db, job, rows[0], version));
+  LOWDIM_ASSIGN_OR_RETURN(const uint64_t number,
+                          AddVersion(db, job.model_id(), version, !job.keep_inactive()));
+  job.set_version(number);
+  job.set_fraction_done(1);
+  *job.mutable_report() = version.description.report();
+  job.set_rows(job.report().rows());
+  LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_SUCCEEDED));
+  return number;
+}
+
+StatusOr<uint64_t> Import(Sqlite& db, const Takeover& takeover, const NewVersion& version) {
+  LOWDIM_RETURN_IF_ERROR(CheckTakeover(db, takeover));
+  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
+  LOWDIM_RETURN_IF_ERROR(StartGeneration(db, takeover.model_id, version.records.name, version));
+  return AddVersion(db, takeover.model_id, version, true);
+}
+
+Status ActivateVersion(Sqlite& db, const std::string& model_id, uint64_t version) {
+  LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, version));
+  return db.Run("UPDATE models SET active_version = ? WHERE id = ?", {head.version, model_id});
+}
+
+Status DeleteVersion(Sqlite& db, const std::string& model_id, uint64_t version) {
+  LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, version));
+  if (head.is_active) {
+    return Error(
+        StatusCode::kFailedPrecondition,
+        "version {} of model {} is the active one; activate another first, or delete the model",
+        head.version, Quoted(model_id));
+  }
+  return db.Run("DELETE FROM versions WHERE model_id = ? AND version = ?", {model_id, version});
+}
+
+}  // namespace lowdim::server::tables

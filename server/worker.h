@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "core/base/context.h"
+#include "core/base/thread_pool.h"
+
+namespace lowdim::server {
+
+// Does a chore on a thread of its own: at the start, when woken, and now and then in case it
+// failed. Thread-safe.
+class Worker {
+ public:
+  // It is given a check that fails once the worker is being destroyed.
+  using Chore = std::function<Status(const Context::StopCheck&)>;
+
+  // `goal` is for the log, as in "could not collect unused files".
+  Worker(std::string goal, Priority priority, Chore chore);
+  ~Worker();
+
+  void Wake();
+  // Waits for a run that is under way, and then runs the chore on this thread.
+  Status RunNow();
+  void WaitForCurrentRun();
+
+ private:
+  void Loop();
+
+  const std::string goal_;
+  const Chore chore_;
+  std::mutex run_mutex_;  // Held during a run.
+  std::mutex mutex_;      // Guards woken_, and changes of stopping_.
+  std::condition_variable changed_;
+  bool woken_ = true;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace lowdim::server

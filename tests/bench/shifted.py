@@ -1,0 +1,30 @@
+"""Any number of realistic vectors, up to a million: shifted Fashion-MNIST images, projected."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tests.support.data import FASHION, read_idx
+
+FEATURES = 128
+
+
+def shifted_fashion(count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """That many shuffled rows, and the unshifted test images, on the leading principal axes."""
+    train, test = (
+        read_idx(FASHION / f"{part}-images-idx3-ubyte.gz").astype(np.float32) / 255
+        for part in ("train", "t10k")
+    )
+    axes = np.linalg.eigh(np.cov(train.T))[1][:, -FEATURES:].astype(np.float32)
+    padded = np.pad(train.reshape(-1, 28, 28), ((0, 0), (2, 2), (2, 2)))
+    corners = sorted(
+        itertools.product(range(5), repeat=2), key=lambda at: np.hypot(at[0] - 2, at[1] - 2)
+    )
+    rows = np.concatenate(
+        [
+            padded[:, y : y + 28, x : x + 28].reshape(train.shape) @ axes
+            for y, x in corners[: -(-count // len(train))]
+        ]
+    )
+    return np.random.default_rng(0).permutation(rows[:count]), (test @ axes).astype(np.float32)

@@ -1,0 +1,47 @@
+#include "client/cli/arguments/filter_parser.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "client/cli/failure.h"
+
+namespace lowdim::cli {
+namespace {
+
+using testing::HasSubstr;
+
+std::string Parsed(const std::string& text) {
+  try {
+    return ParseFilter(text).ShortDebugString();
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+}
+
+TEST(FilterParser, TypesBareValuesButNotLabelsOrQuotedOnes) {
+  EXPECT_EQ(Parsed("Label = 7"), R"(is_in { field: "label" values { string_value: "7" } })");
+  EXPECT_EQ(
+      Parsed("n=7"),
+      R"(is_in { field: "metadata.n" values { int_value: 7 } values { string_value: "7" } })");
+  EXPECT_EQ(Parsed("'a b' >= '7''s'"),
+            R"(range { field: "metadata.a b" gte { string_value: "7\'s" } })");
+  EXPECT_EQ(Parsed("metadata.label<-1.5"),
+            R"(range { field: "metadata.label" lt { double_value: -1.5 } })");
+}
+
+TEST(FilterParser, NotBindsTighterThanAndAndAndThanOr) {
+  EXPECT_EQ(Parsed("not a = x AND b = y or c = z"), Parsed("((a != x) and b == y) or c in (z)"));
+  EXPECT_NE(Parsed("a = x and b = y or c = z"), Parsed("a = x and (b = y or c = z)"));
+  EXPECT_EQ(Parsed("a not in (x, y)"), Parsed("not a in (x,y)"));
+}
+
+TEST(FilterParser, SaysWhereItStops) {
+  EXPECT_THAT(Parsed(""), HasSubstr("expected a field at the end"));
+  EXPECT_THAT(Parsed("city = New York"), HasSubstr("at \"York\""));
+  EXPECT_THAT(Parsed("a = 'x"), HasSubstr("a closing quote"));
+  EXPECT_THAT(Parsed("(a = x"), HasSubstr("expected )"));
+  EXPECT_THAT(Parsed(std::string(100000, '(')), HasSubstr("nested"));
+}
+
+}  // namespace
+}  // namespace lowdim::cli

@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "client/cli/failure.h"
+#include "client/cli/input/input.h"
+#include "tests/support/temp_folder.h"
+
+namespace lowdim::cli {
+namespace {
+
+using testing::HasSubstr;
+
+// Rows as "id:label:text", joined by " / ", or else the failure's message.
+std::string Read(const std::string& text,
+                 InputOptions options = {.table = {.text_column = "text"}}) {
+  const test::TempFolder folder;
+  options.path = folder.path() / "table";
+  std::ofstream(options.path) << text;
+  try {
+    Input input(options);
+    std::string rows;
+    for (InputBatch batch; input.Read(1, batch);) {
+      const v1::Record& record = batch.records[0];
+      rows += fmt::format("{}{}:{}:{}", rows.empty() ? "" : " / ", record.id(), record.label(),
+                          record.text());
+    }
+    return rows;
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+}
+
+TEST(TextTable, GivesTheSameRowsHoweverItWasSaved) {
+  for (const char* text : {
+           "id,text,label\n1,\"Yes, \"\"sir\"\"\",a\n2,café,b\n",
+           "\uFEFFID;Text;LABEL\r\n1;\"Yes, \"\"sir\"\"\";a\r\n\r\n;;\r\n2;café;b",
+           "label\tid\ttext\na\t1\tYes, \"sir\"\nb\t2\tcafé\n",
+           "Reviews, all of them\n\nid|text|label\n1|Yes, \"sir\"|a\n2|café|b\n",
+           "Reviews,,\nid, text, label\n1, \"Yes, \"\"sir\"\"\", a\n2, café, b\n",
+           R"({"id": 1, "label": "a", "text": "Yes, \"sir\""})"
+           "\n"
+           R"({"id": "2", "label": "b", "text": "caf\u00e9"})",
+       }) {
+    EXPECT_EQ(Read(text), "1:a:Yes, \"sir\" / 2:b:café") << text;
+  }
+}
+
+TEST(TextTable, AQuotedTextMaySpanLinesAndATabbedOneMayOpenAQuote) {
+  EXPECT_EQ(Read("id,text\n1,\"one\n\ntwo\"\n2,x\n"), "1::one\n\ntwo / 2::x");
+  EXPECT_EQ(Read("id\ttext\n1\t\"Never, he said\n2\tx\n"), "1::\"Never, he said / 2::x");
+}
+
+TEST(TextTable, NamesWhatItCannotRead) {
+  EXPECT_THAT(Read("id,text\n1,fine\n2,one, two\n"), HasSubstr("line 3 has 3 columns"));
+  EXPECT_THAT(Read("id,body\n1,fine\n"), HasSubstr("body"));
+  EXPECT_THAT(Read("id,text\n1,caf\xE9\n"), HasSubstr("--encoding"));
+  EXPECT_THAT(Read("review,kind\nfine,a\n", {.table = {.text_column = "1"}}),
+              HasSubstr("--header"));
+}
+
+TEST(Encoding, IsOneNameAndNeverAGuess) {
+  EXPECT_EQ(Read("caf\xE9\n\nx\n", {.encoding = "latin1", .lines = true}), "::café / ::x");
+  EXPECT_EQ(Read({"\xFF\xFE"
+                  "a\0\n\0\x17\x53",
+                  8},
+                 {.encoding = "UTF-16", .lines = true}),
+            "::a / ::北");
+  EXPECT_THAT(Read("a\xFF\n", {.encoding = "gb18030", .lines = true}), HasSubstr("gb18030"));
+  EXPECT_THAT(Read("a\n", {.encoding = "klingon", .lines = true}), HasSubstr("klingon"));
+}
+
+}  // namespace
+}  // namespace lowdim::cli

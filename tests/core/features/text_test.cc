@@ -1,0 +1,92 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "core/features/text/text_featurizer.h"
+#include "tests/support/models.h"
+
+namespace lowdim::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::FloatEq;
+using Counts = std::map<std::string, size_t>;
+
+Counts TermsOf(std::string_view text, const TextOptions& options = {}) {
+  TermNames names;
+  Counts counts;
+  for (const auto& [term, count] : Analyzer(Resolve(options)).Count(text, &names))
+    counts[names[term]] = count;
+  return counts;
+}
+
+TEST(Analyzer, DropsStopWordsAndNumbersAndStems) {
+  EXPECT_EQ(TermsOf("The runner's 2 dogs were running, and a dog runs to B52!"),
+            (Counts{{"runner", 1}, {"dog", 2}, {"run", 2}, {"b52", 1}}));
+  EXPECT_EQ(TermsOf("The dogs and cats", {.stem = false, .stop_words = {{"CATS"}}}),
+            (Counts{{"the", 1}, {"dogs", 1}, {"and", 1}}));
+  EXPECT_EQ(TermsOf("Häuser Haus", {.language = "German"}), (Counts{{"haus", 2}}));
+}
+
+TEST(Analyzer, IgnoresNormalFormLetterCaseAndLineEndings) {
+  const Counts expected = TermsOf("café straße\noffice ångström's σοφός");
+  EXPECT_EQ(expected.size(), 5);
+  for (const char* text : {"cafe\u0301 straße\r\noffice a\u030Angstro\u0308m's σοφο\u0301ς",
+                           "CAFÉ STRASSE\rOFFICE \u212BNGSTRÖM’S ΣΟΦΌΣ",
+                           "\uFEFFｃａｆé\u00A0stra\u00ADße\u2028oﬃce ångström's σοφός\n"}) {
+    EXPECT_EQ(TermsOf(text), expected) << text;
+  }
+  EXPECT_EQ(TermsOf("ISPARTA İZMİR", {.language = "turkish"}),
+            TermsOf("ısparta izmir", {.language = "turkish"}));
+}
+
+TEST(Analyzer, FindsWordsInChineseWhateverTheLanguage) {
+  const Counts expected = {{"我们", 1}, {"喜欢", 1}, {"北京", 1}, {"nba", 1}};
+  EXPECT_EQ(TermsOf("我们喜欢北京，ＮＢＡ。", {.language = "chinese"}), expected);
+  EXPECT_EQ(TermsOf("我们喜欢北京NBA"), expected);
+}
+
+TEST(TextFeaturizer, WeighsTheMostFrequentTerms) {
+  const InputList texts = Texts({"pear pear fig", "pear kiwi", "plum fig pear"});
+  const auto weigh = [&](TermWeighting weighting) {
+    std::vector<TermCounts> terms;
+    const auto featurizer =
+        Must(TextFeaturizer::Fit(texts, Resolve({.vocabulary_size = 3, .weighting = weighting}),
+                                 Metric::kEuclidean, terms, {}));
+    EXPECT_THAT(featurizer->names(), ElementsAre("pear", "fig", "kiwi"));
+    Features features;
+    Must(featurizer->Apply(Input("kiwi plum pear kiwi"), features));
+    return features.sparse;
+  };
+  EXPECT_THAT(weigh(TermWeighting::kCounts), ElementsAre(FieldsAre(0, 1), FieldsAre(2, 2)));
+  EXPECT_THAT(
+      weigh(TermWeighting::kTfIdf),
+      ElementsAre(FieldsAre(0, 1), FieldsAre(2, FloatEq(std::pow(1 + std::numbers::ln2, 2)))));
+}
+
+TEST(TextModel, KeepsATextWithNoKnownWordOutOfTheMapAndFindsItByItsWords) {
+  std::vector<std::string> texts = RandomTexts(100, 1);
+  texts.insert(texts.end(), {"", "the 42", "zebra"});
+  const FittedModel fitted = Must(FitModel(
+      Numbered(Texts(texts)), {.features = {.text = {{.vocabulary_size = 60}}}}, Parallel()));
+  EXPECT_EQ(fitted.report.unplaced_rows, 3);
+  EXPECT_THAT(fitted.report.warnings, Warns("no word of the vocabulary"));
+  const Model& model = fitted.model;
+  EXPECT_EQ(model.corpus().size(), 103);
+  EXPECT_EQ(Must(model.Search(Input(texts[0]), 999, SearchMode::kEmbedding)).size(), 100);
+  EXPECT_THAT(model.map().Embed(Input("zebras")),
+              FailsWith(StatusCode::kFailedPrecondition, "word"));
+  for (const SearchMode mode : {SearchMode::kInput, SearchMode::kHybrid}) {
+    EXPECT_THAT(IdsOf(Must(model.Search(Input("zebras"), 9, mode))), ElementsAre("102"));
+    EXPECT_THAT(model.Search(Input("okapi"), 9, mode),
+                FailsWith(StatusCode::kFailedPrecondition, "word"));
+  }
+}
+
+TEST(TextModel, RefusesTextsWithNoWordsAtAll) {
+  EXPECT_THAT(FitModel(Numbered(Texts({"1", "2", "3", "the"})), {}, {}), IsInvalid("word"));
+}
+
+}  // namespace
+}  // namespace lowdim::test

@@ -1,0 +1,37 @@
+"""nDCG@10 on the Cranfield collection. docs/quality.md gives the protocol."""
+
+import math
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from tests.support.server import Server
+
+
+def entries(path: Path) -> list[dict[str, str]]:
+    """They are numbered by position, as the judgements have them."""
+    parts = re.split(r"^\.I .*\n", path.read_text(), flags=re.MULTILINE)[1:]
+    return [{"id": str(i), "text": part.partition(".W\n")[2]} for i, part in enumerate(parts, 1)]
+
+
+def gain(relevant: list[bool]) -> float:
+    return sum(hit / math.log2(rank + 2) for rank, hit in enumerate(relevant[:10]))
+
+
+def run(server: Server, folder: Path) -> dict[str, float]:
+    judged = defaultdict(set)
+    for query, document, grade in map(str.split, (folder / "cranqrel").read_text().splitlines()):
+        if int(grade) > 0:
+            judged[query].add(document)
+    documents = server.save_jsonl(entries(folder / "cran.all.1400"))
+    queries = server.save_jsonl(entries(folder / "cran.qry"))
+    server.run("fit", "cranfield", documents, "--dim", 128)
+    results = {}
+    for mode in ["input", "embedding", "hybrid"]:
+        scores = [
+            gain([hit["id"] in judged[row["id"]] for hit in row["hits"] or []])
+            / gain([True] * len(judged[row["id"]]))
+            for row in server.jsonl("search", "cranfield", queries, "--mode", mode)
+        ]
+        results[mode] = sum(scores) / len(scores)
+    return results
