@@ -15,7 +15,8 @@ namespace {
 
 constexpr size_t kMaxRowsForExactSearch = 5000;
 // What a graph costs for each value of a sparse row, in the time of an inverted index's steps.
-constexpr double kGraphStepsPerEntry = 20000;
+// On posts and on paragraphs it is from 30,000 to 80,000.
+constexpr double kGraphStepsPerEntry = 50000;
 constexpr size_t kRecallSampleRows = 256;
 
 class ExactIndex final : public NeighborIndex {

@@ -12,7 +12,7 @@ from tests.bench.shifted import shifted_fashion
 from tests.support.server import BIN, ROOT, Server
 
 DOCUMENTS = 100_000
-UPSERTS = 300_000
+UPSERTS = 305_000
 QUERIES = 500
 Rows = NDArray[np.float32]
 

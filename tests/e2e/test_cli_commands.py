@@ -32,7 +32,7 @@ def test_a_models_life(server, npy, tmp_path):
     assert "version 2" in server.run("fit", "m", npy(ROWS), "--replace").stdout
     assert server.run("models").stdout.splitlines()[1].split()[:3] == ["m", "2", "lle"]
     assert "trustworthiness" in server.run("show", "m").stdout
-    states = [line.split()[2] for line in server.run("jobs", "m").stdout.splitlines()]
+    states = [line.split()[3] for line in server.run("jobs", "m").stdout.splitlines()]
     assert states == ["state", "succeeded", "failed", "succeeded"]
     server.run("delete", "m")
     assert 'no model "m"' in server.refusal("show", "m")

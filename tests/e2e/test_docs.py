@@ -1,8 +1,11 @@
 """The examples in the docs, run as they are written."""
 
 import json
+import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,15 +40,32 @@ def test_grpcurl_gives_the_documented_replies_by_reflection_alone(server):
     assert methods == ["Fit", "Embed", "Classify", "Search", "Check"]
 
 
+def test_the_walk_throughs_print_what_they_show(server, tmp_path):
+    if not Path("/usr/share/doc/git-doc/git-am.txt").exists():
+        pytest.skip("git-doc is missing, or this system leaves out /usr/share/doc")
+    (tmp_path / "client").symlink_to(ROOT / "client")
+    path = f"{BIN}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    page = (ROOT / "docs/walkthroughs.md").read_text()
+    steps = re.findall(r"```sh\n(.*?)```\s+```\n(.*?)\n```", page, re.S)
+    assert len(steps) == page.count("```sh")
+    for commands, excerpt in steps:
+        output = subprocess.check_output(
+            ["bash", "-ec", commands],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path, "LOWDIM_SERVER": server.address},
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert all(piece.strip() in output for piece in excerpt.split("...")), output
+
+
 def test_every_flag_is_in_the_docs():
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    commands = [
-        ["lowdim-server"],
-        ["lowdim"],
-        *(["lowdim", name] for name in ["fit", "embed", "classify", "search", "jobs"]),
-    ]
+    overview = subprocess.check_output([BIN / "lowdim", "--help"], text=True)
+    names = re.findall(r"^  ([a-z]+) ", overview, re.M)
+    assert "upsert" in names
+    commands = [["lowdim-server"], ["lowdim"], *(["lowdim", name] for name in names)]
     for program, *words in commands:
         usage = subprocess.check_output([BIN / program, *words, "--help"], text=True)
-        flags = set(re.findall(r"--[a-z][a-z-]+", usage)) - {"--help", "--version"}
-        assert flags
+        flags = set(re.findall(r"--[a-z][a-z-]+", usage)) - {"--help"}
         assert {flag for flag in flags if not re.search(rf"{flag}(?![a-z-])", pages)} == set()
