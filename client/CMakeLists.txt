@@ -13,6 +13,7 @@ add_library(lowdim_cli
   cli/arguments/arguments.cc
   cli/arguments/filter_parser.cc
   cli/arguments/input_flags.cc
+  cli/arguments/method_flags.cc
   cli/arguments/spec_flags.cc
   cli/commands/classify.cc
   cli/commands/documents.cc
@@ -22,6 +23,7 @@ add_library(lowdim_cli
   cli/commands/model_input.cc
   cli/commands/models.cc
   cli/commands/query_run.cc
+  cli/commands/reconstruct.cc
   cli/commands/search.cc
   cli/commands/session.cc
   cli/commands/transfer.cc
@@ -38,6 +40,7 @@ add_library(lowdim_cli
   cli/input/input.cc
   cli/input/jsonl_reader.cc
   cli/input/label_file.cc
+  cli/input/metadata_column.cc
   cli/input/numbers.cc
   cli/input/row_kinds.cc
   cli/input/row_splitter.cc
@@ -50,6 +53,7 @@ add_library(lowdim_cli
   cli/input/totals.cc
   cli/input/typed_value.cc
   cli/output/describe.cc
+  cli/output/describe_method.cc
   cli/output/destination.cc
   cli/output/grid.cc
   cli/output/json.cc

@@ -52,13 +52,38 @@ add_library(lowdim_core
   eigen/sparse_matrix.cc
   eigen/tall.cc
   quality/trustworthiness.cc
+  reducers/autoencoder/fit.cc
+  reducers/autoencoder/kernels.cc
+  reducers/autoencoder/layer.cc
+  reducers/autoencoder/layer_pass.cc
+  reducers/autoencoder/losses.cc
+  reducers/autoencoder/network.cc
+  reducers/autoencoder/objective.cc
+  reducers/autoencoder/options.cc
+  reducers/autoencoder/scaling.cc
+  reducers/autoencoder/training.cc
+  reducers/linear/centered_rows.cc
+  reducers/linear/lda.cc
+  reducers/linear/linear_map.cc
+  reducers/linear/pca.cc
+  reducers/linear/projection.cc
+  reducers/linear/scatter.cc
+  reducers/linear/smoothed_pca.cc
+  reducers/linear/whitening.cc
   reducers/lle/embedding.cc
   reducers/lle/fit.cc
   reducers/lle/layout.cc
   reducers/lle/lle_map.cc
   reducers/lle/neighborhoods.cc
+  reducers/lle/variants.cc
   reducers/lle/weights.cc
   reducers/methods.cc
+  reducers/mmda/class_pairs.cc
+  reducers/mmda/fit.cc
+  reducers/mmda/sdp.cc
+  reducers/mmda/soft_min.cc
+  reducers/reducer.cc
+  reducers/training_set.cc
   retrieval/attribute_index.cc
   retrieval/binary_coder.cc
   retrieval/classifier.cc

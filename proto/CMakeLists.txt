@@ -29,6 +29,8 @@ lowdim_proto_library(lowdim_proto ${CMAKE_CURRENT_SOURCE_DIR}
     lowdim/v1/documents.proto
     lowdim/v1/filter.proto
     lowdim/v1/job.proto
+    lowdim/v1/method_reports.proto
+    lowdim/v1/methods.proto
     lowdim/v1/model.proto
     lowdim/v1/query.proto
     lowdim/v1/records.proto

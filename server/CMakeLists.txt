@@ -16,6 +16,7 @@ add_library(lowdim_server
   convert/documents.cc
   convert/filter.cc
   convert/inputs.cc
+  convert/methods.cc
   convert/query_options.cc
   convert/report.cc
   convert/spec.cc

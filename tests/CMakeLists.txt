@@ -22,11 +22,14 @@ lowdim_tests(core_tests
     core/io/sections_test.cc
     core/model/awkward_data_test.cc
     core/model/fit_test.cc
+    core/model/methods_test.cc
     core/model/model_file_test.cc
     core/model/sparse_test.cc
     core/neighbors/components_test.cc
     core/neighbors/search_test.cc
     core/quality/trustworthiness_test.cc
+    core/reducers/autoencoder_test.cc
+    core/reducers/linear_test.cc
     core/reducers/lle_parts_test.cc
     core/retrieval/classifier_test.cc
     core/retrieval/codes_test.cc
@@ -43,6 +46,7 @@ lowdim_tests(server_tests
     server/api/history_test.cc
     server/api/inputs_test.cc
     server/api/limits_test.cc
+    server/api/methods_test.cc
     server/api/query_test.cc
     server/api/versions_test.cc
     server/store/blob_store_test.cc

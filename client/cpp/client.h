@@ -78,6 +78,9 @@ class Client {
   // Every page, from the request's token on.
   absl::Status ListDocuments(const v1::ListDocumentsRequest& request,
                              const PageObserver& observe) const;
+  // Only the page that the request names.
+  absl::StatusOr<v1::ListDocumentsResponse> ListDocumentsPage(
+      const v1::ListDocumentsRequest& request) const;
 
   // Version 0 is the active one.
   absl::StatusOr<v1::Model> GetModel(const std::string& model_id, uint64_t version = 0) const;

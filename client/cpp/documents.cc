@@ -49,6 +49,11 @@ absl::Status Client::ListDocuments(const v1::ListDocumentsRequest& request,
   return connection_->List(&Stub::ListDocuments, request, observe);
 }
 
+absl::StatusOr<v1::ListDocumentsResponse> Client::ListDocumentsPage(
+    const v1::ListDocumentsRequest& request) const {
+  return connection_->Call(&Stub::ListDocuments, request);
+}
+
 std::vector<float> Unpack(const v1::PackedMatrix& packed) {
   std::vector<float> values(packed.data().size() / sizeof(float));
   if (!values.empty()) {

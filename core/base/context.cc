@@ -21,6 +21,10 @@ void Context::Advance(double fraction) const {
   if (progress_ != nullptr) progress_->Advance(from_ + fraction * span_);
 }
 
+void Context::Report(const EpochLoss& point) const {
+  if (progress_ != nullptr) progress_->Report(point);
+}
+
 Context Context::Part(double from, double to) const {
   Context part = *this;
   part.from_ = from_ + from * span_;

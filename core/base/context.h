@@ -8,6 +8,7 @@
 
 namespace lowdim {
 
+struct EpochLoss;
 class Progress;
 class ThreadPool;
 
@@ -28,6 +29,7 @@ class Context {
 
   // Says that this fraction of the context's own work is done.
   void Advance(double fraction) const;
+  void Report(const EpochLoss& point) const;
   // The context for the step that takes this context's work from fraction `from` to `to`.
   Context Part(double from, double to) const;
   // Part, and begins a named phase.

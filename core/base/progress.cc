@@ -18,6 +18,18 @@ void Progress::Advance(double fraction) {
   fraction_ = std::max(fraction_, fraction);
 }
 
+void Progress::Report(const EpochLoss& point) {
+  const std::lock_guard lock(mutex_);
+  if (point.epoch == 1)
+    curve_.erase(std::ranges::find(curve_, point.stage, &EpochLoss::stage), curve_.end());
+  curve_.push_back(point);
+}
+
+std::vector<EpochLoss> Progress::curve() const {
+  const std::lock_guard lock(mutex_);
+  return curve_;
+}
+
 std::string Progress::phase() const {
   const std::lock_guard lock(mutex_);
   return times_.empty() ? "" : times_[current_].name;

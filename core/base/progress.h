@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,14 @@ struct PhaseTime {
   double seconds = 0;
 };
 
+struct EpochLoss {
+  std::string stage;
+  size_t epoch = 0;  // Within the stage, from 1.
+  double training = 0;
+  std::optional<double> held_out = std::nullopt;
+  double seconds = 0;
+};
+
 // How far a long piece of work has come, and where its time went. Thread-safe.
 class Progress {
  public:
@@ -21,6 +30,10 @@ class Progress {
   // The fraction of the whole work that is done. It never goes back.
   void Advance(double fraction);
 
+  // A stage that starts again replaces itself and all that followed it.
+  void Report(const EpochLoss& point);
+
+  std::vector<EpochLoss> curve() const;
   std::string phase() const;
   double fraction() const;
   // In order of first appearance, the current phase included.
@@ -33,6 +46,7 @@ class Progress {
 
   mutable std::mutex mutex_;  // Guards every field.
   std::vector<PhaseTime> times_;
+  std::vector<EpochLoss> curve_;
   size_t current_ = 0;
   Clock::time_point current_since_;
   double fraction_ = 0;

@@ -22,11 +22,16 @@ enum class RandomStream : uint8_t {
   kStartVectors,
   kLayout,
   kCodes,
+  kLinearSample,
+  kBatches,
+  kHeldOut,
 };
 
 class Random {
  public:
   Random(uint64_t seed, RandomStream stream);
+
+  uint64_t Bits() { return engine_(); }
 
   // Uniform in [-1, 1).
   void Fill(std::span<double> values);

@@ -1,5 +1,6 @@
 #include "core/base/sparse_rows.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace lowdim {
@@ -31,6 +32,13 @@ float SquaredDistance(SparseRow a, SparseRow b) {
     j += from_b;
   }
   return static_cast<float>(sum + SquaredLength(a.subspan(i)) + SquaredLength(b.subspan(j)));
+}
+
+SparseRow EntriesIn(SparseRow row, size_t first, size_t last) {
+  const auto from = [&](size_t index) {
+    return std::ranges::lower_bound(row, index, {}, &SparseEntry::index);
+  };
+  return {from(first), from(last)};
 }
 
 }  // namespace lowdim

@@ -62,4 +62,7 @@ bool IsWellFormed(SparseRow row);
 double SquaredLength(SparseRow row);
 float SquaredDistance(SparseRow a, SparseRow b);
 
+// The entries whose index is in [first, last).
+SparseRow EntriesIn(SparseRow row, size_t first, size_t last);
+
 }  // namespace lowdim

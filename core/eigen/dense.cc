@@ -41,4 +41,33 @@ StatusOr<Spectrum> SpectrumOfSquare(Eigen::MatrixXd factor) {
                   .vectors = right.colwise().reverse().transpose()};
 }
 
+void FixSigns(Matrix<double>& coordinates) {
+  std::vector<double> extremes(coordinates.cols());
+  for (size_t row = 0; row < coordinates.rows(); ++row) {
+    for (size_t col = 0; col < extremes.size(); ++col) {
+      const double value = coordinates[row][col];
+      if (std::abs(value) > std::abs(extremes[col])) extremes[col] = value;
+    }
+  }
+  for (size_t row = 0; row < coordinates.rows(); ++row) {
+    for (size_t col = 0; col < extremes.size(); ++col) {
+      if (extremes[col] < 0) coordinates[row][col] *= -1;
+    }
+  }
+}
+
+Eigen::MatrixXd Orthonormalized(Eigen::MatrixXd columns) {
+  const auto rows = static_cast<lapack_int>(columns.rows());
+  const auto cols = static_cast<lapack_int>(columns.cols());
+  constexpr lapack_int kBlock = 64;
+  Eigen::VectorXd factors(cols);
+  Eigen::VectorXd work(kBlock * cols);
+  // With their workspace given, these fail only for wrong sizes.
+  LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, rows, cols, columns.data(), rows, factors.data(),
+                      work.data(), kBlock * cols);
+  LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, rows, cols, cols, columns.data(), rows, factors.data(),
+                      work.data(), kBlock * cols);
+  return columns;
+}
+
 }  // namespace lowdim

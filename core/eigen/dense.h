@@ -33,4 +33,10 @@ StatusOr<Spectrum> SymmetricSpectrum(Eigen::MatrixXd matrix);
 // columns. Forming F'F would lose every eigenvalue below 1e-16 times the largest.
 StatusOr<Spectrum> SpectrumOfSquare(Eigen::MatrixXd factor);
 
+// An eigenvector's sign is arbitrary. This makes each column's largest entry, in size, positive.
+void FixSigns(Matrix<double>& coordinates);
+
+// The Q of a thin QR decomposition, for at least one column and no more columns than rows.
+Eigen::MatrixXd Orthonormalized(Eigen::MatrixXd columns);
+
 }  // namespace lowdim

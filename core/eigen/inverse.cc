@@ -136,8 +136,10 @@ StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, Me
                                                        const Context& context) {
   constexpr double kShift = 1e-13;  // A few hundred times the rounding in a typical entry of M.
   size_t most_entries = 0;
-  for (size_t row = 0; row < a.size(); ++row)
+  for (size_t row = 0; row < a.size(); ++row) {
+    if (row > 0 && std::ranges::equal(a.columns[row], a.columns[row - 1])) continue;
     most_entries += a.columns[row].size() * a.columns[row].size();
+  }
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(most_entries * (sizeof(double) + sizeof(RowId))));
   SparseMatrix m = Squared(a);
   for (RowId row = 0; row < m.size(); ++row) m.AddToDiagonal(row, kShift);

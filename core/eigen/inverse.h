@@ -1,4 +1,4 @@
-// Ways to apply the inverse of M = A'A, where A is square and sparse and A 1 = 0.
+// Ways to apply the inverse of M = A'A, where A is sparse and A 1 = 0.
 #pragma once
 
 #include <cstddef>
@@ -20,8 +20,8 @@ class Inverse {
   virtual size_t factor_entries() const = 0;
 };
 
-// The exact pseudo-inverse, from a factor of A itself. A has about a sixth of the entries of M and
-// the square root of its condition number.
+// The exact pseudo-inverse, from a factor of a square A. A has about a sixth of the entries of M
+// and the square root of its condition number.
 //
 // Let the null space of A be the constant vector alone, and that of A' be p, of length 1. For any
 // j with p_j != 0, B = A + e_j e_j' is regular, and B' p = p_j e_j gives p. For v of mean 0:

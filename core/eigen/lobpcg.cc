@@ -27,11 +27,11 @@ class Iteration {
       : a_(a), a_transposed_(Transposed(a)), inverse_(inverse), context_(std::move(context)) {}
 
   Status Start(size_t block, uint64_t seed) {
-    Matrix<double> start(a_.size(), block);
+    Matrix<double> start(a_.cols(), block);
     Random(seed, RandomStream::kStartVectors).Fill(start.values());
-    x_ = {a_.size(), 0};
+    x_ = {a_.cols(), 0};
     LOWDIM_RETURN_IF_ERROR(Improve(std::move(start), block));
-    p_ = {a_.size(), 0};
+    p_ = {a_.cols(), 0};
     return OkStatus();
   }
 

@@ -13,22 +13,24 @@ namespace {
 
 constexpr size_t kMaxDenseRows = 300;
 
-StatusOr<Eigenpairs> SolveDense(const SparseMatrix& a, size_t count) {
-  const auto size = static_cast<Eigen::Index>(a.size());
-  Eigen::MatrixXd dense = Eigen::MatrixXd::Zero(size + 1, size);
+StatusOr<Eigenpairs> SolveDense(const SparseMatrix& a, size_t count, MemoryBudget memory) {
+  if (a.cols() != a.size())
+    LOWDIM_RETURN_IF_ERROR(memory.After(2 * a.size() * a.cols() * sizeof(double)).status());
+  Eigen::MatrixXd dense = Eigen::MatrixXd::Zero(a.size() + 1, a.cols());
   a.ForEachEntry([&](RowId row, RowId column, double value) { dense(row, column) = value; });
   // The extra row lifts the constant vector to the top of the spectrum and leaves the rest alone.
-  dense.row(size).setConstant(2 * dense.norm() / std::sqrt(size));
+  dense.row(a.size()).setConstant(2 * dense.norm() / std::sqrt(a.cols()));
   LOWDIM_ASSIGN_OR_RETURN(const Spectrum spectrum, SpectrumOfSquare(std::move(dense)));
-  Eigenpairs pairs{.vectors = {a.size(), count}};
+  Eigenpairs pairs{.vectors = {a.cols(), count}};
   AsEigen(pairs.vectors) = spectrum.vectors.leftCols(static_cast<Eigen::Index>(count));
   return pairs;
 }
 
 StatusOr<Eigenpairs> SolveSparse(const SparseMatrix& a, EigenSolver solver,
                                  const EigenOptions& options, const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget memory,
-                          options.memory.After(LobpcgBytes(a.size(), options.count)));
+  LOWDIM_ASSIGN_OR_RETURN(
+      const MemoryBudget memory,
+      options.memory.After(LobpcgBytes((a.size() + 3 * a.cols()) / 4, options.count)));
   const auto invert = solver == EigenSolver::kSparseLu ? InvertThroughA : InvertShiftedSquare;
   LOWDIM_ASSIGN_OR_RETURN(const std::unique_ptr<Inverse> inverse,
                           invert(a, memory, context.Part(0, 0.7)));
@@ -44,9 +46,9 @@ StatusOr<Eigenpairs> SolveSparse(const SparseMatrix& a, EigenSolver solver,
 
 StatusOr<Eigenpairs> Solve(const SparseMatrix& a, const EigenOptions& options,
                            const Context& context) {
-  const EigenSolver solver = options.solver.value_or(DefaultEigenSolver(a.size(), options.count));
-  if (solver == EigenSolver::kDense) return SolveDense(a, options.count);
-  if (solver == EigenSolver::kSparseLu) {
+  const EigenSolver solver = options.solver.value_or(DefaultEigenSolver(a.cols(), options.count));
+  if (solver == EigenSolver::kDense) return SolveDense(a, options.count, options.memory);
+  if (solver == EigenSolver::kSparseLu && options.through_a) {
     LOWDIM_ASSIGN_OR_RETURN(Eigenpairs pairs, SolveSparse(a, solver, options, context));
     if (pairs.summary.converged) return pairs;
   }

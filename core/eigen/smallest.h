@@ -22,6 +22,8 @@ struct EigenOptions {
   size_t count = 2;  // Less than the size of the matrix.
   uint64_t seed = 0;
   MemoryBudget memory;
+  // Whether A is square, with a full diagonal and exactly one closed group, as kSparseLu needs.
+  bool through_a = true;
   std::optional<EigenSolver> solver = std::nullopt;  // By default, the quickest that serves.
 };
 
@@ -41,9 +43,9 @@ struct Eigenpairs {
 
 EigenSolver DefaultEigenSolver(size_t size, size_t count);
 
-// The smallest eigenpairs of M = A'A other than the constant vector. A must have a full diagonal,
-// rows that sum to 0, and exactly one closed group in its graph. Falling short of the tolerance is
-// not an error; the summary says so.
+// The smallest eigenpairs of M = A'A other than the constant vector. A must have rows that sum to
+// 0, and no fewer rows than columns. Falling short of the tolerance is not an error; the summary
+// says so.
 StatusOr<Eigenpairs> SmallestEigenpairs(const SparseMatrix& a, const EigenOptions& options,
                                         const Context& context);
 

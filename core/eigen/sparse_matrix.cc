@@ -12,8 +12,8 @@ void SparseMatrix::AddToDiagonal(RowId row, double amount) {
 }
 
 SparseMatrix Transposed(const SparseMatrix& a) {
-  SparseMatrix transposed;
-  transposed.columns = RowLists::FromPairs(a.size(), [&](const auto& add) {
+  SparseMatrix transposed{.extra_rows = -a.extra_rows};
+  transposed.columns = RowLists::FromPairs(a.cols(), [&](const auto& add) {
     a.ForEachEntry([&](RowId row, RowId column, double /*value*/) { add(column, row); });
   });
   transposed.values.resize(a.values.size());
@@ -27,10 +27,10 @@ SparseMatrix Transposed(const SparseMatrix& a) {
 SparseMatrix Squared(const SparseMatrix& a) {
   const SparseMatrix transposed = Transposed(a);
   SparseMatrix square;
-  std::vector<double> sums(a.size());
-  std::vector<RowId> last_row_with(a.size(), kNone);
+  std::vector<double> sums(a.cols());
+  std::vector<RowId> last_row_with(a.cols(), kNone);
   std::vector<RowId> pattern;
-  for (RowId row = 0; row < a.size(); ++row) {
+  for (RowId row = 0; row < a.cols(); ++row) {
     pattern.clear();
     for (size_t i = 0; i < transposed.columns[row].size(); ++i) {
       const RowId via = transposed.columns[row][i];

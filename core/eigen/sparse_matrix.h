@@ -10,12 +10,14 @@
 
 namespace lowdim {
 
-// A square matrix in compressed rows. Within a row, columns come in any order and at most once.
+// A matrix in compressed rows. Within a row, columns come in any order and at most once.
 struct SparseMatrix {
   RowLists columns;
   std::vector<double> values;  // One for each of columns.items.
+  ptrdiff_t extra_rows = 0;    // Rows less columns.
 
   size_t size() const { return columns.size(); }
+  size_t cols() const { return size() - extra_rows; }
   std::span<const double> RowValues(size_t row) const {
     return std::span(values).subspan(columns.offsets[row], columns[row].size());
   }

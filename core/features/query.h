@@ -14,6 +14,8 @@ struct Query {
   FeatureRow features;
   // From the row store, if it holds exactly these features.
   std::optional<RowId> stored_row;
+  // Some methods take twice as long for it.
+  bool wants_novelty = false;
   // From the reducer.
   std::vector<float> coordinates;
   // From a reducer that can tell. About 1 for an input like the training rows.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "core/base/groups.h"
@@ -26,7 +27,7 @@ Status CheckDirectionsDiffer(FeatureRows unit_rows) {
 }
 
 // Moves the training rows to the front, and starts the report.
-StatusOr<FitReport> PrepareRows(ModelSpec spec, FittedFeatures& features) {
+StatusOr<FitReport> PrepareRows(const ModelSpec& spec, FittedFeatures& features) {
   if (features.featurizer->metric() == Metric::kCosine) {
     LOWDIM_RETURN_IF_ERROR(CheckDirectionsDiffer(features.rows.rows()));
   }
@@ -40,10 +41,54 @@ StatusOr<FitReport> PrepareRows(ModelSpec spec, FittedFeatures& features) {
         Random(spec.seed, RandomStream::kTrainingSample).Sample(all, report.training_rows),
         features.row_of);
   }
-  spec.features = features.spec;
-  LOWDIM_ASSIGN_OR_RETURN(report.spec,
-                          ResolveSpec(spec, features.rows.rows().Slice(0, report.training_rows)));
+  report.spec = spec;
+  report.spec.features = features.spec;
   return report;
+}
+
+TrainingSet TrainingSetOf(const Records& records, const std::vector<RowId>& row_of,
+                          const Map::Parts& parts, size_t rows) {
+  TrainingSet set{.rows = parts.rows->rows().Slice(0, rows),
+                  .kind = parts.featurizer->kind(),
+                  .scale = parts.featurizer->scale()};
+  std::map<std::string_view, RowId> class_of;
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (row_of[i] < rows) class_of[records.documents[i].label] = kNone;
+  }
+  for (auto& [label, number] : class_of) {
+    if (label.empty()) continue;
+    number = set.classes.size();
+    set.classes.emplace_back(label);
+  }
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (row_of[i] < rows) set.examples.push_back({row_of[i], class_of[records.documents[i].label]});
+  }
+  return set;
+}
+
+// Fills in the index and the reducer, and the report's part on them. Returns the method's advice.
+StatusOr<std::string_view> FitMap(const TrainingSet& set, MemoryBudget memory, Map::Parts& parts,
+                                  FitReport& report, const Context& context) {
+  ModelSpec& spec = report.spec;
+  // Otherwise nothing would ever walk the graph.
+  const bool is_searched = NeighborsOf(spec.method) ||
+                           (set.kind != InputKind::kText && set.rows.rows() == parts.rows->size());
+  const NeighborSearch search =
+      is_searched ? spec.neighbor_search.value_or(NeighborSearch::kExact) : NeighborSearch::kExact;
+  const double indexed = std::holds_alternative<AutoencoderOptions>(spec.method) ? 0.05 : 0.3;
+  LOWDIM_ASSIGN_OR_RETURN(parts.index, NeighborIndex::Build(set.rows, search, spec.seed,
+                                                            context.Phase("index", 0, indexed)));
+  const TrainingTask task{.set = set,
+                          .index = *parts.index,
+                          .dim = spec.dim.value_or(kDefaultDim),
+                          .output_metric = spec.output_metric.value_or(Metric::kEuclidean),
+                          .seed = spec.seed,
+                          .memory = memory};
+  LOWDIM_ASSIGN_OR_RETURN(auto fitted, FitReducer(spec.method, task, context.Part(indexed, 1)));
+  parts.reducer = std::move(fitted.reducer);
+  report.method = std::move(fitted.report);
+  report.warnings = std::move(fitted.warnings);
+  return fitted.advice;
 }
 
 StatusOr<Matrix<float>> PlaceRows(FeatureRows rows, const Reducer& reducer,
@@ -98,33 +143,22 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
       FittedFeatures features,
       FitFeatures(records, spec.features, memory, context.Phase("features", 0, featured)));
   LOWDIM_ASSIGN_OR_RETURN(FitReport report, PrepareRows(spec, features));
-  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(3 * records.size() * spec.dim * sizeof(float)));
-  const Metric output_metric = report.spec.output_metric.value_or(Metric::kEuclidean);
-
   Map::Parts parts{.featurizer = std::move(features.featurizer),
                    .rows = std::make_shared<RowStore>(std::move(features.rows))};
+  const TrainingSet set = TrainingSetOf(records, features.row_of, parts, report.training_rows);
+  LOWDIM_ASSIGN_OR_RETURN(report.spec, ResolveSpec(report.spec, set));
+  LOWDIM_ASSIGN_OR_RETURN(
+      memory, memory.After(3 * records.size() * report.spec.dim.value_or(0) * sizeof(float)));
+  const Metric output_metric = report.spec.output_metric.value_or(Metric::kEuclidean);
   const FeatureRows all = parts.rows->rows();
-  const FeatureRows training = all.Slice(0, report.training_rows);
-  const auto build_index = [&](FeatureRows rows, const Context& part) {
-    const NeighborSearch search = spec.neighbor_search.value_or(DefaultNeighborSearch(rows));
-    return NeighborIndex::Build(rows, search, spec.seed, part);
-  };
+  const FeatureRows training = set.rows;
+
   // With a sample, much of the time goes on the other rows, after the map is fitted.
   const double mapped = training.rows() < all.rows() ? 0.6 : 0.96;
-  const Context mapping = context.Part(featured, mapped);
+  LOWDIM_ASSIGN_OR_RETURN(const std::string_view advice,
+                          FitMap(set, memory, parts, report, context.Part(featured, mapped)));
+
   const Context rest = context.Part(mapped, 0.97);
-
-  LOWDIM_ASSIGN_OR_RETURN(parts.index, build_index(training, mapping.Phase("index", 0, 0.3)));
-  const TrainingTask task{.index = *parts.index,
-                          .dim = spec.dim,
-                          .output_metric = output_metric,
-                          .seed = spec.seed,
-                          .memory = memory};
-  LOWDIM_ASSIGN_OR_RETURN(auto fitted, FitReducer(report.spec.method, task, mapping.Part(0.3, 1)));
-  parts.reducer = std::move(fitted.reducer);
-  report.method = std::move(fitted.report);
-  report.warnings = std::move(fitted.warnings);
-
   LOWDIM_ASSIGN_OR_RETURN(const Matrix<float> coordinates,
                           PlaceRows(all, *parts.reducer, rest.Phase("placing", 0, 0.5)));
   const MatrixView<float> trained = coordinates.view().Slice(0, training.rows());
@@ -134,7 +168,10 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
   if (!of_texts) {
     placements.rows = {parts.rows, parts.index};
     if (training.rows() < all.rows()) {
-      LOWDIM_ASSIGN_OR_RETURN(placements.rows.index, build_index(all, rest.Phase("index", 0.5, 1)));
+      const NeighborSearch search = spec.neighbor_search.value_or(DefaultNeighborSearch(all));
+      LOWDIM_ASSIGN_OR_RETURN(
+          placements.rows.index,
+          NeighborIndex::Build(all, search, spec.seed, rest.Phase("index", 0.5, 1)));
     }
     report.input_search = placements.rows.index->kind();
   }
@@ -143,7 +180,7 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
 
   const auto map = std::make_shared<Map>(std::move(parts), std::move(coder), output_metric,
                                          spec.neighbor_search == NeighborSearch::kExact);
-  AddWarnings(placements, *map->rules(), report);
+  AddWarnings(placements, *map->rules(), advice, report);
   return FittedModel{Model(map, Corpus(map->rules(), std::move(placements))), std::move(report)};
 }
 

@@ -19,16 +19,18 @@ Map::Map(Parts parts, BinaryCoder coder, Metric output_metric, bool always_exact
                                                        .output_metric = output_metric,
                                                        .coder = std::move(coder)})) {}
 
-Embedding Map::Reduce(const Features& features) const {
-  Query query{.features = features.row(), .stored_row = parts_.rows->Find(features.row())};
+Embedding Map::Reduce(const Features& features, bool with_novelty) const {
+  Query query{.features = features.row(),
+              .stored_row = parts_.rows->Find(features.row()),
+              .wants_novelty = with_novelty};
   parts_.reducer->Embed(query);
   return {.coordinates = std::move(query.coordinates), .novelty = query.novelty};
 }
 
-StatusOr<Embedding> Map::Embed(Input input) const {
+StatusOr<Embedding> Map::Embed(Input input, bool with_novelty) const {
   Features features;
   LOWDIM_RETURN_IF_ERROR(parts_.featurizer->Apply(input, features));
-  return Reduce(features);
+  return Reduce(features, with_novelty);
 }
 
 StatusOr<Probe> Map::ProbeFor(Input input, SearchMode mode) const {
@@ -36,7 +38,7 @@ StatusOr<Probe> Map::ProbeFor(Input input, SearchMode mode) const {
   probe.unplaced = parts_.featurizer->Apply(input, probe.features);
   if (IsMalformed(probe.unplaced)) return probe.unplaced;
   if (probe.unplaced.ok() && mode != SearchMode::kInput) {
-    probe.coordinates = Reduce(probe.features).coordinates;
+    probe.coordinates = Reduce(probe.features, false).coordinates;
   }
   return probe;
 }
@@ -53,7 +55,7 @@ StatusOr<PlacedRecords> Map::Place(const Records& records, const Context& contex
   LOWDIM_RETURN_IF_ERROR(ForEachRecord(records, context, [&](size_t i) {
     unplaced[i] = parts_.featurizer->Apply(records.inputs[i], features[i]);
     if (!unplaced[i].ok()) return IsMalformed(unplaced[i]) ? unplaced[i] : OkStatus();
-    const Embedding embedding = Reduce(features[i]);
+    const Embedding embedding = Reduce(features[i], true);
     std::ranges::copy(embedding.coordinates, all.coordinates[i].begin());
     all.novelty[i] = embedding.novelty.value_or(0);
     all.row_of[i] = 0;

@@ -47,9 +47,10 @@ class Map {
   InputKind kind() const { return rules_->kind; }
   size_t input_size() const { return rules_->features; }
   size_t dim() const { return rules_->dim; }
+  const ClassScorer* scorer() const { return parts_.reducer->scorer(); }
   bool can_reconstruct() const { return parts_.reducer->reconstructor() != nullptr; }
 
-  StatusOr<Embedding> Embed(Input input) const;
+  StatusOr<Embedding> Embed(Input input, bool with_novelty = true) const;
   // Fails only for a malformed input.
   StatusOr<Probe> ProbeFor(Input input, SearchMode mode) const;
   // A malformed input fails them all, by name.
@@ -58,7 +59,7 @@ class Map {
   StatusOr<std::vector<float>> Reconstruct(std::span<const float> coordinates) const;
 
  private:
-  Embedding Reduce(const Features& features) const;
+  Embedding Reduce(const Features& features, bool with_novelty) const;
 
   Parts parts_;
   std::shared_ptr<const CorpusRules> rules_;

@@ -32,7 +32,7 @@ class Model {
   }
   StatusOr<Classification> Classify(Input input, const ClassifyOptions& options) const {
     LOWDIM_ASSIGN_OR_RETURN(const Probe probe, map_->ProbeFor(input, options.mode));
-    return Classifier(corpus_, options).Classify(probe);
+    return Classifier(corpus_, options, {}, map_->scorer()).Classify(probe);
   }
 
  private:

@@ -16,7 +16,7 @@ inline constexpr size_t kMinTrainingRows = 3;
 
 struct ModelSpec {
   MethodOptions method;
-  size_t dim = 2;
+  std::optional<size_t> dim = std::nullopt;  // By default 2, or 1 if the method can give no more.
   FeatureSpec features = {};
   std::optional<Metric> output_metric = std::nullopt;  // Compares coordinates. Follows the inputs'.
   uint64_t seed = 0;
@@ -31,8 +31,8 @@ struct ModelSpec {
 // What can be checked before the data is seen.
 Status ValidateSpec(const ModelSpec& spec);
 
-// A valid spec, whose features are resolved, with every other default filled in for these distinct
-// training rows, or what is wrong with it.
-StatusOr<ModelSpec> ResolveSpec(ModelSpec spec, FeatureRows training);
+// A valid spec, whose features are resolved, with every other default filled in for this data,
+// or what is wrong with it.
+StatusOr<ModelSpec> ResolveSpec(ModelSpec spec, const TrainingSet& set);
 
 }  // namespace lowdim

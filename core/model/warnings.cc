@@ -12,7 +12,8 @@ constexpr double kPoorTrustworthiness = 0.97;
 
 }  // namespace
 
-void AddWarnings(const Placements& placements, const CorpusRules& rules, FitReport& report) {
+void AddWarnings(const Placements& placements, const CorpusRules& rules, std::string_view advice,
+                 FitReport& report) {
   if (report.unplaced_rows > 0) {
     const size_t first = std::ranges::find(placements.row_of, kNone) - placements.row_of.begin();
     const std::string_view reason =
@@ -24,22 +25,21 @@ void AddWarnings(const Placements& placements, const CorpusRules& rules, FitRepo
                                           report.unplaced_rows,
                                           Quoted(placements.documents[first].id)));
   }
-  if (report.spec.dim > rules.features) {
+  if (rules.dim > rules.features) {
     report.warnings.push_back(
         fmt::format("The map has more dimensions ({}) than the inputs ({}), so it reduces nothing.",
-                    report.spec.dim, rules.features));
+                    rules.dim, rules.features));
   }
-  if (report.spec.dim == 1 && rules.output_metric == Metric::kCosine) {
+  if (rules.dim == 1 && rules.output_metric == Metric::kCosine) {
     report.warnings.emplace_back(
         "In one dimension the cosine tells only the sign, so Classify and Search will see mostly "
         "ties. Set the output metric to Euclidean.");
   }
-  if (report.quality.trustworthiness < kPoorTrustworthiness) {
-    report.warnings.push_back(fmt::format(
-        "The map is poor: many rows that lie close in it are far apart in the input "
-        "(trustworthiness {:.3f}, neighbours kept {:.0f}%). It may be folded. Try another number "
-        "of neighbours, or more dimensions.",
-        report.quality.trustworthiness, 100 * report.quality.neighbors_kept));
+  if (!advice.empty() && report.quality.trustworthiness < kPoorTrustworthiness) {
+    report.warnings.push_back(
+        fmt::format("The map is poor: many rows that lie close in it are far apart in the input "
+                    "(trustworthiness {:.3f}, neighbours kept {:.0f}%). {}",
+                    report.quality.trustworthiness, 100 * report.quality.neighbors_kept, advice));
   }
 }
 

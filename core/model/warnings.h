@@ -5,7 +5,8 @@
 
 namespace lowdim {
 
-// Adds to the report the warnings that apply whatever the method.
-void AddWarnings(const Placements& placements, const CorpusRules& rules, FitReport& report);
+// Adds to the report the warnings that apply whatever the method. `advice` is as in Fitted.
+void AddWarnings(const Placements& placements, const CorpusRules& rules, std::string_view advice,
+                 FitReport& report);
 
 }  // namespace lowdim

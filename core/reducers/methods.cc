@@ -1,9 +1,13 @@
 #include "core/reducers/methods.h"
 
+#include <string>
 #include <utility>
 
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
+#include "core/neighbors/neighbor_index.h"
+#include "core/reducers/autoencoder/network.h"
+#include "core/reducers/linear/linear_map.h"
 #include "core/reducers/lle/lle_map.h"
 
 namespace lowdim {
@@ -12,19 +16,28 @@ Status ValidateMethod(const MethodOptions& options) {
   return std::visit([](const auto& one) { return Validate(one); }, options);
 }
 
-StatusOr<MethodOptions> ResolveMethod(const MethodOptions& options, size_t rows) {
-  return std::visit([&](const auto& one) -> StatusOr<MethodOptions> { return Resolve(one, rows); },
-                    options);
+Status ResolveMethod(MethodOptions& options, const TrainingSet& set, std::optional<size_t>& dim) {
+  return std::visit([&](auto& one) { return Resolve(one, set, dim); }, options);
 }
 
-StatusOr<Fitted<MethodReport>> FitReducer(const MethodOptions& resolved, const TrainingTask& task,
+std::optional<size_t> NeighborsOf(const MethodOptions& options) {
+  return std::visit(
+      [](const auto& one) -> std::optional<size_t> {
+        if constexpr (requires { one.neighbors; }) return one.neighbors;
+        return std::nullopt;
+      },
+      options);
+}
+
+StatusOr<Fitted<MethodReport>> FitReducer(MethodOptions& resolved, const TrainingTask& task,
                                           const Context& context) {
   return std::visit(
-      [&](const auto& options) -> StatusOr<Fitted<MethodReport>> {
+      [&](auto& options) -> StatusOr<Fitted<MethodReport>> {
         LOWDIM_ASSIGN_OR_RETURN(auto fitted, Fit(options, task, context));
         return Fitted<MethodReport>{.reducer = std::move(fitted.reducer),
                                     .report = std::move(fitted.report),
-                                    .warnings = std::move(fitted.warnings)};
+                                    .warnings = std::move(fitted.warnings),
+                                    .advice = fitted.advice};
       },
       resolved);
 }
@@ -37,6 +50,8 @@ void SaveReducer(const Reducer& reducer, SectionWriter& writer) {
 StatusOr<std::unique_ptr<Reducer>> LoadReducer(const NeighborIndex& index, SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(const std::string name, reader.ReadString("method"));
   if (name == LleMap::kName) return LleMap::Load(index, reader);
+  if (name == LinearMap::kName) return LinearMap::Load(index.rows().cols(), reader);
+  if (name == neural::Network::kName) return neural::Network::Load(index.rows().cols(), reader);
   return Error(StatusCode::kFailedPrecondition,
                "the model uses the method {}, which this release does not have; upgrade lowdim",
                Quoted(name));

@@ -11,14 +11,18 @@
 #include "core/base/memory_budget.h"
 #include "core/features/metric.h"
 #include "core/features/query.h"
+#include "core/reducers/training_set.h"
+#include "core/retrieval/class_score.h"
 
 namespace lowdim {
 
 class NeighborIndex;
+class SectionReader;
 class SectionWriter;
 
 // What every method is fitted from.
 struct TrainingTask {
+  const TrainingSet& set;
   // Over the distinct training rows, which are the first rows of the model's row store. It
   // outlives the reducer.
   const NeighborIndex& index;
@@ -46,12 +50,15 @@ class Reducer {
   // How many training rows a query works on. Its memory may grow as the square of this.
   virtual size_t neighbors() const { return 0; }
 
-  // Fills in the query's coordinates and, if the method can tell, its novelty. The answer depends
+  // Fills in the query's coordinates and, on request, its novelty. The answer depends
   // on this query alone.
   virtual void Embed(Query& query) const = 0;
 
   // Null if the method has no way back.
   virtual const Reconstructor* reconstructor() const { return nullptr; }
+
+  // Null unless the method has learnt the labels.
+  virtual const ClassScorer* scorer() const { return nullptr; }
 
   virtual void Save(SectionWriter& writer) const = 0;
 };
@@ -61,6 +68,18 @@ struct Fitted {
   std::unique_ptr<Reducer> reducer;
   Report report;
   std::vector<std::string> warnings;  // In plain words, each with what to try.
+  // What to try if the map keeps neighbourhoods poorly. Empty if it does not aim to keep them.
+  std::string_view advice;
 };
+
+// Finite, and small enough that squared distances are too.
+float AsCoordinate(double value);
+
+double Median(std::vector<double> values);
+
+// The unit of novelty: the median residual of some training rows. Where a map explains everything
+// that is only rounding noise, so it is at least a small share of a typical distance.
+double TypicalResidual(std::vector<double> residuals, std::vector<double> distances);
+StatusOr<double> ReadTypicalResidual(std::string_view name, SectionReader& reader);
 
 }  // namespace lowdim

@@ -33,8 +33,11 @@ std::vector<ClassScore> Tally(std::span<const Voter> voters) {
 
 }  // namespace
 
-Classifier::Classifier(const Corpus& corpus, const ClassifyOptions& options, const Filter& filter)
-    : options_(options), labelled_(corpus, filter, Selection::Labels::kRequired) {
+Classifier::Classifier(const Corpus& corpus, const ClassifyOptions& options, const Filter& filter,
+                       const ClassScorer* scorer)
+    : options_(options),
+      scorer_(options.kind == ClassifierKind::kSoftmax ? scorer : nullptr),
+      labelled_(corpus, filter, Selection::Labels::kRequired) {
   if (options.kind == ClassifierKind::kClassMean) FindClassMeans();
 }
 
@@ -68,7 +71,7 @@ StatusOr<Classification> Classifier::Classify(const Probe& probe) const {
   LOWDIM_ASSIGN_OR_RETURN(
       const std::vector<Hit> hits,
       Rank(labelled_, probe, {.mode = options_.mode, .count = count, .keep_ties = true}));
-  if (hits.empty())
+  if (hits.empty() && scorer_ == nullptr)
     return Error(StatusCode::kFailedPrecondition, "no labelled document matches it");
 
   std::vector<Voter> voters;
@@ -81,8 +84,11 @@ StatusOr<Classification> Classifier::Classify(const Probe& probe) const {
     for (const Hit& hit : hits) voters.push_back({hit.document->label, hit.distance});
   }
 
-  Classification result{.scores = Tally(voters), .nearest = hits[0]};
-  if (result.nearest.distance <= options_.max_distance) result.label = result.scores[0].label;
+  Classification result{.scores =
+                            scorer_ == nullptr ? Tally(voters) : scorer_->Score(probe.coordinates)};
+  if (!hits.empty()) result.nearest = hits[0];
+  const double distance = hits.empty() ? std::numeric_limits<double>::infinity() : hits[0].distance;
+  if (distance <= options_.max_distance) result.label = result.scores[0].label;
   return result;
 }
 

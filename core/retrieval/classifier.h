@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <limits>
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "core/retrieval/class_score.h"
 #include "core/retrieval/coordinate_space.h"
 #include "core/retrieval/ranking.h"
 
@@ -17,6 +19,7 @@ enum class ClassifierKind : uint8_t {
   kNearest,    // The nearest labelled document votes, with any that are as near.
   kVote,       // The `voters` nearest labelled documents vote, with any as near as the last.
   kClassMean,  // The mean of each class votes. Only in the embedding.
+  kSoftmax,    // The map's own scorer decides. Only in the embedding.
 };
 
 struct ClassifyOptions {
@@ -27,26 +30,23 @@ struct ClassifyOptions {
   double max_distance = std::numeric_limits<double>::infinity();
 };
 
-struct ClassScore {
-  std::string_view label;
-  double score;  // The class's share of the votes.
-};
-
 // It points into the corpus, and is valid as long as that is.
 struct Classification {
   std::string_view label;  // Empty beyond max_distance.
   // Best first. Of two equal classes, the one with the better-ranked voter comes first.
   std::vector<ClassScore> scores;
-  Hit nearest;
+  std::optional<Hit> nearest;  // Only a scorer answers without it.
 };
 
 // Labels for probes, from the documents that pass a filter. The corpus must outlive it. Immutable,
 // and so thread-safe.
 class Classifier {
  public:
-  Classifier(const Corpus& corpus, const ClassifyOptions& options, const Filter& filter = {});
+  // kSoftmax needs a scorer.
+  Classifier(const Corpus& corpus, const ClassifyOptions& options, const Filter& filter = {},
+             const ClassScorer* scorer = nullptr);
 
-  bool has_voters() const { return labelled_.Count() > 0; }
+  bool has_voters() const { return scorer_ != nullptr || labelled_.Count() > 0; }
 
   // An error means that this probe has no answer.
   StatusOr<Classification> Classify(const Probe& probe) const;
@@ -55,6 +55,7 @@ class Classifier {
   void FindClassMeans();
 
   ClassifyOptions options_;
+  const ClassScorer* scorer_;  // If it decides.
   Selection labelled_;
   std::vector<std::string_view> labels_;  // Of the means, sorted.
   CoordinateSpace means_;

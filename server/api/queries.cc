@@ -84,8 +84,9 @@ Status Answer(const v1::EmbedRequest& request, v1::EmbedResponse& response, cons
     response.mutable_novelty()->Resize(static_cast<int>(inputs.size()), kNoScore);
   for (size_t row = 0; row < inputs.size() && request.codes(); ++row) response.add_codes();
   return AnswerRows(inputs.size(), response, backend, check_stop, [&](int row) -> StatusOr<size_t> {
-    LOWDIM_ASSIGN_OR_RETURN(const Embedding embedding,
-                            ForRow(request, row, map.kind(), map.Embed(inputs[row])));
+    LOWDIM_ASSIGN_OR_RETURN(
+        const Embedding embedding,
+        ForRow(request, row, map.kind(), map.Embed(inputs[row], request.novelty())));
     writer.Set(row, embedding.coordinates);
     if (request.novelty()) response.set_novelty(row, embedding.novelty.value_or(kNoScore));
     if (request.codes()) response.set_codes(row, CodeOf(embedding.coordinates, map.rules()->coder));
@@ -100,7 +101,13 @@ Status Answer(const v1::ClassifyRequest& request, v1::ClassifyResponse& response
   LOWDIM_ASSIGN_OR_RETURN(const Filter filter, FilterOf(request, backend.limits));
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
   const Map& map = open.map();
-  const Classifier classifier(open.corpus(), options, filter);
+  if (options.kind == ClassifierKind::kSoftmax && map.scorer() == nullptr) {
+    return Error(
+        StatusCode::kFailedPrecondition,
+        "model {} has no softmax layer; fit an autoencoder with spec.autoencoder.supervised",
+        Quoted(request.model_id()));
+  }
+  const Classifier classifier(open.corpus(), options, filter, map.scorer());
   if (!classifier.has_voters()) {
     return Error(
         StatusCode::kFailedPrecondition, "model {} has no labelled documents{}",
@@ -120,7 +127,7 @@ Status Answer(const v1::ClassifyRequest& request, v1::ClassifyResponse& response
       score.set_label(std::string(answer.scores[i].label));
       score.set_score(answer.scores[i].score);
     }
-    HitToProto(answer.nearest, false, *result.mutable_nearest());
+    if (answer.nearest) HitToProto(*answer.nearest, false, *result.mutable_nearest());
     return result.ByteSizeLong();
   });
 }

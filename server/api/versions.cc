@@ -5,6 +5,7 @@
 #include "core/io/format.h"
 #include "server/api/jobs.h"
 #include "server/api/models.h"
+#include "server/convert/methods.h"
 #include "server/convert/report.h"
 #include "server/convert/spec.h"
 #include "server/jobs/job_runner.h"
@@ -17,7 +18,10 @@ namespace {
 
 v1::Spec SpecFor(const v1::RefitRequest& request, const v1::Model& active) {
   v1::Spec spec = request.reset_spec() ? v1::Spec() : active.requested_spec();
+  if (request.spec().method() != v1::METHOD_UNSPECIFIED) spec.set_method(request.spec().method());
+  DropOtherMethods(spec);
   // Merging would add to a list.
+  if (request.spec().autoencoder().has_layers()) spec.mutable_autoencoder()->clear_layers();
   if (request.spec().text().has_stop_words()) spec.mutable_text()->clear_stop_words();
   spec.MergeFrom(request.spec());
   spec.DiscardUnknownFields();

@@ -49,12 +49,18 @@ StatusOr<ClassifyOptions> OptionsOf(const v1::ClassifyRequest& request, const Li
   ClassifyOptions options;
   if (request.classifier() == v1::CLASSIFIER_VOTE) options.kind = ClassifierKind::kVote;
   if (request.classifier() == v1::CLASSIFIER_CLASS_MEAN) options.kind = ClassifierKind::kClassMean;
+  if (request.classifier() == v1::CLASSIFIER_SOFTMAX) options.kind = ClassifierKind::kSoftmax;
   if (request.has_voters() && options.kind != ClassifierKind::kVote) {
     return InvalidArgument("voters applies only to the vote classifier");
   }
   LOWDIM_ASSIGN_OR_RETURN(options.mode, ModeFromProto(request.mode()));
   if (options.kind == ClassifierKind::kClassMean && options.mode != SearchMode::kEmbedding) {
     return InvalidArgument("the class mean classifier works only in embedding mode");
+  }
+  if (options.kind == ClassifierKind::kSoftmax &&
+      (options.mode != SearchMode::kEmbedding || request.has_filter())) {
+    return InvalidArgument(
+        "the softmax classifier works only in embedding mode, and with no filter");
   }
   LOWDIM_ASSIGN_OR_RETURN(options.voters,
                           Count(request.has_voters(), request.voters(), "voters", limits));

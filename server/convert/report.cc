@@ -38,7 +38,65 @@ void MethodToProto(const LleReport& report, v1::FitReport& proto) {
   *lle.mutable_eigen() = EigenToProto(report.eigen);
 }
 
+void PairToProto(const ClosestPair& pair, v1::ClosestPair& proto) {
+  proto.set_first(pair.first);
+  proto.set_second(pair.second);
+  proto.set_distance(pair.distance);
+}
+
+void MethodToProto(const PcaReport& report, v1::FitReport& proto) {
+  proto.mutable_pca()->mutable_variances()->Assign(report.variances.begin(),
+                                                   report.variances.end());
+  proto.mutable_pca()->mutable_variance_shares()->Assign(report.shares.begin(),
+                                                         report.shares.end());
+}
+
+void MethodToProto(const LdaReport& report, v1::FitReport& proto) {
+  proto.mutable_lda()->mutable_variance_shares()->Assign(report.shares.begin(),
+                                                         report.shares.end());
+  PairToProto(report.closest, *proto.mutable_lda()->mutable_closest());
+}
+
+void MethodToProto(const MmdaReport& report, v1::FitReport& proto) {
+  v1::MmdaReport& mmda = *proto.mutable_mmda();
+  PairToProto(report.closest, *mmda.mutable_closest());
+  mmda.set_upper_bound(report.upper_bound);
+  mmda.set_relaxed_distance(report.relaxed);
+  mmda.set_lda_distance(report.lda_distance);
+}
+
+void MethodToProto(const SmoothedPcaReport& report, v1::FitReport& proto) {
+  proto.mutable_smoothed_pca()->set_smoothed_share(report.smoothed_share);
+  proto.mutable_smoothed_pca()->set_fitted_share(report.fitted_share);
+}
+
+void MethodToProto(const AutoencoderReport& report, v1::FitReport& proto) {
+  v1::AutoencoderReport& autoencoder = *proto.mutable_autoencoder();
+  CurveToProto(report.curve, *autoencoder.mutable_loss_curve());
+  autoencoder.set_parameters(report.parameters);
+  autoencoder.set_held_out_rows(report.held_out_rows);
+  autoencoder.set_squared_error(report.squared_error);
+  if (report.accuracy) autoencoder.set_accuracy(*report.accuracy);
+}
+
 }  // namespace
+
+void CurveToProto(std::span<const EpochLoss> curve,
+                  google::protobuf::RepeatedPtrField<v1::EpochLoss>& proto) {
+  constexpr size_t kMostPoints = 500;
+  const size_t stride = (curve.size() + kMostPoints - 1) / kMostPoints;
+  for (size_t i = 0; i < curve.size(); ++i) {
+    const EpochLoss& point = curve[i];
+    const bool ends_stage = i + 1 == curve.size() || curve[i + 1].epoch == 1;
+    if ((point.epoch - 1) % stride != 0 && !ends_stage) continue;
+    v1::EpochLoss& entry = *proto.Add();
+    entry.set_stage(point.stage);
+    entry.set_epoch(point.epoch);
+    entry.set_training(point.training);
+    if (point.held_out) entry.set_held_out(*point.held_out);
+    entry.set_seconds(point.seconds);
+  }
+}
 
 v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> phases) {
   v1::FitReport proto;

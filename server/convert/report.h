@@ -10,6 +10,10 @@ namespace lowdim::server {
 
 v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> phases);
 
+// Thins a long curve, but keeps the ends of each stage.
+void CurveToProto(std::span<const EpochLoss> curve,
+                  google::protobuf::RepeatedPtrField<v1::EpochLoss>& proto);
+
 // Fills in what a description says of the map's inputs and of the documents.
 void DescribeContents(const Model& model, v1::Model& description);
 

@@ -1,5 +1,7 @@
 #include "server/convert/spec.h"
 
+#include "server/convert/methods.h"
+
 #include <optional>
 
 namespace lowdim::server {
@@ -19,22 +21,6 @@ StatusOr<std::optional<NeighborSearch>> SearchFromProto(v1::NeighborSearch searc
   if (!v1::NeighborSearch_IsValid(search)) return UnknownEnum("spec.neighbor_search", search);
   if (search == v1::NEIGHBOR_SEARCH_UNSPECIFIED) return std::nullopt;
   return search == v1::NEIGHBOR_SEARCH_HNSW ? NeighborSearch::kHnsw : NeighborSearch::kExact;
-}
-
-StatusOr<MethodOptions> MethodFromProto(const v1::Spec& proto, const Limits& limits) {
-  if (!v1::Method_IsValid(proto.method())) return UnknownEnum("spec.method", proto.method());
-  const v1::LleOptions& lle = proto.lle();
-  LOWDIM_RETURN_IF_ERROR(limits.neighbors.Check(lle.neighbors(), "spec.lle.neighbors"));
-  LleOptions options;
-  if (lle.has_neighbors()) options.neighbors = lle.neighbors();
-  if (lle.has_regularization()) options.regularization = lle.regularization();
-  return options;
-}
-
-void MethodToProto(const LleOptions& options, v1::Spec& proto) {
-  proto.set_method(v1::METHOD_LLE);
-  if (options.neighbors) proto.mutable_lle()->set_neighbors(*options.neighbors);
-  proto.mutable_lle()->set_regularization(options.regularization);
 }
 
 StatusOr<TextOptions> TextFromProto(const v1::TextOptions& proto, const Limits& limits) {
@@ -115,9 +101,20 @@ Status UnknownEnum(std::string_view field, int value) {
 
 StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto, const Limits& limits) {
   ModelSpec spec{.seed = proto.seed()};
-  LOWDIM_ASSIGN_OR_RETURN(spec.method, MethodFromProto(proto, limits));
+  LOWDIM_ASSIGN_OR_RETURN(spec.method, MethodFromProto(proto));
+  LOWDIM_RETURN_IF_ERROR(limits.neighbors.Check(proto.lle().neighbors(), "spec.lle.neighbors"));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.neighbors.Check(proto.smoothed_pca().neighbors(), "spec.smoothed_pca.neighbors"));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.neighbors.Check(proto.autoencoder().neighbors(), "spec.autoencoder.neighbors"));
   if (proto.has_dim()) spec.dim = proto.dim();
-  LOWDIM_RETURN_IF_ERROR(limits.dim.Check(spec.dim, "spec.dim"));
+  LOWDIM_RETURN_IF_ERROR(limits.dim.Check(proto.dim(), "spec.dim"));
+  if (const auto* lle = std::get_if<LleOptions>(&spec.method);
+      lle != nullptr && !lle->neighbors && lle->variant != LleVariant::kStandard) {
+    LOWDIM_RETURN_IF_ERROR(
+        limits.neighbors.Check(DefaultNeighbors(lle->variant, spec.dim.value_or(kDefaultDim)),
+                               "the default of spec.lle.neighbors for this variant and spec.dim"));
+  }
   LOWDIM_ASSIGN_OR_RETURN(spec.features.metric, MetricFromProto(proto.metric(), "spec.metric"));
   if (proto.has_text()) {
     LOWDIM_ASSIGN_OR_RETURN(spec.features.text, TextFromProto(proto.text(), limits));
@@ -136,8 +133,8 @@ StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto, const Limits& limits) {
 
 v1::Spec SpecToProto(const ModelSpec& spec) {
   v1::Spec proto;
-  std::visit([&](const auto& options) { MethodToProto(options, proto); }, spec.method);
-  proto.set_dim(spec.dim);
+  MethodToProto(spec.method, proto);
+  if (spec.dim) proto.set_dim(*spec.dim);
   if (spec.features.metric) proto.set_metric(MetricToProto(*spec.features.metric));
   if (spec.features.text) TextToProto(*spec.features.text, *proto.mutable_text());
   if (spec.features.image) ImageToProto(*spec.features.image, *proto.mutable_image());

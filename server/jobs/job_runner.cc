@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "server/convert/report.h"
 #include "server/jobs/fit_job.h"
 #include "server/models/compactor.h"
 
@@ -73,6 +74,7 @@ void JobRunner::AddProgress(v1::Job& job) const {
   if (HasEnded(job)) return;
   job.set_phase(attempt->progress.phase());
   job.set_fraction_done(attempt->progress.fraction());
+  CurveToProto(attempt->progress.curve(), *job.mutable_loss_curve());
 }
 
 StatusOr<v1::Job> JobRunner::Watch(const std::string& job_id,

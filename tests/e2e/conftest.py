@@ -18,6 +18,14 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except data.MissingDataError as error:
+        pytest.skip(str(error))
+
+
 @pytest.fixture
 def server(tmp_path):
     with Server(tmp_path / "server") as running:

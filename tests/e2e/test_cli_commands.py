@@ -23,7 +23,7 @@ def test_a_models_life(server, npy, tmp_path):
         "output_metric": "METRIC_EUCLIDEAN",
         "seed": "5",
         "neighbor_search": "NEIGHBOR_SEARCH_EXACT",
-        "lle": {"neighbors": 9, "regularization": 0.001},
+        "lle": {"neighbors": 9, "regularization": 0.001, "variant": "LLE_VARIANT_STANDARD"},
     }
     assert "--replace" in server.refusal("fit", "m", npy(ROWS))
     assert "--neighbors is 3; with 3" in server.refusal(

@@ -1,3 +1,5 @@
+import subprocess
+
 """Texts, and a corpus that changes, from the command line."""
 
 import csv
@@ -128,3 +130,18 @@ def test_sparse_vectors_come_from_json_lines(server):
         row["hits"][0]["id"] for row in server.jsonl("search", "m", path, "--mode", "input")
     ] == [str(i) for i in range(20)]
     assert "takes sparse vectors" in server.refusal("embed", "m", "--text", "a")
+
+
+def test_listed_documents_come_back_whole_and_a_misspelt_field_deletes_none(server):
+    records = [
+        {"id": word, "text": f"{word} fruit", "metadata": {"n": len(word)}}
+        for word in ["fig", "plum", "apple"]
+    ]
+    server.run("fit", "m", server.save_jsonl(records), "--neighbors", 2)
+    listed = server.run("documents", "m", "--with-text", "--format", "csv").stdout
+    subprocess.run(server.command("upsert", "m", "-"), input=listed, text=True, check=True)
+    assert server.run("documents", "m", "--with-text", "--format", "csv").stdout == listed
+
+    assert "no document has" in server.refusal("documents", "m", "--delete", "--filter", "m != 3")
+    server.run("documents", "m", "--delete", "--filter", "n != 3")
+    assert [row["id"] for row in server.jsonl("documents", "m")] == ["fig"]

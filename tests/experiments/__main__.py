@@ -1,18 +1,34 @@
-"""Measures quality on real images and texts. docs/quality.md gives the protocols."""
+"""Measures quality on real images and texts, and writes the figures into docs/quality.md."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from tests.experiments import cranfield, faces, headlines, newsgroups
-from tests.support.data import MissingDataError, unpacked
+from tests.experiments import (
+    cranfield,
+    faces,
+    headlines,
+    mnist,
+    newsgroups,
+    page,
+    pictures,
+    separation,
+    topics,
+)
+from tests.support.data import MissingDataError
 from tests.support.server import ROOT, Server
 
 EXPERIMENTS = {
-    "faces": ("accuracy", "orl", faces.run),
-    "newsgroups": ("precision@100", "20news", newsgroups.run),
-    "cranfield": ("nDCG@10", "cranfield", cranfield.run),
-    "headlines": ("accuracy", "thucnews", headlines.run),
+    "swiss-roll": pictures.swiss_roll,
+    "hand": pictures.hand,
+    "digits": pictures.digits,
+    "faces": faces.run,
+    "separation": separation.run,
+    "newsgroups": newsgroups.run,
+    "topics": topics.run,
+    "cranfield": cranfield.run,
+    "headlines": headlines.run,
+    "mnist": mnist.run,
 }
 
 
@@ -20,19 +36,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run experiments", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
     for name in parser.parse_args().only:
-        measure, archive, run = EXPERIMENTS[name]
-        try:
-            data = unpacked(archive)
-        except MissingDataError as error:
-            print(f"Skipped {name}: {error}")
-            continue
         with (
             tempfile.TemporaryDirectory(dir=ROOT / "build") as folder,
             Server(Path(folder)) as server,
         ):
-            print(f"{name}, {measure}")
-            for what, figure in run(server, data).items():
-                print(f"  {figure:8.4f}  {what}", flush=True)
+            try:
+                table = EXPERIMENTS[name](server)
+            except MissingDataError as error:
+                print(f"Skipped {name}: {error}")
+                continue
+        print(f"{name}\n{page.markdown(table)}\n", flush=True)
+        page.PAGE.write_text(page.with_table(page.PAGE.read_text(), name, table))
 
 
 main()

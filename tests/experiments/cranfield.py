@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from tests.experiments.page import Table
+from tests.support.data import unpacked
 from tests.support.server import Server
 
 
@@ -18,14 +20,15 @@ def gain(relevant: list[bool]) -> float:
     return sum(hit / math.log2(rank + 2) for rank, hit in enumerate(relevant[:10]))
 
 
-def run(server: Server, folder: Path) -> dict[str, float]:
+def ndcg(server: Server, method: str) -> dict[str, float]:
+    folder = unpacked("cranfield")
     judged = defaultdict(set)
     for query, document, grade in map(str.split, (folder / "cranqrel").read_text().splitlines()):
         if int(grade) > 0:
             judged[query].add(document)
     documents = server.save_jsonl(entries(folder / "cran.all.1400"))
     queries = server.save_jsonl(entries(folder / "cran.qry"))
-    server.run("fit", "cranfield", documents, "--dim", 128)
+    server.run("fit", "cranfield", documents, "--replace", "--dim", 128, "--method", method)
     results = {}
     for mode in ["input", "embedding", "hybrid"]:
         scores = [
@@ -35,3 +38,12 @@ def run(server: Server, folder: Path) -> dict[str, float]:
         ]
         results[mode] = sum(scores) / len(scores)
     return results
+
+
+def run(server: Server) -> Table:
+    methods = {"LLE": "lle", "PCA": "pca", "Smoothed PCA": "smoothed-pca"}
+    return [
+        ["Method", "`input`", "`embedding`", "`hybrid`"],
+        *([name, *ndcg(server, method).values()] for name, method in methods.items()),
+        ["Peers: BM25, LSA, and the two fused", 0.382, 0.420, 0.420],
+    ]

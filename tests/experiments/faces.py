@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from tests.experiments.page import Table
+from tests.support.data import unpacked
 from tests.support.server import Server
 
 PEOPLE = 40
@@ -13,6 +15,10 @@ NEIGHBORS = range(1, 21)
 
 # For each person, the numbers of some of their ten images.
 Shots = NDArray[np.int64]
+# The flags of fit, and those of classify.
+Setting = tuple[str, str]
+
+LDA = ("--method lda --dim 39", "")
 
 
 def split(seed: int) -> tuple[Shots, Shots]:
@@ -28,42 +34,66 @@ def link(orl: Path, shots: Shots, folder: Path) -> Path:
     return folder
 
 
-def accuracies(
-    server: Server, orl: Path, train: Shots, test: Shots, settings: list[list[object]]
-) -> list[float]:
-    """One for each setting, which is the flags of a fit and the mode of Classify."""
+def accuracies(server: Server, train: Shots, test: Shots, settings: list[Setting]) -> list[float]:
     results = []
+    orl = unpacked("orl")
     with tempfile.TemporaryDirectory() as scratch:
         known, new = link(orl, train, Path(scratch, "a")), link(orl, test, Path(scratch, "b"))
-        for *flags, mode in settings:
-            server.run("fit", "faces", known, "--image-size", "28x28", "--replace", *flags)
-            rows = server.jsonl("classify", "faces", new, "--mode", mode)
+        for fit, classify in settings:
+            server.run("fit", "faces", known, "--image-size", "28x28", "--replace", *fit.split())
+            rows = server.jsonl("classify", "faces", new, *classify.split())
             results.append(
                 float(np.mean([row["id"].split("/")[0] == row["label"] for row in rows]))
             )
     return results
 
 
-def lle(neighbors: int) -> list[object]:
-    return ["--dim", 50, "--neighbors", neighbors, "embedding"]
+def lle(neighbors: int, dim: int = 50) -> Setting:
+    return f"--dim {dim} --neighbors {neighbors}", ""
 
 
-def run(server: Server, orl: Path) -> dict[str, float]:
-    settings = [lle(neighbors) for neighbors in NEIGHBORS]
-    by_split, chosen, pixels = [], [], []
-    for train, test in map(split, range(10)):
-        by_split.append(accuracies(server, orl, train, test, settings))
-        folds = [
-            accuracies(server, orl, np.delete(train, out, axis=1), train[:, [out]], settings)
-            for out in range(5)
-        ]
-        chosen.append(by_split[-1][np.mean(folds, axis=0).argmax()])
-        pixels += accuracies(server, orl, train, test, [["input"]])
-    by_k = np.mean(by_split, axis=0)
-    return {
-        "the best k of each split, on its test images": np.max(by_split, axis=1).mean(),
-        "the same without k = 1": np.max(np.array(by_split)[:, 1:], axis=1).mean(),
-        "k chosen on the training images": float(np.mean(chosen)),
-        **{f"k = {k}": by_k[NEIGHBORS.index(k)] for k in (1, 2, 4, 12, 20)},
-        "the nearest image by pixels": float(np.mean(pixels)),
-    }
+def autoencoder(dim: int) -> Setting:
+    return f"--method autoencoder --layers 800 --dim {dim} --supervised", "--classifier softmax"
+
+
+def chosen_on_training(server: Server, train: Shots, test: Shots, settings: list[Setting]) -> float:
+    """The test accuracy of the setting that does best when each training image is left out."""
+    folds = [
+        accuracies(server, np.delete(train, out, axis=1), train[:, [out]], settings)
+        for out in range(train.shape[1])
+    ]
+    return accuracies(server, train, test, [settings[np.mean(folds, axis=0).argmax()]])[0]
+
+
+def run(server: Server) -> Table:
+    splits = [split(seed) for seed in range(10)]
+
+    def best(*settings: Setting) -> str:
+        return f"{np.mean([max(accuracies(server, *one, list(settings))) for one in splits]):.2%}"
+
+    def chosen(*settings: Setting) -> str:
+        return (
+            f"{np.mean([chosen_on_training(server, *one, list(settings)) for one in splits]):.2%}"
+        )
+
+    each_k = [lle(k) for k in NEIGHBORS]
+    return [
+        ["Method", "Accuracy", "The study"],
+        *(
+            [
+                f"LLE, d = {dim}, the best k on the test images",
+                best(*(lle(k, dim) for k in NEIGHBORS)),
+                study,
+            ]
+            for dim, study in [(30, ""), (40, ""), (50, "91%")]
+        ),
+        ["The same without k = 1", best(*each_k[1:]), ""],
+        ["LLE, d = 50, k chosen on the training images", chosen(*each_k), ""],
+        ["LLE, d = 50, the default k", best(lle(12)), ""],
+        ["Autoencoder, d = 40", best(autoencoder(40)), "91%"],
+        ["Autoencoder, d = 50", best(autoencoder(50)), "92.5%"],
+        ["No map: the nearest image by pixels", best(("--method pca", "--mode input")), ""],
+        ["PCA, d = 50", best(("--method pca --dim 50", "")), ""],
+        ["LDA, d = 39", best(LDA), ""],
+        ["MMDA, d = 20", best(("--method mmda --dim 20", "")), ""],
+    ]

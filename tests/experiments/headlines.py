@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier
 
+from tests.experiments.page import Table
+from tests.support.data import unpacked
 from tests.support.server import Server
 
 
@@ -17,8 +19,8 @@ def words(texts: list[str]) -> list[list[str]]:
     return [line.split() for line in output.splitlines()]
 
 
-def run(server: Server, folder: Path) -> dict[str, float]:
-    lines = (folder / "dev.txt").read_text().splitlines()
+def accuracies(server: Server) -> dict[str, float]:
+    lines = (unpacked("thucnews") / "dev.txt").read_text().splitlines()
     rows = [lines[i].split("\t") for i in np.random.default_rng(0).permutation(len(lines))]
     records = [{"text": text, "label": label} for text, label in rows]
     labels = np.array([label for _, label in rows])
@@ -35,3 +37,8 @@ def run(server: Server, folder: Path) -> dict[str, float]:
     peer = KNeighborsClassifier(n_neighbors=1, metric="cosine")
     peer.fit(vectorizer.fit_transform(split[cut:]), labels[cut:])
     return results | {"scikit-learn": peer.score(vectorizer.transform(split[:cut]), labels[:cut])}
+
+
+def run(server: Server) -> Table:
+    names = ["`input`", "`embedding`, by LLE at d = 32", "scikit-learn's TF-IDF, on the same words"]
+    return [["Ranking", "Accuracy"], *zip(names, accuracies(server).values(), strict=True)]

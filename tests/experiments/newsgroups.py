@@ -10,19 +10,23 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.manifold import LocallyLinearEmbedding
 from sklearn.preprocessing import normalize
 
+from tests.experiments.page import Table
+from tests.support.data import unpacked
 from tests.support.server import Server
 
 TERMS, NEIGHBORS, DIM = 2000, 25, 10
+LLE = f"--neighbors {NEIGHBORS} --dim {DIM}"
+AUTOENCODER = "--method autoencoder --layers 500,250,125"
 
 
 def posts(folder: Path) -> list[tuple[str, str]]:
     return [(path.parent.name, path.read_text("latin-1")) for path in sorted(folder.glob("*/*"))]
 
 
-def fit(server: Server, folder: Path) -> None:
+def fit(server: Server, folder: Path, flags: str) -> None:
     text = ["--encoding", "latin1", "--vocabulary-size", TERMS, "--weighting", "counts"]
-    lle = ["--neighbors", NEIGHBORS, "--dim", DIM, "--code-method", "median"]
-    server.run("fit", "news", folder, *text, *lle)
+    replace = ["--replace", "--discard-documents"]
+    server.run("fit", "news", folder, *text, *replace, "--code-method", "median", *flags.split())
 
 
 def fit_scikit_learn(folder: Path) -> None:
@@ -60,10 +64,20 @@ def precisions(server: Server, folder: Path) -> dict[str, float]:
     return results
 
 
-def run(server: Server, news: Path) -> dict[str, float]:
+def run(server: Server) -> Table:
+    train, test = (unpacked("20news") / f"20news-bydate-{part}" for part in ["train", "test"])
+    table: list[list[object]] = [["Method", "Cosine", "Hamming", "Seconds to fit"]]
+    for name, flags in {
+        "LLE, k = 10, d = 2": "--neighbors 10 --dim 2",
+        "Autoencoder, d = 2": f"{AUTOENCODER} --dim 2",
+        "LLE, k = 25, d = 10": LLE,
+        "Autoencoder, d = 10": f"{AUTOENCODER} --dim 10",
+    }.items():
+        start = time.perf_counter()
+        fit(server, train, flags)
+        seconds = time.perf_counter() - start
+        table.append([name, *precisions(server, test).values(), f"{seconds:.1f}"])
     start = time.perf_counter()
-    fit(server, news / "20news-bydate-train")
-    fitted = time.perf_counter()
-    fit_scikit_learn(news / "20news-bydate-train")
-    times = {"fit, seconds": fitted - start, "scikit-learn's": time.perf_counter() - fitted}
-    return precisions(server, news / "20news-bydate-test") | times
+    fit_scikit_learn(train)
+    seconds = time.perf_counter() - start
+    return [*table, ["scikit-learn's LLE, k = 25, d = 10", "", "", f"{seconds:.1f}"]]

@@ -17,9 +17,13 @@ class MissingDataError(Exception):
     pass
 
 
+def folder() -> Path:
+    return Path(os.environ.get("LOWDIM_DATA", ROOT.parent / "shared/data"))
+
+
 def unpacked(name: str) -> Path:
     """The folder that the archive NAME.tar.xz in LOWDIM_DATA unpacks to."""
-    archive = Path(os.environ.get("LOWDIM_DATA", ROOT.parent / "shared/data")) / f"{name}.tar.xz"
+    archive = folder() / f"{name}.tar.xz"
     if not archive.exists():
         raise MissingDataError(f"{archive} is missing; set LOWDIM_DATA to the folder that has it")
     parent = ROOT / "build/data"

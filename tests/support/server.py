@@ -11,6 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("LOWDIM_BIN", ROOT / "build/bin"))
 
@@ -83,6 +86,11 @@ class Server:
             "w", suffix=".jsonl", dir=self.log.parent, delete=False
         ) as file:
             file.writelines(json.dumps(record) + "\n" for record in records)
+        return Path(file.name)
+
+    def save_npy(self, array: ArrayLike) -> Path:
+        with tempfile.NamedTemporaryFile(suffix=".npy", dir=self.log.parent, delete=False) as file:
+            np.save(file, array)
         return Path(file.name)
 
     def jsonl(self, *arguments: object) -> list[Any]:

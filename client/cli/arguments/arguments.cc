@@ -122,7 +122,8 @@ void AddQueryFlags(CLI::App& app, v1::ClassifyRequest& request) {
       {{"nearest", v1::CLASSIFIER_NEAREST},
        {"vote", v1::CLASSIFIER_VOTE},
        {"class_mean", v1::CLASSIFIER_CLASS_MEAN},
-       {"class-mean", v1::CLASSIFIER_CLASS_MEAN}},
+       {"class-mean", v1::CLASSIFIER_CLASS_MEAN},
+       {"softmax", v1::CLASSIFIER_SOFTMAX}},
       [&](v1::Classifier chosen) { request.set_classifier(chosen); }, "Default: nearest");
   AddCount(
       app, "--voters", [&](uint32_t count) { request.set_voters(count); },
@@ -132,6 +133,8 @@ void AddQueryFlags(CLI::App& app, v1::ClassifyRequest& request) {
       "Class scores in JSON output. Default: 10");
   AddRankingFlags(app, request, "Give no label if the nearest document is farther");
 }
+
+void AddQueryFlags(CLI::App& /*app*/, v1::ReconstructRequest& /*request*/) {}
 
 void AddQueryFlags(CLI::App& app, v1::SearchRequest& request) {
   app.add_option_function<std::vector<std::string>>(
@@ -268,6 +271,8 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
                                                 arguments);
   AddCommand<QueryCommand<v1::SearchRequest>>(app, "search", "The nearest documents to each input",
                                               arguments);
+  AddCommand<QueryCommand<v1::ReconstructRequest>>(app, "reconstruct",
+                                                   "From coordinates back to inputs", arguments);
   AddCommand<UpsertCommand>(app, "upsert", "Add or replace documents", arguments);
   AddCommand<DocumentsCommand>(app, "documents", "List or delete documents", arguments);
   AddCommand<RefitCommand>(app, "refit", "Fit a new version to the stored documents", arguments);

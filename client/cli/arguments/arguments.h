@@ -12,8 +12,9 @@ struct Arguments {
   bool quiet = false;
   std::variant<FitCommand, RefitCommand, UpsertCommand, DocumentsCommand, VersionsCommand,
                ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,
-               QueryCommand<v1::ClassifyRequest>, QueryCommand<v1::SearchRequest>, ModelsCommand,
-               ShowCommand, DeleteCommand, JobsCommand>
+               QueryCommand<v1::ClassifyRequest>, QueryCommand<v1::SearchRequest>,
+               QueryCommand<v1::ReconstructRequest>, ModelsCommand, ShowCommand, DeleteCommand,
+               JobsCommand>
       command;
 };
 

@@ -52,4 +52,10 @@ inline std::string MustBeUtf8(const std::string& given) {
 void AddInput(CLI::App& app, InputOptions& input);
 void AddSpec(CLI::App& app, SpecOptions& options);
 
+inline void Group(const std::string& name, const std::vector<CLI::Option*>& options) {
+  for (CLI::Option* option : options) option->group(name);
+}
+
+void AddMethodFlags(CLI::App& app, SpecOptions& options);
+
 }  // namespace lowdim::cli

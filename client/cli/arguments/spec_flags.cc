@@ -8,44 +8,39 @@
 namespace lowdim::cli {
 namespace {
 
-void Group(const std::string& name, const std::vector<CLI::Option*>& options) {
-  for (CLI::Option* option : options) option->group(name);
-}
-
 void AddMapFlags(CLI::App& app, v1::Spec& spec) {
   const Choices<v1::Metric> metrics = {{"euclidean", v1::METRIC_EUCLIDEAN},
                                        {"cosine", v1::METRIC_COSINE}};
-  Group(
-      "The map",
-      {AddChoice<v1::Method>(
-           app, "--method", {{"lle", v1::METHOD_LLE}},
-           [&](v1::Method chosen) { spec.set_method(chosen); }, "Default: lle"),
-       AddCount(
-           app, "--dim", [&](uint32_t count) { spec.set_dim(count); },
-           "Coordinates for each input. Default: 2"),
-       AddCount(
-           app, "--neighbors", [&](uint32_t count) { spec.mutable_lle()->set_neighbors(count); },
-           "Neighbours that rebuild each row. Default: 12"),
-       app.add_option_function<double>(
-           "--regularization", [&](double value) { spec.mutable_lle()->set_regularization(value); },
-           "Of the local weights. Default: 0.001"),
-       AddChoice(
-           app, "--metric", metrics, [&](v1::Metric chosen) { spec.set_metric(chosen); },
-           "Compares inputs. Default: cosine for texts, and else euclidean"),
-       AddChoice(
-           app, "--output-metric", metrics,
-           [&](v1::Metric chosen) { spec.set_output_metric(chosen); },
-           "Compares coordinates. Default: as --metric"),
-       AddChoice<v1::NeighborSearch>(
-           app, "--neighbor-search",
-           {{"exact", v1::NEIGHBOR_SEARCH_EXACT}, {"hnsw", v1::NEIGHBOR_SEARCH_HNSW}},
-           [&](v1::NeighborSearch chosen) { spec.set_neighbor_search(chosen); },
-           "Default: exact for as long as that is quick"),
-       AddCount<uint64_t>(
-           app, "--max-training-rows", [&](uint64_t count) { spec.set_max_training_rows(count); },
-           "Fit the map on a sample, and place the other rows by it"),
-       AddCount<uint64_t>(
-           app, "--seed", [&](uint64_t seed) { spec.set_seed(seed); }, "Default: 0")});
+  Group("The map",
+        {AddChoice<v1::Method>(
+             app, "--method",
+             {{"lle", v1::METHOD_LLE},
+              {"pca", v1::METHOD_PCA},
+              {"lda", v1::METHOD_LDA},
+              {"mmda", v1::METHOD_MMDA},
+              {"smoothed-pca", v1::METHOD_SMOOTHED_PCA},
+              {"autoencoder", v1::METHOD_AUTOENCODER}},
+             [&](v1::Method chosen) { spec.set_method(chosen); }, "Default: lle"),
+         AddCount(
+             app, "--dim", [&](uint32_t count) { spec.set_dim(count); },
+             "Coordinates for each input. Default: 2"),
+         AddChoice(
+             app, "--metric", metrics, [&](v1::Metric chosen) { spec.set_metric(chosen); },
+             "Compares inputs. Default: cosine for texts, and else euclidean"),
+         AddChoice(
+             app, "--output-metric", metrics,
+             [&](v1::Metric chosen) { spec.set_output_metric(chosen); },
+             "Compares coordinates. Default: as --metric"),
+         AddChoice<v1::NeighborSearch>(
+             app, "--neighbor-search",
+             {{"exact", v1::NEIGHBOR_SEARCH_EXACT}, {"hnsw", v1::NEIGHBOR_SEARCH_HNSW}},
+             [&](v1::NeighborSearch chosen) { spec.set_neighbor_search(chosen); },
+             "Default: exact for as long as that is quick"),
+         AddCount<uint64_t>(
+             app, "--max-training-rows", [&](uint64_t count) { spec.set_max_training_rows(count); },
+             "Fit the map on a sample, and place the other rows by it"),
+         AddCount<uint64_t>(
+             app, "--seed", [&](uint64_t seed) { spec.set_seed(seed); }, "Default: 0")});
 }
 
 void AddTextFlags(CLI::App& app, v1::Spec& spec, std::string& stop_words_path) {
@@ -119,6 +114,7 @@ void AddSpec(CLI::App& app, SpecOptions& options) {
   app.add_option("--spec", options.path, "The API's Spec as JSON; flags override it")
       ->type_name("FILE");
   AddMapFlags(app, options.from_flags);
+  AddMethodFlags(app, options);
   AddTextFlags(app, options.from_flags, options.stop_words_path);
   AddImageFlags(app, options.from_flags);
   AddCodeFlags(app, options.from_flags);

@@ -17,6 +17,10 @@ struct SpecOptions {
   std::string path;
   v1::Spec from_flags;  // Overrides the file's.
   std::string stop_words_path;
+  // Several methods have these, so their field is known only once the method is.
+  std::optional<uint32_t> neighbors;
+  std::optional<uint32_t> smoothing_steps;
+  std::optional<double> shrinkage;
 };
 
 struct JobOptions {
@@ -107,6 +111,7 @@ void Run(const RefitCommand& command, Session& session);
 void Run(const QueryCommand<v1::EmbedRequest>& command, Session& session);
 void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session);
 void Run(const QueryCommand<v1::SearchRequest>& command, Session& session);
+void Run(const QueryCommand<v1::ReconstructRequest>& command, Session& session);
 void Run(const UpsertCommand& command, Session& session);
 void Run(const DocumentsCommand& command, Session& session);
 void Run(const VersionsCommand& command, Session& session);

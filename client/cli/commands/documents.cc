@@ -1,3 +1,4 @@
+#include <limits>
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/session.h"
 #include "client/cli/failure.h"
@@ -8,10 +9,43 @@
 namespace lowdim::cli {
 namespace {
 
+// Whether any document has the field, whatever its value.
+bool IsInUse(const std::string& field, const std::string& model_id, Session& session) {
+  v1::ListDocumentsRequest request;
+  request.set_model_id(model_id);
+  request.set_page_size(1);
+  v1::FilterList& tests = *request.mutable_filter()->mutable_any_of();
+  v1::Range& strings = *tests.add_filters()->mutable_range();
+  v1::Range& numbers = *tests.add_filters()->mutable_range();
+  v1::IsIn& booleans = *tests.add_filters()->mutable_is_in();
+  strings.set_field(field);
+  strings.mutable_gte()->set_string_value("");
+  numbers.set_field(field);
+  numbers.mutable_gte()->set_double_value(std::numeric_limits<double>::lowest());
+  booleans.set_field(field);
+  for (const bool value : {false, true}) booleans.add_values()->set_bool_value(value);
+  return !session.Check(session.client().ListDocumentsPage(request)).documents().empty();
+}
+
+// Under `not`, a misspelt field would pass every document.
+void CheckNegatedFields(const v1::Filter& filter, bool is_negated, const std::string& model_id,
+                        Session& session) {
+  for (const v1::FilterList* list : {&filter.all_of(), &filter.any_of(), &filter.none_of()}) {
+    for (const v1::Filter& part : list->filters())
+      CheckNegatedFields(part, is_negated != filter.has_none_of(), model_id, session);
+  }
+  const std::string& field = filter.has_range() ? filter.range().field() : filter.is_in().field();
+  if (is_negated && field.starts_with("metadata.") && !IsInUse(field, model_id, session)) {
+    throw Failure("no document has the field {}, so all would pass its test; nothing was deleted",
+                  Quoted(field));
+  }
+}
+
 void Delete(const DocumentsCommand& command, Session& session) {
   if (command.ids.empty() && !command.request.has_filter()) {
     throw Failure("--delete needs the IDs of documents, or --filter");
   }
+  CheckNegatedFields(command.request.filter(), false, command.request.model_id(), session);
   v1::DeleteRequest request;
   request.set_model_id(command.request.model_id());
   request.mutable_ids()->Assign(command.ids.begin(), command.ids.end());

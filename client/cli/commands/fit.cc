@@ -42,8 +42,30 @@ v1::Spec ReadSpec(const SpecOptions& options) {
   }
   if (flags.text().has_stop_words())
     spec.mutable_text()->clear_stop_words();  // Or they would add up.
+  if (flags.autoencoder().has_layers()) spec.mutable_autoencoder()->clear_layers();
   spec.MergeFrom(flags);
   return spec;
+}
+
+// A flag that the method lacks goes to another method's field, for the server to refuse.
+void PlaceSharedFlags(const SpecOptions& options, v1::Method method, v1::Spec& spec) {
+  if (const std::optional<double> value = options.shrinkage) {
+    method == v1::METHOD_MMDA ? spec.mutable_mmda()->set_shrinkage(*value)
+                              : spec.mutable_lda()->set_shrinkage(*value);
+  }
+  const auto place_smoothing = [&](auto* of_method) {
+    if (options.neighbors) of_method->set_neighbors(*options.neighbors);
+    if (options.smoothing_steps) of_method->set_smoothing_steps(*options.smoothing_steps);
+  };
+  if (method == v1::METHOD_AUTOENCODER) {
+    place_smoothing(spec.mutable_autoencoder());
+  } else if (method == v1::METHOD_SMOOTHED_PCA) {
+    place_smoothing(spec.mutable_smoothed_pca());
+  } else {
+    if (options.neighbors) spec.mutable_lle()->set_neighbors(*options.neighbors);
+    if (options.smoothing_steps)
+      spec.mutable_smoothed_pca()->set_smoothing_steps(*options.smoothing_steps);
+  }
 }
 
 void Report(const v1::Job& job, const JobOptions& options, Session& session) {
@@ -61,6 +83,7 @@ void Report(const v1::Job& job, const JobOptions& options, Session& session) {
 void Run(const FitCommand& command, Session& session) {
   v1::FitHeader header = command.header;
   *header.mutable_spec() = ReadSpec(command.spec);
+  PlaceSharedFlags(command.spec, header.spec().method(), *header.mutable_spec());
   Input input(command.input);
   for (const std::string& name : input.ColumnNames()) header.add_column_names(name);
 
@@ -76,6 +99,11 @@ void Run(const FitCommand& command, Session& session) {
 void Run(const RefitCommand& command, Session& session) {
   v1::RefitRequest request = command.request;
   *request.mutable_spec() = ReadSpec(command.spec);
+  v1::Method method = request.spec().method();
+  if (method == v1::METHOD_UNSPECIFIED && !request.reset_spec()) {
+    method = session.Check(session.client().GetModel(request.model_id())).spec().method();
+  }
+  PlaceSharedFlags(command.spec, method, *request.mutable_spec());
   Report(session.Check(session.client().StartRefit(request)), command.job, session);
 }
 

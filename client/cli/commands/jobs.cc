@@ -39,8 +39,10 @@ void PrintJobs(const std::vector<v1::Job>& jobs, Format format) {
 void FollowJob(const std::string& job_id, Format format, Session& session) {
   Messages& messages = session.messages();
   const v1::Job job = session.Check(session.client().WatchJob(job_id, [&](const v1::Job& update) {
-    messages.ShowProgress(update.phase().empty() ? WordFor(update.state()) : update.phase(),
-                          update.fraction_done());
+    std::string doing = update.phase().empty() ? WordFor(update.state()) : update.phase();
+    if (!update.loss_curve().empty())
+      doing += fmt::format(", loss {:.4g}", update.loss_curve().rbegin()->training());
+    messages.ShowProgress(doing, update.fraction_done());
   }));
   messages.ClearProgress();
   session.Check(client::StatusOf(job));

@@ -6,6 +6,24 @@
 
 namespace lowdim::cli {
 
+namespace {
+
+// spec.autoencoder.batch_size becomes --batch-size.
+std::string WithMethodFlags(absl::string_view message) {
+  std::vector<std::pair<std::string, std::string>> flags;
+  for (const char* method : {"lle", "pca", "lda", "mmda", "smoothed_pca", "autoencoder"}) {
+    const auto& options = *v1::Spec::descriptor()->FindFieldByName(method)->message_type();
+    for (int i = 0; i < options.field_count(); ++i) {
+      const std::string& name = options.field(i)->name();
+      flags.emplace_back(fmt::format("spec.{}.{}", method, name),
+                         "--" + absl::StrReplaceAll(name, {{"_", "-"}}));
+    }
+  }
+  return absl::StrReplaceAll(message, flags);
+}
+
+}  // namespace
+
 void Session::Check(const absl::Status& status) const {
   if (status.ok()) return;
   if (absl::IsUnavailable(status)) {
@@ -16,9 +34,8 @@ void Session::Check(const absl::Status& status) const {
   }
   // The server names the API's fields, and this user typed flags.
   throw Failure(
-      "{}", absl::StrReplaceAll(status.message(),
-                                {{"spec.lle.neighbors", "--neighbors"},
-                                 {"spec.lle.regularization", "--regularization"},
+      "{}", absl::StrReplaceAll(WithMethodFlags(status.message()),
+                                {{"spec.method", "--method"},
                                  {"spec.dim", "--dim"},
                                  {"spec.max_training_rows", "--max-training-rows"},
                                  {"spec.text.language", "--language"},

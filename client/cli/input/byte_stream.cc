@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "client/cli/failure.h"
 #include "client/cli/input/decoder.h"
@@ -34,7 +35,12 @@ ByteStream::~ByteStream() = default;
 
 void ByteStream::DecodeFrom(const std::string& encoding) {
   if (encoding.empty()) return;
-  decoder_ = std::make_unique<Decoder>(encoding);
+  auto decoder = std::make_unique<Decoder>(encoding);
+  if (Peek(kByteOrderMark.size()) == kByteOrderMark && !decoder->is_utf8()) {
+    throw Failure("it begins with the byte-order mark of UTF-8, so it is not in --encoding {}",
+                  Quoted(encoding));
+  }
+  decoder_ = std::move(decoder);
   buffer_ = decoder_->Decode(unread(), false);
   start_ = 0;
 }

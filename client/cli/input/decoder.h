@@ -16,6 +16,8 @@ class Decoder {
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
+  bool is_utf8() const { return ucnv_getType(from_.getAlias()) == UCNV_UTF8; }
+
   // A character may be split between two calls.
   std::string Decode(std::string_view bytes, bool is_last);
 

@@ -33,14 +33,14 @@ bool IsClutter(const fs::path& path) {
 
 FileKind KindOfFile(const fs::path& path, const std::string& encoding) {
   using Words = std::set<std::string>;
-  static const Words kImages = absl::StrSplit(".png .jpg .jpeg .pgm .ppm .pnm", ' ');
-  static const Words kNeither = absl::StrSplit(
+  static const Words images = absl::StrSplit(".png .jpg .jpeg .pgm .ppm .pnm", ' ');
+  static const Words neither = absl::StrSplit(
       ".bmp .doc .docx .gif .heic .npy .odt .pdf .svg .tar .tif .tiff .webp .xls .xlsx .zip", ' ');
-  static const Words kAboutTheFolder = absl::StrSplit("copying licence license readme", ' ');
+  static const Words about_the_folder = absl::StrSplit("copying licence license readme", ' ');
   const std::string extension = absl::AsciiStrToLower(path.extension().string());
-  if (!fs::is_regular_file(path) || kNeither.contains(extension)) return FileKind::kStray;
-  if (kImages.contains(extension)) return FileKind::kImage;
-  if (kAboutTheFolder.contains(absl::AsciiStrToLower(path.stem().string())))
+  if (!fs::is_regular_file(path) || neither.contains(extension)) return FileKind::kStray;
+  if (images.contains(extension)) return FileKind::kImage;
+  if (about_the_folder.contains(absl::AsciiStrToLower(path.stem().string())))
     return FileKind::kStray;
   ByteStream stream(path);
   const std::string_view start = stream.Peek(1024);

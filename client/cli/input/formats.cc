@@ -2,14 +2,17 @@
 
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "client/cli/failure.h"
 #include "client/cli/input/binary_readers.h"
 #include "client/cli/input/file_readers.h"
 #include "client/cli/input/jsonl_reader.h"
+#include "client/cli/input/row_splitter.h"
 #include "client/cli/input/table_reader.h"
 #include "client/cli/input/text_table_reader.h"
+#include "client/cli/text.h"
 
 namespace lowdim::cli {
 namespace {
@@ -29,6 +32,17 @@ std::string FirstVisibleBytes(ByteStream& stream) {
 
 std::string FileName(const std::string& path) {
   return path == "-" ? "" : std::filesystem::path(path).filename().string();
+}
+
+// For standard input, which has no name to tell a table by.
+bool BeginsWithTextHeader(ByteStream& stream) {
+  const std::string_view start = stream.Peek(1024);
+  Line line{.text = std::string(start.substr(0, start.find_first_of("\r\n")))};
+  if (line.text.starts_with(kByteOrderMark)) line.text.erase(0, kByteOrderMark.size());
+  return line.text.size() < start.size() &&
+         std::ranges::any_of(
+             std::string_view(",;\t|"),
+             [&](char separator) { return HasCell(SplitPlainly(line, separator), "text"); });
 }
 
 // Null for a text file. Only .fvecs has no mark of its own, and goes by its name.
@@ -72,7 +86,9 @@ std::unique_ptr<Reader> MakeFileReader(ByteStream& stream, const InputOptions& o
     throw Failure("this is one JSON array; write JSON Lines, with one object on each line");
   }
   if (wants_texts && table.text_column.empty()) {
-    if (table == TableOptions() && !HasExtension(path, ".csv") && !HasExtension(path, ".tsv")) {
+    const bool is_table = HasExtension(path, ".csv") || HasExtension(path, ".tsv") ||
+                          (path == "-" && BeginsWithTextHeader(stream));
+    if (table == TableOptions() && !is_table) {
       return MakeWholeFileReader(stream, false, FileName(path));
     }
     table.text_column = "text";

@@ -174,4 +174,10 @@ std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& t
   return std::make_unique<JsonlReader>(stream, text_key);
 }
 
+void ReadMetadataJson(const std::string& text, v1::Record& record) {
+  const Json metadata = Json::parse(text, nullptr, false);
+  if (metadata.is_discarded()) throw Failure("the metadata is not valid JSON");
+  ReadMetadata(metadata, record);
+}
+
 }  // namespace lowdim::cli

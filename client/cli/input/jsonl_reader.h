@@ -12,4 +12,7 @@ namespace lowdim::cli {
 // `text` that the first line has. The stream must outlive the reader.
 std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& text_key);
 
+// Adds the entries of a JSON object to the record's metadata.
+void ReadMetadataJson(const std::string& text, v1::Record& record);
+
 }  // namespace lowdim::cli

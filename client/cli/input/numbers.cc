@@ -120,12 +120,16 @@ void NumberReader::AssumeMarkOf(std::string_view cell) {
 }
 
 float NumberReader::Read(std::string_view cell) {
+  const auto narrow = static_cast<float>(ReadDouble(cell));
+  if (std::isfinite(narrow)) return narrow;
+  throw Failure("{} is beyond the range of 32-bit floats", Quoted(cell));
+}
+
+double NumberReader::ReadDouble(std::string_view cell) {
   if (!mark_ && cell.find_first_of(".,") != std::string_view::npos) AssumeMarkOf(cell);
   if (const std::optional<double> value =
           ParseAnyGrouping(cell, mark_.value_or('.'), mark_is_certain_)) {
-    const auto narrow = static_cast<float>(*value);
-    if (std::isfinite(narrow)) return narrow;
-    throw Failure("{} is beyond the range of 32-bit floats", Quoted(cell));
+    return *value;
   }
   if (cell.empty()) throw Failure("the value is missing");
   const CellKind kind = KindOf(cell);

@@ -29,6 +29,7 @@ class NumberReader {
 
   // Throws a Failure that names the cell and the cause, but not the place.
   float Read(std::string_view cell);
+  double ReadDouble(std::string_view cell);  // May be infinite.
 
   bool has_decimal_commas() const { return mark_ == ','; }
 

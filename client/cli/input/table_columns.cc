@@ -156,7 +156,7 @@ std::vector<size_t> ChooseValueColumns(const std::vector<std::string>& names,
 
 std::string DescribeLayout(char separator, bool decimal_commas, const TableStart& start,
                            std::span<const Role> roles) {
-  static const std::map<Role, std::string_view> kContents = {
+  static const std::map<Role, std::string_view> contents = {
       {Role::kLabel, "labels"}, {Role::kId, "IDs"}, {Role::kText, "texts"}};
   std::string text = fmt::format("{}-separated", SeparatorName(separator));
   if (decimal_commas) text += ", decimal commas";
@@ -164,9 +164,8 @@ std::string DescribeLayout(char separator, bool decimal_commas, const TableStart
   text += start.header_line == 0 ? ", no header"
                                  : fmt::format(", header on line {}", start.header_line);
   for (size_t col = 0; col < roles.size(); ++col) {
-    if (!kContents.contains(roles[col])) continue;
-    text +=
-        fmt::format(", {} in column {}{}", kContents.at(roles[col]), col + 1, start.NameOf(col));
+    if (!contents.contains(roles[col])) continue;
+    text += fmt::format(", {} in column {}{}", contents.at(roles[col]), col + 1, start.NameOf(col));
   }
   if (const size_t ignored = std::ranges::count(roles, Role::kIgnored); ignored > 0) {
     text += fmt::format(", ignored {}", Counted(ignored, "column"));

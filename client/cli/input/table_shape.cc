@@ -93,7 +93,8 @@ std::vector<TextRow> SplitLines(std::span<const Line> head, char separator, bool
   std::vector<TextRow> rows;
   for (const Line& line : head) {
     if (plainly) {
-      if (TextRow row = SplitPlainly(line, separator); row.FilledSize() > 0) rows.push_back(row);
+      if (const TextRow row = SplitPlainly(line, separator); row.FilledSize() > 0)
+        rows.push_back(row);
     } else if (const TextRow* row = splitter.Split(line)) {
       rows.push_back(*row);
     }

@@ -1,15 +1,15 @@
 #include "client/cli/input/text_table_reader.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "client/cli/failure.h"
+#include "client/cli/input/metadata_column.h"
 #include "client/cli/input/table_columns.h"
 #include "client/cli/input/text_table_layout.h"
-#include "client/cli/input/typed_value.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
@@ -22,20 +22,10 @@ class TextTableReader final : public Reader {
         layout_(FindTextTableLayout(head, options)),
         ahead_(head.begin(), head.end()),
         splitter_(layout_.separator),
-        decimal_commas_(options.decimal_mark.value_or(layout_.separator == ';' ? ',' : '.') == ','),
+
         roles_(AssignRoles(std::vector(layout_.width, ColumnKind::kText), layout_.start, options)) {
     std::erase_if(ahead_, [&](const Line& line) { return line.number < layout_.first_data_line; });
-    const std::vector<std::string>& names = layout_.start.names;
-    std::set<std::string> keys;
-    for (size_t col = 0; col < roles_.size(); ++col) {
-      if (roles_[col] != Role::kValue) continue;
-      if (names.empty() || names[col].empty()) {
-        roles_[col] = Role::kIgnored;
-      } else if (!keys.insert(names[col]).second) {
-        throw Failure("two columns are named {}; rename one, or leave it out with --ignore-columns",
-                      Quoted(names[col]));
-      }
-    }
+    FindMetadata(options);
   }
 
   bool Next(std::vector<float>& /*values*/, v1::Record& record) override {
@@ -60,28 +50,67 @@ class TextTableReader final : public Reader {
       if (roles_[col] == Role::kId && cell.empty()) {
         throw Failure("line {}, column {}: the ID is missing", row->line, col + 1);
       }
-      Store(cell, col, record);
+      try {
+        Store(cell, col, record);
+      } catch (const Failure& failure) {
+        throw Failure("line {}, column {}: {}", row->line, col + 1, failure.what());
+      }
     }
     return true;
   }
 
   std::string Describe() const override {
     std::string text = DescribeLayout(layout_.separator, false, layout_.start, roles_);
-    if (const size_t count = std::ranges::count(roles_, Role::kValue); count > 0) {
-      text += fmt::format(", {} of metadata", Counted(count, "column"));
+    for (const char* lead = ", metadata "; const auto& [col, column] : metadata_) {
+      text += std::exchange(lead, ", ") + column.Describe();
     }
     return text;
   }
 
  private:
-  void Store(const std::string& cell, size_t col, v1::Record& record) const {
+  // Reads the first rows, and keeps them for later.
+  void FindMetadata(const TableOptions& options) {
+    constexpr size_t kEnoughRows = 10'000;
+    constexpr size_t kEnoughBytes = 64 << 20;
+    for (size_t bytes = 0; first_rows_.size() < kEnoughRows && bytes < kEnoughBytes;) {
+      std::optional<TextRow> row = SplitNextRow();
+      if (!row) break;
+      for (const std::string& cell : row->cells) bytes += cell.size() + sizeof(cell);
+      first_rows_.push_back(*std::move(row));
+    }
+    const std::vector<std::string>& names = layout_.start.names;
+    std::map<size_t, std::vector<std::string_view>> cells;
+    std::vector<std::string_view> all_cells;
+    std::set<std::string> keys;
+    for (size_t col = 0; col < roles_.size(); ++col) {
+      if (roles_[col] == Role::kValue && names.empty()) roles_[col] = Role::kIgnored;
+      if (roles_[col] != Role::kValue || names[col].empty()) continue;
+      if (!keys.insert(names[col]).second) {
+        throw Failure("two columns are named {}; rename one, or leave it out with --ignore-columns",
+                      Quoted(names[col]));
+      }
+      std::vector<std::string_view>& own = cells[col];
+      for (const TextRow& row : first_rows_) {
+        if (col < row.cells.size()) own.emplace_back(row.cells[col]);
+      }
+      // A version number among words says nothing of the decimal mark.
+      const auto is_word = [](std::string_view cell) { return KindOf(cell) == CellKind::kWord; };
+      if (std::ranges::none_of(own, is_word))
+        all_cells.insert(all_cells.end(), own.begin(), own.end());
+    }
+    NumberReader numbers(options.decimal_mark, layout_.separator);
+    numbers.Learn(all_cells);
+    for (const auto& [col, own] : cells) metadata_.try_emplace(col, names[col], own, numbers);
+  }
+
+  void Store(const std::string& cell, size_t col, v1::Record& record) {
     if (roles_[col] == Role::kText) record.set_text(cell);
     if (roles_[col] == Role::kId) record.set_id(cell);
     if (roles_[col] == Role::kLabel) record.set_label(cell);
     if (roles_[col] != Role::kValue || cell.empty()) return;
-    const v1::Value with_point = TypedValue(absl::StrReplaceAll(cell, {{",", "."}}));
-    (*record.mutable_metadata())[layout_.start.names[col]] =
-        decimal_commas_ && with_point.has_double_value() ? with_point : TypedValue(cell);
+    if (!metadata_.contains(col))
+      throw Failure("it has no name in the header; name it, or leave it out with --ignore-columns");
+    metadata_.at(col).Store(cell, record);
   }
 
   // Whether there are this many lines ahead.
@@ -107,6 +136,13 @@ class TextTableReader final : public Reader {
   }
 
   std::optional<TextRow> NextRow() {
+    if (first_rows_.empty()) return SplitNextRow();
+    TextRow row = std::move(first_rows_.front());
+    first_rows_.pop_front();
+    return row;
+  }
+
+  std::optional<TextRow> SplitNextRow() {
     while (Fill(1)) {
       const bool is_whole = splitter_.is_between_rows() && IsNextLineWhole();
       const Line line = std::move(ahead_.front());
@@ -125,8 +161,9 @@ class TextTableReader final : public Reader {
   TextTableLayout layout_;
   std::deque<Line> ahead_;
   RowSplitter splitter_;
-  bool decimal_commas_;
+  std::deque<TextRow> first_rows_;
   std::vector<Role> roles_;  // kValue stands for metadata.
+  std::map<size_t, MetadataColumn> metadata_;
 };
 
 }  // namespace

@@ -7,22 +7,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "client/cli/output/describe_method.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
 namespace {
-
-std::string Field(std::string_view name, std::string_view value) {
-  return fmt::format("{:<17}{}\n", name, value);
-}
-
-// A value from a newer server has no name here.
-std::string Word(const std::string& enum_name, std::string_view prefix) {
-  if (enum_name.empty()) return "unknown";
-  std::string word = absl::AsciiStrToLower(enum_name.substr(prefix.size()));
-  std::ranges::replace(word, '_', ' ');
-  return word;
-}
 
 std::string DescribeInputs(const v1::Spec& spec) {
   if (spec.has_image()) {
@@ -52,10 +41,9 @@ std::string DescribeDrift(const v1::Drift& drift) {
 }
 
 std::string DescribeSpec(const v1::Spec& spec) {
-  return Field("Method", fmt::format("{}, {}, {}, regularization {}, seed {}",
-                                     WordFor(spec.method()), Counted(spec.dim(), "dimension"),
-                                     Counted(spec.lle().neighbors(), "neighbour"),
-                                     spec.lle().regularization(), spec.seed())) +
+  return Field("Method",
+               fmt::format("{}, {}, {}, seed {}", WordFor(spec.method()),
+                           Counted(spec.dim(), "dimension"), MethodSettings(spec), spec.seed())) +
          Field("Metric", fmt::format("{} for inputs, {} for coordinates", WordFor(spec.metric()),
                                      WordFor(spec.output_metric()))) +
          DescribeInputs(spec) +
@@ -63,30 +51,6 @@ std::string DescribeSpec(const v1::Spec& spec) {
              "Codes",
              fmt::format("{}, {}", Word(v1::CodeMethod_Name(spec.codes().method()), "CODE_METHOD_"),
                          Counted(spec.codes().bits(), "bit")));
-}
-
-std::string DescribeEigen(const v1::EigenReport& eigen) {
-  std::string solver = Word(v1::EigenSolver_Name(eigen.solver()), "EIGEN_SOLVER_");
-  if (eigen.factor_entries() > 0) {
-    solver += fmt::format(", factor of {}, {}", ByteSize(eigen.factor_entries() * sizeof(double)),
-                          Counted(eigen.iterations(), "iteration"));
-  }
-  if (!eigen.converged()) solver += ", not converged";
-  if (eigen.eigenvalues().empty()) return Field("Solver", solver);
-  return Field("Solver", solver) +
-         Field("Eigenvalues",
-               fmt::format("{:.3g} to {:.3g}, residuals up to {:.1e}", eigen.eigenvalues(0),
-                           *eigen.eigenvalues().rbegin(), std::ranges::max(eigen.residuals())));
-}
-
-std::string DescribeLle(const v1::LleReport& lle, v1::NeighborSearch search) {
-  return Field("Neighbours", fmt::format("{}, recall {:.3f}",
-                                         Word(v1::NeighborSearch_Name(search), "NEIGHBOR_SEARCH_"),
-                                         lle.neighbor_recall())) +
-         Field("Graph", fmt::format("{}, {}, {}", Counted(lle.pieces(), "piece"),
-                                    Counted(lle.closed_groups(), "closed group"),
-                                    Counted(lle.added_edges(), "added edge"))) +
-         DescribeEigen(lle.eigen());
 }
 
 std::string DescribeTimes(const v1::FitReport& report) {
@@ -101,13 +65,23 @@ std::string DescribeTimes(const v1::FitReport& report) {
 
 }  // namespace
 
+std::string Field(std::string_view name, std::string_view value) {
+  return fmt::format("{:<17}{}\n", name, value);
+}
+
+std::string Word(const std::string& enum_name, std::string_view prefix) {
+  if (enum_name.empty()) return "unknown";
+  std::string word = absl::AsciiStrToLower(enum_name.substr(prefix.size()));
+  std::ranges::replace(word, '_', ' ');
+  return word;
+}
+
 std::string DescribeReport(const v1::FitReport& report) {
   std::string rows =
       fmt::format("{}, with {}; fitted on {}", report.rows(),
                   Counted(report.duplicate_rows(), "duplicate"), report.training_rows());
   if (report.unplaced_rows() > 0) rows += fmt::format("; {} kept out", report.unplaced_rows());
-  return DescribeSpec(report.spec()) + Field("Rows", rows) +
-         (report.has_lle() ? DescribeLle(report.lle(), report.spec().neighbor_search()) : "") +
+  return DescribeSpec(report.spec()) + Field("Rows", rows) + DescribeMethod(report) +
          Field("Quality", fmt::format("trustworthiness {:.3f}, neighbours kept {:.0f}%",
                                       report.trustworthiness(), 100 * report.neighbors_kept())) +
          DescribeTimes(report);

@@ -23,4 +23,10 @@ std::string WordFor(v1::InputKind kind);
 std::string ByteSize(uint64_t bytes);
 std::string Time(const google::protobuf::Timestamp& time);
 
+// A line of a description.
+std::string Field(std::string_view name, std::string_view value);
+
+// An enumerator in plain words. A value from a newer server has no name here, and is "unknown".
+std::string Word(const std::string& enum_name, std::string_view prefix);
+
 }  // namespace lowdim::cli

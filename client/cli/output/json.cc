@@ -72,6 +72,12 @@ std::string EmbeddingLine(const Embedding& embedding) {
   return json.dump() + '\n';
 }
 
+std::string VectorLine(const std::string& id, std::span<const float> vector) {
+  Json json = {{"id", id}};
+  for (const float value : vector) json["vector"].push_back(Exact(value));
+  return json.dump() + '\n';
+}
+
 std::string DocumentLine(const v1::Document& document) {
   Json json = {{"id", document.id()}, {"label", LabelOrNull(document.label())}};
   AddContent(document, json);

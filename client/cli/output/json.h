@@ -22,6 +22,7 @@ struct Embedding {
 };
 
 std::string EmbeddingLine(const Embedding& embedding);
+std::string VectorLine(const std::string& id, std::span<const float> vector);
 std::string DocumentLine(const v1::Document& document);
 // One object, or nothing.
 std::string MetadataCell(const v1::Document& document);

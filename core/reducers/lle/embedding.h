@@ -14,12 +14,10 @@ struct PieceEmbedding {
   EigenSummary summary;
 };
 
-// Solves the eigenproblem of A = I - W for each piece alone. Within a piece the coordinates have
-// mean 0 and covariance I; one of n <= options.count rows fills only the first n - 1 columns.
+// Solves the eigenproblem of A for each piece alone. A row of A belongs to its first column. Within
+// a piece the coordinates have mean 0 and covariance I; one of n <= options.count rows fills only
+// the first n - 1 columns.
 StatusOr<PieceEmbedding> EmbedPieces(const SparseMatrix& a, const Components& pieces,
                                      const EigenOptions& options, const Context& context);
-
-// An eigenvector's sign is arbitrary. This makes each column's largest entry, in size, positive.
-void FixSigns(Matrix<double>& coordinates);
 
 }  // namespace lowdim

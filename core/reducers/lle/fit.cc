@@ -5,11 +5,13 @@
 #include <limits>
 #include <utility>
 
+#include "core/eigen/dense.h"
 #include "core/neighbors/neighbor_index.h"
 #include "core/reducers/lle/embedding.h"
 #include "core/reducers/lle/layout.h"
 #include "core/reducers/lle/lle_map.h"
 #include "core/reducers/lle/neighborhoods.h"
+#include "core/reducers/lle/variants.h"
 #include "core/reducers/lle/weights.h"
 
 namespace lowdim {
@@ -42,20 +44,11 @@ StatusOr<Weights> FitAllWeights(FeatureRows rows, const RowLists& neighbors, dou
   return result;
 }
 
-double Median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
-// On a regular grid the weights explain everything, and novelty would be divided by rounding noise.
-double TypicalResidual(std::vector<double> residuals, MatrixView<Neighbor> nearest) {
-  constexpr double kLeastShareOfDistance = 1e-4;
+std::vector<double> NearestDistances(MatrixView<Neighbor> nearest) {
   std::vector<double> gaps(nearest.rows());
-  for (size_t row = 0; row < gaps.size(); ++row) gaps[row] = nearest[row][0].squared_distance;
-  return std::max({Median(std::move(residuals)),
-                   kLeastShareOfDistance * std::sqrt(Median(std::move(gaps))),
-                   std::numeric_limits<double>::min()});
+  for (size_t row = 0; row < gaps.size(); ++row)
+    gaps[row] = std::sqrt(double{nearest[row][0].squared_distance});
+  return gaps;
 }
 
 std::vector<std::string> Warnings(const LleReport& report, const TrainingTask& task) {
@@ -88,9 +81,8 @@ std::vector<std::string> Warnings(const LleReport& report, const TrainingTask& t
 }
 
 StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components& pieces,
-                                        const TrainingTask& task, MemoryBudget memory,
+                                        const TrainingTask& task, const EigenOptions& options,
                                         EigenSummary& summary, const Context& context) {
-  const EigenOptions options{.count = task.dim, .seed = task.seed, .memory = memory};
   LOWDIM_ASSIGN_OR_RETURN(PieceEmbedding embedding,
                           EmbedPieces(a, pieces, options, context.Part(0, 0.98)));
   if (pieces.size() > 1) {
@@ -99,7 +91,7 @@ StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components&
                                         context.Phase("layout", 0.98, 1)));
   }
   FixSigns(embedding.coordinates);
-  Matrix<float> coordinates(a.size(), task.dim);
+  Matrix<float> coordinates(a.cols(), task.dim);
   std::ranges::transform(embedding.coordinates.values(), coordinates.data(),
                          [](double value) { return static_cast<float>(value); });
   summary = std::move(embedding.summary);
@@ -107,6 +99,10 @@ StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components&
 }
 
 }  // namespace
+
+size_t DefaultNeighbors(LleVariant variant, size_t dim) {
+  return std::max(LleOptions::kDefaultNeighbors, 2 * LeastNeighbors(variant, dim));
+}
 
 Status Validate(const LleOptions& options) {
   if (options.neighbors == 0)
@@ -119,15 +115,17 @@ Status Validate(const LleOptions& options) {
   return OkStatus();
 }
 
-StatusOr<LleOptions> Resolve(LleOptions options, size_t rows) {
-  const size_t k = options.neighbors.value_or(std::min(LleOptions::kDefaultNeighbors, rows - 1));
-  if (k >= rows) {
-    return InvalidArgument(
-        "spec.lle.neighbors is {}; with {} distinct training rows it must be from 1 to {}", k, rows,
-        rows - 1);
-  }
+Status Resolve(LleOptions& options, const TrainingSet& set, std::optional<size_t>& dim) {
+  const size_t least = LeastNeighbors(options.variant, dim.value_or(kDefaultDim));
+  LOWDIM_ASSIGN_OR_RETURN(
+      const size_t k, BoundNeighbors(options.neighbors,
+                                     DefaultNeighbors(options.variant, dim.value_or(kDefaultDim)),
+                                     set, "spec.lle.neighbors"));
   options.neighbors = k;
-  return options;
+  if (k >= least) return OkStatus();
+  return InvalidArgument(
+      "spec.lle.neighbors is {}; this variant needs at least {} for {} dimensions", k, least,
+      dim.value_or(kDefaultDim));
 }
 
 StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& task,
@@ -136,9 +134,11 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
   const size_t k = resolved.neighbors.value_or(LleOptions::kDefaultNeighbors);
   // The graph, A, and the copies that the solver makes of them.
   constexpr size_t kBytesPerEdge = 80;
+  const bool is_standard = resolved.variant == LleVariant::kStandard;
+  const size_t edges = is_standard ? k : (k + 1) * (k + 1);
   LOWDIM_ASSIGN_OR_RETURN(
       const MemoryBudget memory,
-      task.memory.After(rows.rows() * (k * kBytesPerEdge + task.dim * 2 * sizeof(double))));
+      task.memory.After(rows.rows() * (edges * kBytesPerEdge + task.dim * 2 * sizeof(double))));
   LOWDIM_ASSIGN_OR_RETURN(const Matrix<Neighbor> nearest,
                           task.index.Graph(k, context.Phase("neighbors", 0, 0.2)));
   LOWDIM_ASSIGN_OR_RETURN(Neighborhoods graph, JoinClosedGroups(nearest.view(), context));
@@ -158,16 +158,24 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
   }
   LOWDIM_ASSIGN_OR_RETURN(Weights weights, FitAllWeights(rows, graph.lists, resolved.regularization,
                                                          context.Phase("weights", 0.24, 0.3)));
-  LleMap::Parts parts{
-      .neighbors = k,
-      .regularization = resolved.regularization,
-      .typical_residual = TypicalResidual(std::move(weights.residuals), nearest.view())};
-  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task, memory,
+  LleMap::Parts parts{.neighbors = k,
+                      .regularization = resolved.regularization,
+                      .typical_residual = TypicalResidual(std::move(weights.residuals),
+                                                          NearestDistances(nearest.view()))};
+  if (!is_standard) {
+    LOWDIM_ASSIGN_OR_RETURN(weights.a, AlignmentRows(resolved.variant, rows, weights.a, task.dim,
+                                                     context.Phase("weights", 0.3, 0.4)));
+  }
+  const EigenOptions eigen{
+      .count = task.dim, .seed = task.seed, .memory = memory, .through_a = is_standard};
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task, eigen,
                                                              report.eigen, context.Part(0.3, 1)));
   parts.piece_of = std::move(graph.pieces.component_of);
-  return Fitted<LleReport>{.reducer = std::make_unique<LleMap>(task.index, std::move(parts)),
-                           .report = report,
-                           .warnings = Warnings(report, task)};
+  return Fitted<LleReport>{
+      .reducer = std::make_unique<LleMap>(task.index, std::move(parts)),
+      .report = report,
+      .warnings = Warnings(report, task),
+      .advice = "It may be folded. Try another number of neighbours, or more dimensions."};
 }
 
 }  // namespace lowdim

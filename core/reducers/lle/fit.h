@@ -17,6 +17,8 @@
 
 namespace lowdim {
 
+enum class LleVariant : uint8_t { kStandard, kModified, kLtsa, kHessian };  // See variants.h.
+
 struct LleOptions {
   static constexpr size_t kDefaultNeighbors = 12;
 
@@ -25,6 +27,7 @@ struct LleOptions {
   std::optional<size_t> neighbors = std::nullopt;
   // How strongly the weights are drawn toward being equal, relative to a neighbourhood's size.
   double regularization = 1e-3;
+  LleVariant variant = LleVariant::kStandard;
 };
 
 struct LleReport {
@@ -36,8 +39,11 @@ struct LleReport {
   EigenSummary eigen;  // Of the largest piece.
 };
 
+// Before it shrinks to fit a small set.
+size_t DefaultNeighbors(LleVariant variant, size_t dim);
+
 Status Validate(const LleOptions& options);
-StatusOr<LleOptions> Resolve(LleOptions options, size_t rows);
+Status Resolve(LleOptions& options, const TrainingSet& set, std::optional<size_t>& dim);
 
 StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& task,
                                 const Context& context);

@@ -16,7 +16,6 @@ LleMap::LleMap(const NeighborIndex& index, Parts parts)
     : index_(index), parts_(std::move(parts)), coordinate_scan_(parts_.coordinates.view()) {}
 
 StatusOr<std::unique_ptr<LleMap>> LleMap::Load(const NeighborIndex& index, SectionReader& reader) {
-  using Limits = std::numeric_limits<double>;
   const size_t rows = index.rows().rows();
   Parts parts;
   LOWDIM_ASSIGN_OR_RETURN(parts.neighbors, reader.ReadValue<size_t>("lle.neighbors", 1, rows - 1));
@@ -24,7 +23,7 @@ StatusOr<std::unique_ptr<LleMap>> LleMap::Load(const NeighborIndex& index, Secti
       parts.regularization,
       reader.ReadValue("lle.regularization", kMinRegularization, kMaxRegularization));
   LOWDIM_ASSIGN_OR_RETURN(parts.typical_residual,
-                          reader.ReadValue("lle.typical_residual", Limits::min(), Limits::max()));
+                          ReadTypicalResidual("lle.typical_residual", reader));
   LOWDIM_ASSIGN_OR_RETURN(parts.piece_of, reader.ReadList<RowId>("lle.pieces"));
   LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, reader.ReadMatrix<float>("lle.coordinates"));
   if (parts.piece_of.size() != rows || parts.coordinates.rows() != rows) {

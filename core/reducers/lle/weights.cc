@@ -12,8 +12,6 @@
 
 namespace lowdim {
 
-namespace {
-
 // Sparse rows are first made dense on the few columns that any of them uses.
 void FillGram(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
               double* gram) {
@@ -41,8 +39,6 @@ void FillGram(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neig
   }
   CenteredGram(dense[points.size()], points, gram);
 }
-
-}  // namespace
 
 LocalFit FitWeights(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
                     double regularization) {

@@ -26,6 +26,10 @@ struct LocalFit {
 LocalFit FitWeights(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
                     double regularization);
 
+// Writes the lower triangle of G, row by row, into k x k values.
+void FillGram(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
+              double* gram);
+
 // sum = sum over j of weights[j] * rows[neighbors[j]].
 void Combine(std::span<const double> weights, FeatureRows rows, std::span<const RowId> neighbors,
              std::span<float> sum);

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "core/io/format.h"
-#include "tests/support/models.h"
+#include "tests/support/methods.h"
 
 namespace lowdim::test {
 namespace {
@@ -26,22 +26,26 @@ InputList Samples(InputKind kind, size_t count, unsigned seed) {
 
 // With every kind of section: two graphs, byte rows, copies, each type of metadata, and documents
 // that were written and deleted since the fit.
-class ModelFile : public testing::TestWithParam<InputKind> {
+class ModelFile : public testing::TestWithParam<std::tuple<InputKind, NamedMethod>> {
  protected:
+  static InputKind kind() { return std::get<0>(GetParam()); }
+
   Model MakeModel() const {
-    InputList inputs = Samples(GetParam(), 200, 1);
+    InputList inputs = Samples(kind(), 200, 1);
     for (size_t row = 0; row < 5; ++row) inputs.Add(rows_[row]);
     Records records = Numbered(std::move(inputs));
     records.documents[9].metadata = metadata_;
-    const ModelSpec spec{
-        .dim = 3, .max_training_rows = 150, .neighbor_search = NeighborSearch::kHnsw};
+    const ModelSpec spec{.method = std::get<1>(GetParam()).options,
+                         .dim = 3,
+                         .max_training_rows = 150,
+                         .neighbor_search = NeighborSearch::kHnsw};
     const Model model = Upserted(Must(FitModel(std::move(records), spec, {})).model,
-                                 Numbered(Samples(GetParam(), 4, 3)));
+                                 Numbered(Samples(kind(), 4, 3)));
     return model.WithCorpus(model.corpus().Without(std::vector<std::string>{"1", "100"}));
   }
 
-  const InputList rows_ = Samples(GetParam(), 10, 1);
-  const InputList queries_ = Samples(GetParam(), 10, 2);
+  const InputList rows_ = Samples(kind(), 10, 1);
+  const InputList queries_ = Samples(kind(), 10, 2);
   const std::map<std::string, MetadataValue> metadata_ = {
       {"text", "é"},
       {"integer", INT64_MIN},
@@ -65,7 +69,8 @@ TEST_P(ModelFile, LoadsToTheSameAnswersAndTheSameBytes) {
                 IdsOf(Must(model_.Search(queries_[row], 9, mode))));
     }
   }
-  EXPECT_EQ(Must(loaded.Classify(rows_[9], {})).nearest.document->metadata, metadata_);
+  EXPECT_EQ(Must(loaded.Classify(rows_[9], {})).nearest.value_or(Hit()).document->metadata,
+            metadata_);
   EXPECT_EQ(loaded.corpus().size(), 203);
   EXPECT_TRUE(Saved(loaded).bytes == file_.bytes);
 }
@@ -102,9 +107,11 @@ TEST_P(ModelFile, WrongContentWithGoodChecksumsIsRefusedOrHarmless) {
         EXPECT_THAT(model.status().code(),
                     testing::AnyOf(StatusCode::kDataLoss, StatusCode::kFailedPrecondition));
         ++refused;
-      } else if (model->map().kind() == GetParam()) {
+      } else if (model->map().kind() == kind()) {
         for (const SearchMode mode : kModes)
           model->Classify(queries_[0], {.mode = mode}).IgnoreError();
+        model->Classify(queries_[0], {.kind = ClassifierKind::kSoftmax}).IgnoreError();
+        model->map().Embed(queries_[0]).IgnoreError();
       }
     }
     offset += 64 + size + format::PaddingAfter(size);
@@ -112,10 +119,20 @@ TEST_P(ModelFile, WrongContentWithGoodChecksumsIsRefusedOrHarmless) {
   EXPECT_GT(refused, 100);
 }
 
-INSTANTIATE_TEST_SUITE_P(Kinds, ModelFile,
-                         testing::Values(InputKind::kVector, InputKind::kSparse, InputKind::kText,
-                                         InputKind::kImage),
-                         [](const auto& info) { return std::string(NameOf(info.param)); });
+// One method for each kind of stored map.
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, ModelFile,
+    testing::Combine(
+        testing::Values(InputKind::kVector, InputKind::kSparse, InputKind::kText,
+                        InputKind::kImage),
+        testing::Values(NamedMethod{"lle", LleOptions()}, NamedMethod{"pca", PcaOptions()},
+                        NamedMethod{"autoencoder", AutoencoderOptions{.layers = {{8}},
+                                                                      .epochs = 1,
+                                                                      .supervised = true,
+                                                                      .supervised_epochs = 1}})),
+    [](const auto& info) {
+      return std::string(NameOf(std::get<0>(info.param))) + "_" + std::get<1>(info.param).name;
+    });
 
 }  // namespace
 }  // namespace lowdim::test

@@ -24,7 +24,7 @@ TEST_F(Classify, EquidistantLabelledDocumentsVote) {
   EXPECT_EQ(result.label, "cat");
   EXPECT_THAT(result.scores,
               ElementsAre(FieldsAre("cat", DoubleEq(2. / 3)), FieldsAre("dog", DoubleEq(1. / 3))));
-  EXPECT_EQ(result.nearest.document->id, "b");
+  EXPECT_EQ(result.nearest.value_or(Hit()).document->id, "b");
   EXPECT_EQ(Of(-1).label, "dog");  // An even vote: b before z.
 }
 
@@ -40,7 +40,7 @@ TEST_F(Classify, ClassMeansLeaveOutDocumentsWithNoPlace) {
   const Classification result = Of(1, {.kind = ClassifierKind::kClassMean});
   EXPECT_THAT(result.scores, ElementsAre(FieldsAre("dog", DoubleNear(0.6, 1e-6)),
                                          FieldsAre("cat", DoubleNear(0.4, 1e-6))));
-  EXPECT_EQ(result.nearest.document->id, "c");
+  EXPECT_EQ(result.nearest.value_or(Hit()).document->id, "c");
 }
 
 TEST_F(Classify, GivesNoLabelBeyondTheMaximumDistance) {
@@ -50,7 +50,7 @@ TEST_F(Classify, GivesNoLabelBeyondTheMaximumDistance) {
 
 TEST_F(Classify, OnlyDocumentsThatPassTheFilterVote) {
   const Filter cats{.kind = Filter::Kind::kIn, .values = {std::string("cat")}};
-  EXPECT_EQ(Of(4, {}, cats).nearest.document->id, "c");
+  EXPECT_EQ(Of(4, {}, cats).nearest.value_or(Hit()).document->id, "c");
   EXPECT_EQ(Of(4, {.kind = ClassifierKind::kClassMean}, cats).scores.size(), 1);
 }
 

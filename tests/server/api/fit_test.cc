@@ -17,7 +17,8 @@ TEST_F(FitCall, ReportsTheResolvedSpecAndEveryPhase) {
   EXPECT_EQ(
       model.spec().ShortDebugString(),
       "method: METHOD_LLE dim: 2 metric: METRIC_EUCLIDEAN output_metric: METRIC_EUCLIDEAN seed: 0 "
-      "neighbor_search: NEIGHBOR_SEARCH_EXACT lle { neighbors: 12 regularization: 0.001 } codes { "
+      "neighbor_search: NEIGHBOR_SEARCH_EXACT lle { neighbors: 12 regularization: 0.001 variant: "
+      "LLE_VARIANT_STANDARD } codes { "
       "method: CODE_METHOD_ITQ bits: 2 }");
   EXPECT_EQ(model.report().DebugString(), job.report().DebugString());
   EXPECT_EQ(model.documents(), 400);

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/feature_rows.h"
+#include "core/reducers/autoencoder/options.h"
+
+namespace lowdim {
+class SectionReader;
+class SectionWriter;
+}  // namespace lowdim
+
+namespace lowdim::neural {
+
+// Between feature rows and the network's own units. One factor serves all columns, so the network
+// sees the distances that the metric does.
+//
+// An input is (x - mean) / spread, where a sparse row keeps a mean of 0. A target is the same under
+// the squared loss, (x - low) / range under a logistic output, and x / sum(x) under the softmax.
+class Scaling {
+ public:
+  static Scaling Fit(FeatureRows rows, Loss loss);
+  static StatusOr<Scaling> Load(size_t features, SectionReader& reader);
+  void Save(SectionWriter& writer) const;
+
+  Loss loss() const { return loss_; }
+
+  // Fills `dense` or `sparse`, as the row is.
+  void ToInput(const FeatureRow& row, std::span<float> dense,
+               std::vector<SparseEntry>& sparse) const;
+  void ToTarget(const FeatureRow& row, std::span<float> target) const;
+  // From the last layer's output to features, in place.
+  void FromOutput(std::span<float> values) const;
+
+ private:
+  Loss loss_ = Loss::kSquared;
+  std::vector<float> mean_;
+  double spread_ = 1;
+  double low_ = 0;
+  double range_ = 1;  // Under the softmax, the mean sum of a row.
+};
+
+}  // namespace lowdim::neural

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/base/feature_rows.h"
+#include "core/eigen/dense.h"
+#include "core/reducers/training_set.h"
+
+namespace lowdim {
+
+// The n x p matrix Z whose rows are some examples, each less the mean of its group. It is never
+// formed, so sparse rows stay sparse: with X the examples, M the means and G the n x g matrix of
+// memberships, Z = X - G M. Dense rows are centred before they are multiplied, which cancels less.
+class CenteredRows {
+ public:
+  // Scatter sums at most this many matrices.
+  static constexpr size_t kScatterParts = 8;
+
+  // One group.
+  static CenteredRows AboutMean(FeatureRows rows, std::vector<Example> examples);
+  // A group for each class, every one of which has an example.
+  static CenteredRows AboutClassMeans(const TrainingSet& set);
+
+  size_t rows() const { return examples_.size(); }
+  size_t cols() const { return rows_.cols(); }
+  FeatureRow Uncentered(size_t row) const { return rows_[examples_[row].row]; }
+  const RowMajorMatrix& means() const { return means_; }
+  const Eigen::VectorXd& group_sizes() const { return sizes_; }
+  size_t GroupOf(size_t row) const { return examples_[row].label; }
+  // Of each row of Z.
+  const Eigen::VectorXd& squared_lengths() const { return squared_lengths_; }
+
+  // Some of the rows, about the same means.
+  CenteredRows Sample(size_t count, uint64_t seed) const;
+
+  StatusOr<RowMajorMatrix> Times(const RowMajorMatrix& b, const Context& context) const;  // Z B
+  StatusOr<RowMajorMatrix> TransposeTimes(const RowMajorMatrix& y,
+                                          const Context& context) const;  // Z'Y
+  // Z'Z B
+  StatusOr<RowMajorMatrix> ScatterTimes(const RowMajorMatrix& b, const Context& context) const;
+  // The lower triangles of Z'Z and of Z Z'. The first is not for a sample.
+  StatusOr<Eigen::MatrixXd> Scatter(const Context& context) const;
+  StatusOr<Eigen::MatrixXd> Gram(const Context& context) const;
+
+ private:
+  CenteredRows(FeatureRows rows, std::vector<Example> examples, size_t groups);
+
+  // A block of Z, for dense rows.
+  RowMajorMatrix Block(size_t begin, size_t end, size_t first_col, size_t cols) const;
+
+  FeatureRows rows_;
+  std::vector<Example> examples_;  // Their labels are their groups.
+  RowMajorMatrix means_;
+  Eigen::VectorXd sizes_;
+  Eigen::VectorXd squared_lengths_;
+};
+
+}  // namespace lowdim

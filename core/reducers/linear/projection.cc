@@ -1,0 +1,59 @@
+#include "core/reducers/linear/projection.h"
+
+#include "core/eigen/tall.h"
+#include "core/reducers/linear/linear_map.h"
+#include "core/reducers/linear/scatter.h"
+
+namespace lowdim {
+namespace {
+
+// Q = Z'Y (Y'Y)^+. The columns of Y are first given one length, so that a short one is not lost.
+StatusOr<RowMajorMatrix> FitDecoder(const CenteredRows& z, const RowMajorMatrix& encoder,
+                                    const Context& context) {
+  constexpr double kDependent = 1e-12;
+  LOWDIM_ASSIGN_OR_RETURN(const RowMajorMatrix cross, z.ScatterTimes(encoder, context));
+  LOWDIM_ASSIGN_OR_RETURN(const ScaledSpectrum gram, DecomposeGram(encoder.transpose() * cross));
+  const Eigen::MatrixXd half = gram.scale.asDiagonal() * gram.vectors;
+  const Eigen::VectorXd inverse =
+      (gram.values.array() > kDependent).select(gram.values.cwiseInverse(), 0);
+  return RowMajorMatrix(cross * half * inverse.asDiagonal() * half.transpose());
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Reducer>> MakeLinearMap(const RowMajorMatrix& encoder,
+                                                 const TrainingTask& task,
+                                                 std::vector<std::string>& warnings,
+                                                 const Context& context) {
+  constexpr size_t kNoveltySampleRows = 1000;
+  const CenteredRows z = CenteredRows::AboutMean(task.set.rows, task.set.examples);
+  LOWDIM_RETURN_IF_ERROR(
+      task.memory.After((6 * z.cols() + z.rows()) * task.dim * sizeof(double)).status());
+  LinearMap::Parts parts{.mean = {z.means().data(), z.means().data() + z.cols()},
+                         .encoder = {z.cols(), task.dim},
+                         .decoder = {z.cols(), task.dim}};
+  auto filled = AsEigen(parts.encoder).leftCols(encoder.cols());
+  filled = encoder;
+  FixSigns(parts.encoder);
+  LOWDIM_ASSIGN_OR_RETURN(AsEigen(parts.decoder).leftCols(encoder.cols()),
+                          FitDecoder(z, filled, context.Silent()));
+  if (std::cmp_less(encoder.cols(), task.dim)) {
+    warnings.push_back(fmt::format(
+        "The data gives this method only {} of the {} dimensions, so the other coordinates are 0.",
+        encoder.cols(), task.dim));
+  }
+
+  auto map = std::make_unique<LinearMap>(std::move(parts));
+  const CenteredRows sample = z.Sample(kNoveltySampleRows, task.seed);
+  std::vector<FeatureRow> rows(sample.rows());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = sample.Uncentered(i);
+  map->CalibrateNovelty(rows);
+  return map;
+}
+
+Status BoundDimByFeatures(std::optional<size_t>& dim, const TrainingSet& set) {
+  return BoundDim(dim, set.rows.cols(),
+                  fmt::format("for a linear map of {} features", set.rows.cols()));
+}
+
+}  // namespace lowdim

@@ -1,0 +1,101 @@
+#include "core/reducers/linear/smoothed_pca.h"
+
+#include "core/neighbors/neighbor_index.h"
+#include "core/reducers/linear/projection.h"
+#include "core/reducers/linear/scatter.h"
+
+namespace lowdim {
+namespace {
+
+constexpr size_t kDefaultComponents = 128;
+constexpr size_t kDefaultNeighbors = 25;
+
+StatusOr<RowMajorMatrix> Smoothed(RowMajorMatrix rows, MatrixView<Neighbor> graph, size_t steps,
+                                  const Context& context) {
+  for (size_t step = 0; step < steps; ++step) {
+    const RowMajorMatrix before = rows;
+    LOWDIM_RETURN_IF_ERROR(context.ParallelFor(graph.rows(), 1024, [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) {
+        for (const Neighbor& neighbor : graph[row]) rows.row(row) += before.row(neighbor.row);
+      }
+    }));
+    rows /= static_cast<double>(graph.cols() + 1);
+  }
+  for (auto row : rows.rowwise()) row.normalize();
+  rows.rowwise() -= rows.colwise().mean().eval();
+  return rows;
+}
+
+}  // namespace
+
+Status Validate(const SmoothedPcaOptions& options) {
+  LOWDIM_RETURN_IF_ERROR(CheckRange(options.components, 1, 2048, "spec.smoothed_pca.components"));
+  LOWDIM_RETURN_IF_ERROR(CheckRange(options.neighbors, 1, INFINITY, "spec.smoothed_pca.neighbors"));
+  LOWDIM_RETURN_IF_ERROR(
+      CheckRange<size_t>(options.smoothing_steps, 0, 100, "spec.smoothed_pca.smoothing_steps"));
+  return CheckRange<double>(options.ridge, 1e-6, 1e6, "spec.smoothed_pca.ridge");
+}
+
+Status Resolve(SmoothedPcaOptions& options, const TrainingSet& set, std::optional<size_t>& dim) {
+  LOWDIM_RETURN_IF_ERROR(BoundDimByFeatures(dim, set));
+  const size_t components = options.components.value_or(
+      std::min(set.rows.cols(), std::max(kDefaultComponents, dim.value_or(0))));
+  options.components = components;
+  // Averaging over much of a small set would leave nothing.
+  const size_t by_default = std::clamp<size_t>(set.rows.rows() / 40, 1, kDefaultNeighbors);
+  LOWDIM_ASSIGN_OR_RETURN(options.neighbors, BoundNeighbors(options.neighbors, by_default, set,
+                                                            "spec.smoothed_pca.neighbors"));
+  return BoundDim(dim, components, fmt::format("with {} components", components));
+}
+
+StatusOr<Fitted<SmoothedPcaReport>> Fit(SmoothedPcaOptions& options, const TrainingTask& task,
+                                        const Context& context) {
+  constexpr size_t kAxisSteps = 6;  // Smoothing blurs more than further steps would sharpen.
+  const size_t k = options.neighbors.value_or(kDefaultNeighbors);
+  const size_t components = options.components.value_or(kDefaultComponents);
+  std::vector<Example> each_row(task.set.rows.rows());
+  for (RowId row = 0; row < each_row.size(); ++row) each_row[row].row = row;
+  const CenteredRows z = CenteredRows::AboutMean(task.set.rows, std::move(each_row));
+  LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget memory,
+                          task.memory.After(z.rows() * (k + 4 * components) * sizeof(double)));
+
+  LOWDIM_ASSIGN_OR_RETURN(const Matrix<Neighbor> graph,
+                          task.index.Graph(k, context.Phase("neighbors", 0, 0.3)));
+  const Context solving = context.Phase("axes", 0.3, 0.7);
+  const bool is_small = IsSmall(z);
+  LOWDIM_ASSIGN_OR_RETURN(const Axes axes, is_small ? ExactAxes(z, SIZE_MAX, memory, solving)
+                                                    : RandomizedAxes(z, components, kAxisSteps,
+                                                                     task.seed, memory, solving));
+  const Context quiet = context.Silent();
+  LOWDIM_ASSIGN_OR_RETURN(
+      RowMajorMatrix rows,
+      z.Times(axes.vectors.leftCols(std::min<size_t>(components, axes.values.size())), quiet));
+  LOWDIM_ASSIGN_OR_RETURN(rows,
+                          Smoothed(std::move(rows), graph.view(), options.smoothing_steps, quiet));
+  LOWDIM_ASSIGN_OR_RETURN(const Spectrum spectrum, SymmetricSpectrum(rows.transpose() * rows));
+  const RowMajorMatrix targets =
+      rows *
+      spectrum.vectors.rightCols(std::min<size_t>(task.dim, rows.cols())).rowwise().reverse();
+  if (targets.isZero(1e-9)) {
+    return InvalidArgument(
+        "spec.smoothed_pca.neighbors is {}, which smooths every row into one point; lower it", k);
+  }
+
+  const Context regressing = context.Phase("regression", 0.7, 1);
+  const double shift = options.ridge * z.squared_lengths().mean();
+  LOWDIM_ASSIGN_OR_RETURN(const RowMajorMatrix cross, z.TransposeTimes(targets, quiet));
+  LOWDIM_ASSIGN_OR_RETURN(const Solution encoder,
+                          is_small ? Solution{SolveShifted(axes, shift, cross)}
+                                   : SolveShifted(z, shift, cross, memory, regressing));
+  LOWDIM_ASSIGN_OR_RETURN(const RowMajorMatrix placed, z.Times(encoder.x, quiet));
+  Fitted<SmoothedPcaReport> fitted{
+      .report = {.smoothed_share = targets.squaredNorm() / rows.squaredNorm(),
+                 .fitted_share = 1 - (placed - targets).squaredNorm() / targets.squaredNorm()}};
+  if (!encoder.converged)
+    fitted.warnings.emplace_back(
+        "The regression did not reach its tolerance. Try a greater ridge.");
+  LOWDIM_ASSIGN_OR_RETURN(fitted.reducer, MakeLinearMap(encoder.x, task, fitted.warnings, context));
+  return fitted;
+}
+
+}  // namespace lowdim
