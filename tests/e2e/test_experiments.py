@@ -19,8 +19,9 @@ from tests.experiments import (
 def test_hand(server):
     folder, frame = pictures.frames(server)
     for neighbors in [10, 14]:
-        points = pictures.coordinates(server, folder, f"--image-size 10x10 --neighbors {neighbors}")
+        points = pictures.coordinates(server, folder, f"--neighbors {neighbors}")
         assert pictures.rank_correlation(points, frame) >= 0.97
+    assert pictures.unrounded_frames_score(server, "--variant modified") >= 0.97
 
 
 def test_the_autoencoder_separates_800_digits_better_than_lle(server):

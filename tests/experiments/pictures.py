@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from scipy.stats import spearmanr
 from sklearn.datasets import make_swiss_roll
 from sklearn.neighbors import NearestNeighbors
@@ -12,6 +13,8 @@ from sklearn.neighbors import NearestNeighbors
 from tests.experiments.page import Table, scatter
 from tests.support.data import read_idx, unpacked
 from tests.support.server import Server
+
+FRAMES = 481
 
 Values = NDArray[np.float64]
 
@@ -31,11 +34,21 @@ def coordinates(server: Server, source: Path, flags: str) -> Values:
 
 
 def frames(server: Server) -> tuple[Path, Values]:
-    """The folder, and each image's frame number in the order in which the CLI reads them."""
-    folder = unpacked("hand")
-    server.run("fit", "frames", folder, "--method", "pca", "--replace")
-    names = [row["id"] for row in server.jsonl("embed", "frames", folder)]
-    return folder, np.array([float(Path(name).stem.removeprefix("hand.seq")) for name in names])
+    """A folder of the frames as 8-bit images of 10x10, and their numbers in the order of their names."""
+    folder = server.log.parent / "frames"
+    folder.mkdir()
+    for frame in range(1, FRAMES + 1):
+        with Image.open(unpacked("hand") / f"hand.seq{frame}.png") as image:
+            image.resize((10, 10), Image.Resampling.BOX).save(folder / f"{frame:03}.png")
+    return folder, np.arange(1.0, FRAMES + 1)
+
+
+def unrounded_frames_score(server: Server, flags: str) -> float:
+    """The server's own filter keeps the fractions that 8 bits lose."""
+    server.run("fit", "map", unpacked("hand"), "--replace", "--image-size", "10x10", *flags.split())
+    rows = server.jsonl("embed", "map", unpacked("hand"))
+    numbers = [float(Path(row["id"]).stem.removeprefix("hand.seq")) for row in rows]
+    return rank_correlation(np.array([row["coordinates"] for row in rows]), np.array(numbers))
 
 
 def first_digits(server: Server) -> tuple[Path, Values]:
@@ -77,16 +90,15 @@ def swiss_roll(server: Server) -> Table:
 
 def hand(server: Server) -> Table:
     settings = {
-        "LLE, k = 10": ("--image-size 10x10 --neighbors 10", "shows the rotation"),
-        "LLE, k = 14": ("--image-size 10x10 --neighbors 14", "shows the rotation"),
-        "Autoencoder": (
-            "--image-size 10x10 --method autoencoder --layers 140,60,30",
-            "shows it less well",
-        ),
+        "LLE, k = 10": ("--neighbors 10", "shows the rotation"),
+        "LLE, k = 14": ("--neighbors 14", "shows the rotation"),
+        "Modified LLE": ("--variant modified", ""),
+        "Autoencoder": ("--method autoencoder --layers 140,60,30", "shows it less well"),
     }
-    return compare(
-        server, frames(server), settings, ("Rank correlation", rank_correlation), ("hand", "frame")
-    )
+    measure = ("8-bit frames", rank_correlation)
+    table = compare(server, frames(server), settings, measure, ("hand", "frame"))
+    unrounded = [unrounded_frames_score(server, flags) for flags, _ in settings.values()]
+    return [[*row[:2], more, row[2]] for row, more in zip(table, ["Unrounded", *unrounded], strict=True)]
 
 
 def digits(server: Server) -> Table:
