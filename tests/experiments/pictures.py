@@ -98,7 +98,9 @@ def hand(server: Server) -> Table:
     measure = ("8-bit frames", rank_correlation)
     table = compare(server, frames(server), settings, measure, ("hand", "frame"))
     unrounded = [unrounded_frames_score(server, flags) for flags, _ in settings.values()]
-    return [[*row[:2], more, row[2]] for row, more in zip(table, ["Unrounded", *unrounded], strict=True)]
+    return [
+        [*row[:2], more, row[2]] for row, more in zip(table, ["Unrounded", *unrounded], strict=True)
+    ]
 
 
 def digits(server: Server) -> Table:

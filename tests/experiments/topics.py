@@ -11,6 +11,13 @@ from tests.support.data import unpacked
 from tests.support.server import Server
 
 BITS = (8, 16, 32, 64, 128)
+MOST_DIM = 64
+# These settings and MOST_DIM were chosen with 1,200 of the training posts as the queries.
+SMOOTHED_PCA = "--method smoothed-pca --neighbors 15"
+AUTOENCODER = (
+    "--method autoencoder --layers 256 --pretraining-epochs 0 --epochs 25 "
+    "--smoothing-steps 5 --neighbors 10"
+)
 
 Posts = list[dict[str, str]]
 
@@ -38,14 +45,16 @@ def run(server: Server) -> Table:
         trimmed(unpacked("20news") / f"20news-bydate-{part}") for part in ["train", "test"]
     )
 
-    def row(flags: str, most_dim: int) -> list[float]:
+    def row(flags: str, lengths: tuple[int, ...] = BITS) -> list[float]:
         return [
-            precision(server, train, test, f"{flags} --bits {bits} --dim {min(bits, most_dim)}")
-            for bits in BITS
+            precision(server, train, test, f"{flags} --bits {bits} --dim {min(bits, MOST_DIM)}")
+            for bits in lengths
         ]
 
     return [
         ["Method", *(f"{bits} bits" for bits in BITS)],
-        ["PCA", *row("--method pca", 128)],
-        ["Smoothed PCA", *row("--method smoothed-pca", 32)],
+        ["PCA", *row("--method pca")],
+        ["Smoothed PCA", *row("--method smoothed-pca")],
+        ["Smoothed PCA, k = 15", *row(SMOOTHED_PCA)],
+        ["Autoencoder, smoothed targets", *row(AUTOENCODER, BITS[:3]), "", ""],
     ]
