@@ -1,5 +1,6 @@
 add_library(lowdim_core
   base/buffer.cc
+  base/column_moments.cc
   base/column_ranges.cc
   base/context.cc
   base/feature_rows.cc

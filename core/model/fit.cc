@@ -180,7 +180,7 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
 
   const auto map = std::make_shared<Map>(std::move(parts), std::move(coder), output_metric,
                                          spec.neighbor_search == NeighborSearch::kExact);
-  AddWarnings(placements, *map->rules(), advice, report);
+  AddWarnings(set, placements, *map->rules(), advice, report);
   return FittedModel{Model(map, Corpus(map->rules(), std::move(placements))), std::move(report)};
 }
 

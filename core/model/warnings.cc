@@ -1,7 +1,11 @@
 #include "core/model/warnings.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
 
+#include "core/base/column_moments.h"
 #include "core/base/groups.h"
 
 namespace lowdim {
@@ -10,10 +14,42 @@ namespace {
 // Swiss rolls score above 0.99 when they are unrolled, and up to about 0.965 when they are folded.
 constexpr double kPoorTrustworthiness = 0.97;
 
+void WarnOfADominantColumn(FeatureRows rows, std::vector<std::string>& warnings) {
+  constexpr double kDominantRatio = 100;
+  std::vector<double> variances = FindColumnMoments(rows).variances;
+  const size_t widest = std::ranges::max_element(variances) - variances.begin();
+  const double its_own = std::exchange(variances[widest], 0);
+  const double of_the_rest = std::reduce(variances.begin(), variances.end());
+  if (of_the_rest == 0 || its_own < kDominantRatio * kDominantRatio * of_the_rest) return;
+  warnings.push_back(fmt::format(
+      "Feature {} of {} varies {:.3g} times as much as all others together, so the map may see "
+      "little else. Give the features comparable units, and look for a stray value in that one.",
+      widest + 1, rows.cols(), std::sqrt(its_own / of_the_rest)));
+}
+
+void WarnOfUnsampledClasses(const TrainingSet& set, const Placements& placements,
+                            std::vector<std::string>& warnings) {
+  std::set<std::string_view> missing;
+  for (size_t i = 0; i < placements.documents.size(); ++i) {
+    const std::string& label = placements.documents[i].label;
+    if (placements.row_of[i] != kNone && !label.empty() &&
+        !std::ranges::binary_search(set.classes, label)) {
+      missing.insert(label);
+    }
+  }
+  if (missing.empty()) return;
+  warnings.push_back(
+      fmt::format("The map has not learnt the classes that its sample missed: {} in all, such as "
+                  "{}. Train on more rows.",
+                  missing.size(), Quoted(*missing.begin())));
+}
+
 }  // namespace
 
-void AddWarnings(const Placements& placements, const CorpusRules& rules, std::string_view advice,
-                 FitReport& report) {
+void AddWarnings(const TrainingSet& set, const Placements& placements, const CorpusRules& rules,
+                 std::string_view advice, FitReport& report) {
+  if (set.kind == InputKind::kVector) WarnOfADominantColumn(set.rows, report.warnings);
+  if (UsesLabels(report.spec.method)) WarnOfUnsampledClasses(set, placements, report.warnings);
   if (report.unplaced_rows > 0) {
     const size_t first = std::ranges::find(placements.row_of, kNone) - placements.row_of.begin();
     const std::string_view reason =

@@ -29,6 +29,12 @@ std::optional<size_t> NeighborsOf(const MethodOptions& options) {
       options);
 }
 
+bool UsesLabels(const MethodOptions& options) {
+  if (const auto* network = std::get_if<AutoencoderOptions>(&options)) return network->supervised;
+  return std::holds_alternative<LdaOptions>(options) ||
+         std::holds_alternative<MmdaOptions>(options);
+}
+
 StatusOr<Fitted<MethodReport>> FitReducer(MethodOptions& resolved, const TrainingTask& task,
                                           const Context& context) {
   return std::visit(

@@ -31,6 +31,8 @@ Status ResolveMethod(MethodOptions& options, const TrainingSet& set, std::option
 // Once they are resolved, it is unset only if the method builds no graph.
 std::optional<size_t> NeighborsOf(const MethodOptions& options);
 
+bool UsesLabels(const MethodOptions& options);
+
 // Also fills in the options that only the fit can settle.
 StatusOr<Fitted<MethodReport>> FitReducer(MethodOptions& resolved, const TrainingTask& task,
                                           const Context& context);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +45,8 @@ StatusOr<size_t> BoundNeighbors(std::optional<size_t> asked, size_t by_default,
 template <typename T>
 Status CheckRange(const std::optional<T>& value, double low, double high, std::string_view field) {
   if (!value || (*value >= low && *value <= high)) return OkStatus();
+  if (std::isinf(high))
+    return InvalidArgument("{} is {}; it must be at least {}", field, *value, low);
   return InvalidArgument("{} is {}; it must be from {} to {}", field, *value, low, high);
 }
 

@@ -16,10 +16,24 @@
 namespace lowdim::server {
 namespace {
 
+// Switching something off also drops the kept settings that belong to it.
+void DropDependentOptions(const v1::Spec& changes, v1::Spec& kept) {
+  const v1::AutoencoderOptions& network = changes.autoencoder();
+  if (network.has_supervised() && !network.supervised())
+    kept.mutable_autoencoder()->clear_supervised_epochs();
+  if (network.has_smoothing_steps() && network.smoothing_steps() == 0)
+    kept.mutable_autoencoder()->clear_neighbors();
+  if (changes.mmda().solver() == v1::MMDA_SOLVER_SDP ||
+      changes.mmda().solver() == v1::MMDA_SOLVER_SEQUENTIAL) {
+    kept.mutable_mmda()->clear_sharpness();
+  }
+}
+
 v1::Spec SpecFor(const v1::RefitRequest& request, const v1::Model& active) {
   v1::Spec spec = request.reset_spec() ? v1::Spec() : active.requested_spec();
   if (request.spec().method() != v1::METHOD_UNSPECIFIED) spec.set_method(request.spec().method());
   DropOtherMethods(spec);
+  DropDependentOptions(request.spec(), spec);
   // Merging would add to a list.
   if (request.spec().autoencoder().has_layers()) spec.mutable_autoencoder()->clear_layers();
   if (request.spec().text().has_stop_words()) spec.mutable_text()->clear_stop_words();

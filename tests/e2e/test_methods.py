@@ -145,6 +145,7 @@ def test_a_shared_flag_goes_to_the_chosen_method_or_is_refused_by_name(server, n
         *fit, "pca", "--neighbors", 5
     )
     assert "--batch-size is 0" in server.refusal(*fit, "autoencoder", "--batch-size", 0)
+    assert "exact or randomized" in server.refusal(*fit, "pca", "--solver", "sdp")
     server.run(*fit, "mmda")
     assert server.jsonl("refit", "m", "--shrinkage", 0.25)[0]["spec"]["mmda"]["shrinkage"] == 0.25
 

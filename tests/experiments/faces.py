@@ -19,6 +19,13 @@ Shots = NDArray[np.int64]
 Setting = tuple[str, str]
 
 LDA = ("--method lda --dim 39", "")
+MMDA = ("--method mmda --dim 20", "")
+SUPERVISED = [
+    (f"{fit} --output-metric {metric}", f"--classifier {classifier}")
+    for fit, _ in (LDA, MMDA)
+    for metric in ("euclidean", "cosine")
+    for classifier in ("nearest", "class_mean")
+]
 
 
 def split(seed: int) -> tuple[Shots, Shots]:
@@ -95,5 +102,10 @@ def run(server: Server) -> Table:
         ["No map: the nearest image by pixels", best(("--method pca", "--mode input")), ""],
         ["PCA, d = 50", best(("--method pca --dim 50", "")), ""],
         ["LDA, d = 39", best(LDA), ""],
-        ["MMDA, d = 20", best(("--method mmda --dim 20", "")), ""],
+        ["MMDA, d = 20", best(MMDA), ""],
+        [
+            "Either, with metric and classifier chosen on the training images",
+            chosen(*SUPERVISED),
+            "",
+        ],
     ]

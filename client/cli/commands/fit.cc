@@ -49,6 +49,10 @@ v1::Spec ReadSpec(const SpecOptions& options) {
 
 // A flag that the method lacks goes to another method's field, for the server to refuse.
 void PlaceSharedFlags(const SpecOptions& options, v1::Method method, v1::Spec& spec) {
+  if (method == v1::METHOD_PCA && options.from_flags.mmda().solver() != 0)
+    throw Failure("for pca, --solver is exact or randomized");
+  if (method == v1::METHOD_MMDA && options.from_flags.pca().solver() != 0)
+    throw Failure("for mmda, --solver is soft-min, sequential or sdp");
   if (const std::optional<double> value = options.shrinkage) {
     method == v1::METHOD_MMDA ? spec.mutable_mmda()->set_shrinkage(*value)
                               : spec.mutable_lda()->set_shrinkage(*value);

@@ -131,6 +131,15 @@ Status Calibrate(Network& network, std::span<const Example> sample, const Traini
   return OkStatus();
 }
 
+// The accuracy of always answering with the commonest label.
+double AccuracyOfGuessing(std::span<const Example> sample, size_t classes) {
+  std::vector<double> counts(classes);
+  for (const Example& one : sample) {
+    if (one.label != kNone) ++counts[one.label];
+  }
+  return std::ranges::max(counts) / std::reduce(counts.begin(), counts.end());
+}
+
 }  // namespace
 
 StatusOr<Fitted<AutoencoderReport>> Fit(AutoencoderOptions& options, const TrainingTask& task,
@@ -171,10 +180,17 @@ StatusOr<Fitted<AutoencoderReport>> Fit(AutoencoderOptions& options, const Train
     for (const Layer& layer : parts->layers)
       fitted.report.parameters += layer.parameters.values().size();
     auto network = std::make_unique<Network>(*std::move(parts));
-    const std::span<const Example> measured = held_out > 0 ? data.held_out : data.training;
-    LOWDIM_RETURN_IF_ERROR(Calibrate(*network,
-                                     measured.first(std::min(measured.size(), kSampleRows)),
-                                     task.set, fitted.report, context.Silent()));
+    std::span<const Example> measured = held_out > 0 ? data.held_out : data.training;
+    measured = measured.first(std::min(measured.size(), kSampleRows));
+    LOWDIM_RETURN_IF_ERROR(
+        Calibrate(*network, measured, task.set, fitted.report, context.Silent()));
+    if (const std::optional<double> accuracy = fitted.report.accuracy;
+        accuracy && *accuracy < 1 &&
+        *accuracy <= AccuracyOfGuessing(measured, task.set.classes.size())) {
+      fitted.warnings.emplace_back(
+          "The softmax layer is right no more often than the commonest label is. Try more "
+          "supervised epochs, another learning rate or more dimensions.");
+    }
     fitted.reducer = std::move(network);
     return fitted;
   }

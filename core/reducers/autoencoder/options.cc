@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/reducers/autoencoder/scaling.h"
+
 namespace lowdim {
 namespace {
 
@@ -23,16 +25,18 @@ Signs SignsOf(FeatureRows rows) {
           static_cast<double>(std::ranges::count(values, 0)) / values.size()};
 }
 
+Loss DefaultLoss(const TrainingSet& set, const Signs& signs) {
+  if (set.kind == InputKind::kText) return Loss::kSoftmax;
+  if (set.kind == InputKind::kImage) return Loss::kBoundedSquared;
+  const bool like_counts = !signs.any_negative &&
+                           (set.rows.is_sparse() || signs.share_of_zeros > 0.25) &&
+                           neural::OffsetColumns(FindColumnMoments(set.rows)).empty();
+  return like_counts ? Loss::kBoundedSquared : Loss::kSquared;
+}
+
 Status ResolveLoss(AutoencoderOptions& options, const TrainingSet& set) {
   const Signs signs = SignsOf(set.rows);
-  if (!options.loss) {
-    const bool like_pixels =
-        set.kind == InputKind::kImage || (!signs.any_negative && signs.share_of_zeros > 0.25);
-    const bool like_counts = set.rows.is_sparse() && !signs.any_negative;
-    options.loss = set.kind == InputKind::kText ? Loss::kSoftmax
-                   : like_pixels || like_counts ? Loss::kBoundedSquared
-                                                : Loss::kSquared;
-  }
+  if (!options.loss) options.loss = DefaultLoss(set, signs);
   if (options.loss == Loss::kSoftmax && signs.any_negative) {
     return InvalidArgument(
         "spec.autoencoder.loss is softmax, which needs values that are not negative");

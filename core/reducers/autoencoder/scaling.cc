@@ -15,13 +15,25 @@ constexpr double kGreatestUnit = 1e30;
 
 }  // namespace
 
+std::vector<uint32_t> OffsetColumns(const ColumnMoments& moments) {
+  constexpr double kDeviations = 10;
+  std::vector<uint32_t> columns;
+  for (uint32_t col = 0; col < moments.means.size(); ++col) {
+    if (std::abs(moments.means[col]) > kDeviations * std::sqrt(moments.variances[col]))
+      columns.push_back(col);
+  }
+  return columns;
+}
+
 Scaling Scaling::Fit(FeatureRows rows, Loss loss) {
-  std::vector<double> sums(rows.cols());
-  for (size_t row = 0; row < rows.rows(); ++row) AddScaled(1.0 / rows.rows(), rows[row], sums);
+  const ColumnMoments moments = FindColumnMoments(rows);
   Scaling scaling;
   scaling.loss_ = loss;
   scaling.mean_.resize(rows.cols());
-  if (!rows.is_sparse()) std::ranges::copy(sums, scaling.mean_.begin());
+  if (!rows.is_sparse()) std::ranges::copy(moments.means, scaling.mean_.begin());
+  for (const uint32_t col : OffsetColumns(moments))
+    scaling.mean_[col] = static_cast<float>(moments.means[col]);
+  scaling.ListCenteredColumns();
 
   double squares = 0;
   double count = 0;
@@ -40,9 +52,9 @@ Scaling Scaling::Fit(FeatureRows rows, Loss loss) {
   }
   scaling.spread_ = std::max(kLeastUnit, std::sqrt(squares / count));
   scaling.low_ = low;
-  scaling.range_ =
-      std::max(kLeastUnit,
-               loss == Loss::kSoftmax ? std::reduce(sums.begin(), sums.end()) : double{high} - low);
+  scaling.range_ = std::max(
+      kLeastUnit, loss == Loss::kSoftmax ? std::reduce(moments.means.begin(), moments.means.end())
+                                         : double{high} - low);
   return scaling;
 }
 
@@ -51,6 +63,7 @@ StatusOr<Scaling> Scaling::Load(size_t features, SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(scaling.loss_, reader.ReadEnum("network.loss", Loss::kSoftmax));
   LOWDIM_ASSIGN_OR_RETURN(scaling.mean_, reader.ReadList<float>("network.mean"));
   if (scaling.mean_.size() != features) return reader.Damaged("does not fit the features");
+  scaling.ListCenteredColumns();
   LOWDIM_ASSIGN_OR_RETURN(scaling.spread_,
                           reader.ReadValue("network.spread", kLeastUnit, kGreatestUnit));
   LOWDIM_ASSIGN_OR_RETURN(scaling.low_,
@@ -78,7 +91,8 @@ void Scaling::ToInput(const FeatureRow& row, std::span<float> dense,
   for (size_t col = 0; col < row.dense.size(); ++col)
     dense[col] = scaled(row.dense[col] - mean_[col]);
   sparse.clear();
-  for (const auto& [col, value] : row.sparse) sparse.push_back({col, scaled(value)});
+  if (row.is_sparse()) Center(row.sparse, sparse);
+  for (SparseEntry& entry : sparse) entry.value = scaled(entry.value);
 }
 
 void Scaling::ToTarget(const FeatureRow& row, std::span<float> target) const {
@@ -103,6 +117,22 @@ void Scaling::FromOutput(std::span<float> values) const {
         loss_ == Loss::kSquared ? mean_[col] + spread_ * values[col] : low + range_ * values[col];
     values[col] = std::isnan(value) ? 0 : Narrowed(value);
   }
+}
+
+void Scaling::ListCenteredColumns() {
+  for (uint32_t col = 0; col < mean_.size(); ++col) {
+    if (mean_[col] != 0) centered_columns_.push_back(col);
+  }
+}
+
+void Scaling::Center(SparseRow row, std::vector<SparseEntry>& centered) const {
+  auto next = row.begin();
+  for (const uint32_t col : centered_columns_) {
+    while (next != row.end() && next->index < col) centered.push_back(*next++);
+    const float value = next != row.end() && next->index == col ? (next++)->value : 0;
+    centered.push_back({col, value - mean_[col]});
+  }
+  centered.insert(centered.end(), next, row.end());
 }
 
 }  // namespace lowdim::neural

@@ -52,8 +52,7 @@ StatusOr<std::unique_ptr<Reducer>> MakeLinearMap(const RowMajorMatrix& encoder,
 }
 
 Status BoundDimByFeatures(std::optional<size_t>& dim, const TrainingSet& set) {
-  return BoundDim(dim, set.rows.cols(),
-                  fmt::format("for a linear map of {} features", set.rows.cols()));
+  return BoundDim(dim, set.rows.cols(), "a linear map has no more dimensions than features, so");
 }
 
 }  // namespace lowdim

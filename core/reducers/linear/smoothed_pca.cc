@@ -73,9 +73,9 @@ StatusOr<Fitted<SmoothedPcaReport>> Fit(SmoothedPcaOptions& options, const Train
   LOWDIM_ASSIGN_OR_RETURN(rows,
                           Smoothed(std::move(rows), graph.view(), options.smoothing_steps, quiet));
   LOWDIM_ASSIGN_OR_RETURN(const Spectrum spectrum, SymmetricSpectrum(rows.transpose() * rows));
+  const auto rank = (spectrum.values.array() > 1e-12 * spectrum.values.maxCoeff()).count();
   const RowMajorMatrix targets =
-      rows *
-      spectrum.vectors.rightCols(std::min<size_t>(task.dim, rows.cols())).rowwise().reverse();
+      rows * spectrum.vectors.rightCols(std::min<size_t>(task.dim, rank)).rowwise().reverse();
   if (targets.isZero(1e-9)) {
     return InvalidArgument(
         "spec.smoothed_pca.neighbors is {}, which smooths every row into one point; lower it", k);

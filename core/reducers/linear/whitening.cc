@@ -65,7 +65,7 @@ StatusOr<Solution> SolveWithin(const CenteredRows& z, const RowMajorMatrix& b,
   if (g == 1) return Solution{b * (DegreesOfFreedom(z) / round_part)};
   if (g == 0 && (!axes || !(axes->vectors * (axes->vectors.transpose() * b)).isApprox(b, 1e-6))) {
     return InvalidArgument("{} is 0, but {}; raise it, or leave it unset", field,
-                           axes ? "the classes differ in a direction in which none of them varies"
+                           axes ? "the classes differ in a direction in which they hardly vary"
                                 : "the data is too large to do without");
   }
   const RowMajorMatrix scaled = b * (DegreesOfFreedom(z) / (1 - g));
@@ -105,7 +105,8 @@ StatusOr<WhitenedClasses> WhitenClasses(const TrainingTask& task, std::optional<
   if (const ClosestPair pair = FindClosestPair(classes.means, task.set);
       pair.distance <= kCoincident * classes.means.norm()) {
     classes.warnings.push_back(fmt::format(
-        "The classes {} and {} have the same mean, so no linear map can tell them apart.",
+        "The classes {} and {} have the same mean, or nearly so beside the spread of the data. "
+        "The map cannot tell them apart.",
         Quoted(pair.first), Quoted(pair.second)));
   }
   return classes;
@@ -127,7 +128,7 @@ ClosestPair FindClosestPair(const Eigen::MatrixXd& means, const TrainingSet& set
 }
 
 Status ResolveSupervised(const TrainingSet& set, size_t max_classes, std::optional<size_t>& dim) {
-  LOWDIM_RETURN_IF_ERROR(CheckHasClasses(set, "spec.method"));
+  LOWDIM_RETURN_IF_ERROR(CheckHasClasses(set, "a supervised spec.method"));
   const size_t count = set.classes.size();
   if (count > max_classes) {
     return InvalidArgument("spec.method takes at most {} classes, and the training records have {}",

@@ -123,6 +123,11 @@ Status Resolve(LleOptions& options, const TrainingSet& set, std::optional<size_t
                                      set, "spec.lle.neighbors"));
   options.neighbors = k;
   if (k >= least) return OkStatus();
+  if (least >= set.rows.rows()) {
+    return InvalidArgument(
+        "with a spec.dim of {} this variant needs {} distinct training rows, and there are {}",
+        dim.value_or(kDefaultDim), least + 1, set.rows.rows());
+  }
   return InvalidArgument(
       "spec.lle.neighbors is {}; this variant needs at least {} for {} dimensions", k, least,
       dim.value_or(kDefaultDim));

@@ -47,7 +47,7 @@ TEST_P(EveryMethod, AwkwardDataGivesFiniteAnswersOrAClearError) {
     SCOPED_TRACE(&rows - sets.data());
     const StatusOr<FittedModel> fitted = Fit(rows.view());
     if (!fitted.ok() && rows.rows() == 3) {
-      EXPECT_THAT(fitted, IsInvalid("spec.lle.neighbors"));
+      EXPECT_THAT(fitted, IsInvalid("distinct training rows, and there are 3"));
       continue;
     }
     Must(fitted.status());
@@ -123,6 +123,28 @@ TEST(Lda, NamesClassesThatNoLinearMapCanPart) {
   const FittedModel fitted = Must(FitModel(std::move(records), {.method = LdaOptions()}, {}));
   EXPECT_THAT(fitted.report.warnings, Warns(R"("a" and "b" have the same mean)"));
   EXPECT_EQ(MustFit(Gaussian(20, 3, 1).view(), {.method = LdaOptions()}).model.map().dim(), 1);
+}
+
+TEST(Lda, NamesAColumnThatDrownsTheRest) {
+  Matrix<float> rows = Gaussian(60, 4, 1);
+  EXPECT_THAT(MustFit(rows.view(), {.method = LdaOptions()}).report.warnings, testing::IsEmpty());
+  rows[17][2] = 999'999'999;
+  EXPECT_THAT(MustFit(rows.view(), {.method = LdaOptions()}).report.warnings,
+              Warns("Feature 3 of 4 varies"));
+}
+
+TEST(Lda, NamesAClassThatItsSampleMissed) {
+  Records records = Numbered(Gaussian(1000, 4, 1).view());
+  records.documents[500].label = "rare";
+  const FittedModel fitted =
+      Must(FitModel(std::move(records), {.method = LdaOptions(), .max_training_rows = 20}, {}));
+  EXPECT_THAT(fitted.report.warnings, Warns(R"(1 in all, such as "rare")"));
+}
+
+TEST(SmoothedPca, SaysWhenSmoothingLeavesFewerDirections) {
+  const Matrix<float> rows = FromRows({{0, 0, 1}, {1, 0, 0}, {5, 7, 0}});
+  EXPECT_THAT(MustFit(rows.view(), {.method = SmoothedPcaOptions()}).report.warnings,
+              Warns("only 1 of the 2"));
 }
 
 TEST(HessianLle, RecoversASwissRollWithAHole) {

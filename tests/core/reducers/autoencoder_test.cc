@@ -178,5 +178,42 @@ TEST(Autoencoder, TheSoftmaxLayerLearnsFromTheRowsThatHaveLabels) {
   EXPECT_GT(right, 90);
 }
 
+TEST(Autoencoder, AColumnOfYearsDoesNotDrownCounts) {
+  Matrix<float> rows(90, 6);
+  for (size_t row = 0; row < 90; ++row) {
+    rows[row][row % 2] = 5 + static_cast<float>(row) / 90;
+    rows[row][4] = 2020;
+  }
+  const ModelSpec spec{
+      .method = AutoencoderOptions{.epochs = 30, .supervised = true, .supervised_epochs = 30}};
+  for (const bool is_sparse : {false, true}) {
+    const FittedModel fitted = Must(
+        FitModel(Numbered(is_sparse ? Sparse(rows.view()) : InputList(rows.view())), spec, {}));
+    EXPECT_EQ(ReportOf(fitted).accuracy, 1) << is_sparse;
+    EXPECT_LT(ReportOf(fitted).squared_error, 1) << is_sparse;
+  }
+}
+
+TEST(Autoencoder, SparseRowsAreCenteredOnlyInTheirOffsetColumns) {
+  SparseRows rows{.cols = 3};
+  rows.Append(std::vector<SparseEntry>{{0, 1}, {1, 2019}});
+  rows.Append(std::vector<SparseEntry>{{1, 2021}, {2, 1}});
+  const auto scaling = neural::Scaling::Fit(rows.view(), Loss::kSquared);
+  std::vector<SparseEntry> input;
+  scaling.ToInput(rows.view()[1], {}, input);
+  EXPECT_EQ(input, (std::vector<SparseEntry>{{1, 1}, {2, 1}}));
+  scaling.ToInput(std::vector<SparseEntry>{{0, 3}, {9, 4}}, {}, input);
+  EXPECT_EQ(input, (std::vector<SparseEntry>{{0, 3}, {1, -2020}, {9, 4}}));
+}
+
+TEST(Autoencoder, WarnsWhenTheSoftmaxLayerOnlyGuesses) {
+  Records records = Numbered(Gaussian(100, 3, 1).view());
+  for (size_t row = 10; row < 100; ++row) records.documents[row].label = "even";
+  const AutoencoderOptions options{
+      .epochs = 0, .supervised = true, .supervised_epochs = 1, .learning_rate = 1e-8};
+  EXPECT_THAT(Must(FitModel(std::move(records), {.method = options}, {})).report.warnings,
+              Warns("the commonest label"));
+}
+
 }  // namespace
 }  // namespace lowdim::test

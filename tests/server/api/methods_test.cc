@@ -67,6 +67,20 @@ TEST_F(MethodsCall, ARefitToAnotherMethodDropsOnlyTheOldMethodsOptions) {
   EXPECT_THAT(Refit("model_id: 'm' spec {lle {neighbors: 7}}"), IsInvalid("does not apply"));
 }
 
+TEST_F(MethodsCall, ARefitThatSwitchesSomethingOffDropsItsOptions) {
+  Must(FitWith("method: METHOD_MMDA mmda {sharpness: 2}"));
+  EXPECT_FALSE(Must(Refit("model_id: 'm' spec {mmda {solver: MMDA_SOLVER_SDP}}"))
+                   .spec()
+                   .mmda()
+                   .has_sharpness());
+  Must(
+      FitWith("method: METHOD_AUTOENCODER autoencoder {layers {} epochs: 1 supervised: true "
+              "supervised_epochs: 1 smoothing_steps: 2 neighbors: 5}"));
+  const v1::Job job =
+      Must(Refit("model_id: 'm' spec {autoencoder {supervised: false smoothing_steps: 0}}"));
+  EXPECT_EQ(job.state(), v1::JOB_STATE_SUCCEEDED);
+}
+
 TEST_F(MethodsCall, SoftmaxNeedsASupervisedAutoencoderAndNoDocuments) {
   Must(FitWith("method: METHOD_PCA"));
   EXPECT_THAT(Softmax(), FailsWith(StatusCode::kFailedPrecondition, "spec.autoencoder.supervised"));
