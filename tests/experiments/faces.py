@@ -104,7 +104,7 @@ def run(server: Server) -> Table:
         ["LDA, d = 39", best(LDA), ""],
         ["MMDA, d = 20", best(MMDA), ""],
         [
-            "Either, with metric and classifier chosen on the training images",
+            "LDA or MMDA, chosen on the training images",
             chosen(*SUPERVISED),
             "",
         ],
