@@ -1,8 +1,7 @@
-import subprocess
-
 """Texts, and a corpus that changes, from the command line."""
 
 import csv
+import subprocess
 import unicodedata
 
 import numpy as np

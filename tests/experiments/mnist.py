@@ -16,7 +16,7 @@ Images = NDArray[np.float32]
 
 
 def images(part: str) -> Images:
-    return read_idx(unpacked("mnist") / f"{part}-images-idx3-ubyte.gz").astype(np.float32) / 255
+    return (read_idx(unpacked("mnist") / f"{part}-images-idx3-ubyte.gz") / 255).astype(np.float32)
 
 
 def squared_error(server: Server, test: Images) -> float:

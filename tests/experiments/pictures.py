@@ -34,7 +34,7 @@ def coordinates(server: Server, source: Path, flags: str) -> Values:
 
 
 def frames(server: Server) -> tuple[Path, Values]:
-    """A folder of the frames as 8-bit images of 10x10, and their numbers in the order of their names."""
+    """A folder of the frames as 8-bit images of 10x10, and their numbers in order of name."""
     folder = server.log.parent / "frames"
     folder.mkdir()
     for frame in range(1, FRAMES + 1):
@@ -66,7 +66,7 @@ def compare(
     measure: tuple[str, Callable[[Values, Values], float]],
     plot: tuple[str, str],
 ) -> Table:
-    """Each setting is the flags of a fit, and the study's finding. `plot` is a name and a legend."""
+    """A setting is the flags of a fit and the study's finding. `plot` is a name and a legend."""
     source, truth = problem
     maps = {name: coordinates(server, source, flags) for name, (flags, _) in settings.items()}
     scatter(plot[0], maps, truth, plot[1])

@@ -37,7 +37,7 @@ def precision(server: Server, train: Posts, queries: Posts, flags: str) -> float
     search = ["search", "topics", server.save_jsonl(queries), "--mode", "hamming", "--top", 100]
     hits = csv.DictReader(server.run(*search, "--format", "csv").stdout.splitlines())
     right = sum(hit["label"] == queries[int(hit["query"])]["label"] for hit in hits)
-    return right / (100 * len(queries))
+    return float(right / (100 * len(queries)))
 
 
 def run(server: Server) -> Table:
