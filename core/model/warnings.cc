@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "core/base/column_moments.h"
 #include "core/base/groups.h"
+#include "core/features/text/analyzer.h"
 
 namespace lowdim {
 namespace {
@@ -25,6 +27,19 @@ void WarnOfADominantColumn(FeatureRows rows, std::vector<std::string>& warnings)
       "Feature {} of {} varies {:.3g} times as much as all others together, so the map may see "
       "little else. Give the features comparable units, and look for a stray value in that one.",
       widest + 1, rows.cols(), std::sqrt(its_own / of_the_rest)));
+}
+
+void WarnOfLookalikeLabels(const TrainingSet& set, std::vector<std::string>& warnings) {
+  std::unordered_map<std::string, std::string_view> first_spelling;
+  for (const std::string& label : set.classes) {
+    const auto [known, is_new] = first_spelling.try_emplace(FoldText(label), label);
+    if (is_new) continue;
+    warnings.push_back(
+        fmt::format("The labels {} and {} differ only in letter case or Unicode form, and count as "
+                    "two classes.",
+                    Quoted(known->second), Quoted(label)));
+    return;
+  }
 }
 
 void WarnOfUnsampledClasses(const TrainingSet& set, const Placements& placements,
@@ -49,6 +64,7 @@ void WarnOfUnsampledClasses(const TrainingSet& set, const Placements& placements
 void AddWarnings(const TrainingSet& set, const Placements& placements, const CorpusRules& rules,
                  std::string_view advice, FitReport& report) {
   if (set.kind == InputKind::kVector) WarnOfADominantColumn(set.rows, report.warnings);
+  WarnOfLookalikeLabels(set, report.warnings);
   if (UsesLabels(report.spec.method)) WarnOfUnsampledClasses(set, placements, report.warnings);
   if (report.unplaced_rows > 0) {
     const size_t first = std::ranges::find(placements.row_of, kNone) - placements.row_of.begin();

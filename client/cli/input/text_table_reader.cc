@@ -75,7 +75,7 @@ class TextTableReader final : public Reader {
     for (size_t bytes = 0; first_rows_.size() < kEnoughRows && bytes < kEnoughBytes;) {
       std::optional<TextRow> row = SplitNextRow();
       if (!row) break;
-      for (const std::string& cell : row->cells) bytes += cell.size() + sizeof(cell);
+      for (const std::string& cell : row->cells) bytes += cell.size() + sizeof(std::string);
       first_rows_.push_back(*std::move(row));
     }
     const std::vector<std::string>& names = layout_.start.names;

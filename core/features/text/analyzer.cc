@@ -97,6 +97,12 @@ TermCounts Tallied(std::vector<TermId> terms) {
 
 TermId IdOfTerm(std::string_view term) { return XXH3_64bits(term.data(), term.size()); }
 
+std::string FoldText(std::string_view text) {
+  std::string folded;
+  Folded(text, false).toUTF8String(folded);
+  return folded;
+}
+
 Analyzer::Analyzer(const TextOptions& resolved)
     : stemmer_(resolved.stem == true ? resolved.language : ""),
       has_dotless_i_(resolved.language == "turkish") {

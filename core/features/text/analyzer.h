@@ -14,6 +14,9 @@ using TermNames = std::unordered_map<TermId, std::string>;
 
 TermId IdOfTerm(std::string_view term);
 
+// Step 1 below. `text` is UTF-8.
+std::string FoldText(std::string_view text);
+
 // From a text to its terms:
 //
 //   1. Fold letter case and compatibility forms (Unicode's NFKC_Casefold), and straighten

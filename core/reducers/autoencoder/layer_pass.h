@@ -15,7 +15,7 @@ struct Slice {
 // A batch on its way through a layer and back. Different slices may run at the same time.
 class LayerPass {
  public:
-  LayerPass(const Layer& layer, size_t batch_size, bool sparse_input);
+  LayerPass(const Layer& layer, size_t batch_size, bool is_sparse);
 
   const Layer& layer() const { return *layer_; }
 

@@ -133,6 +133,15 @@ TEST(Lda, NamesAColumnThatDrownsTheRest) {
               Warns("Feature 3 of 4 varies"));
 }
 
+TEST(Lda, NamesLabelsThatOnlyLookAlike) {
+  for (const std::string label : {"Even", "ｅｖｅｎ"}) {
+    Records records = Numbered(Gaussian(30, 4, 1).view());
+    records.documents[8].label = label;
+    EXPECT_THAT(Must(FitModel(std::move(records), {.method = LdaOptions()}, {})).report.warnings,
+                Warns("count as two classes"));
+  }
+}
+
 TEST(Lda, NamesAClassThatItsSampleMissed) {
   Records records = Numbered(Gaussian(1000, 4, 1).view());
   records.documents[500].label = "rare";
