@@ -7,6 +7,10 @@
 namespace lowdim::client {
 
 absl::Status FromGrpc(const grpc::Status& status) {
+  // This client reports no call that it cancelled itself. gRPC also cancels one that arrives just
+  // as the server stops.
+  if (status.error_code() == grpc::CANCELLED)
+    return absl::UnavailableError("the server dropped the call");
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 

@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "client/cpp/wire.h"
 #include "tests/server/live_server.h"
 
 namespace lowdim::test {
@@ -155,6 +156,10 @@ TEST_F(FitCall, AnIdIsNeverAPathAndTheCollectorSparesStrangers) {
   }
   EXPECT_TRUE(Eventually([&] { return Blobs().size() == 1; }));
   EXPECT_EQ(Blobs()[0].filename(), "stranger.model");
+}
+
+TEST(Client, ReportsACallThatTheServerDroppedAsOneToRetry) {
+  EXPECT_EQ(client::FromGrpc(grpc::Status::CANCELLED).code(), StatusCode::kUnavailable);
 }
 
 }  // namespace
