@@ -28,6 +28,8 @@ add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(server)
 add_subdirectory(client)
+include(cmake/install.cmake)
+add_subdirectory(packaging)
 
 if(LOWDIM_BUILD_TESTS)
   enable_testing()

@@ -5,12 +5,13 @@ add_library(lowdim_client
   cpp/jobs.cc
   cpp/models.cc
   cpp/wire.cc)
-target_include_directories(lowdim_client PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(lowdim_client PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(lowdim_client PUBLIC lowdim_proto absl::statusor PRIVATE absl::strings)
 
 add_library(lowdim_cli
   cli/text.cc
   cli/arguments/arguments.cc
+  cli/arguments/connection_flags.cc
   cli/arguments/filter_parser.cc
   cli/arguments/input_flags.cc
   cli/arguments/method_flags.cc

@@ -102,11 +102,12 @@ add_library(lowdim_core
   model/model_file.cc
   model/spec.cc
   model/warnings.cc)
-target_include_directories(lowdim_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(lowdim_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(lowdim_core
   PUBLIC absl::statusor fmt::fmt Threads::Threads
-  PRIVATE lowdim::algebra hnswlib::headers hwy::hwy METIS::METIS PkgConfig::xxhash absl::strings
-    absl::flat_hash_map ICU::uc stemmer::stemmer PNG::PNG JPEG::JPEG PkgConfig::exif)
+  PRIVATE lowdim::algebra $<BUILD_INTERFACE:hnswlib::headers> hwy::hwy METIS::METIS
+    PkgConfig::xxhash absl::strings absl::flat_hash_map ICU::uc stemmer::stemmer
+    PNG::PNG JPEG::JPEG PkgConfig::exif)
 
 # Fused multiply-adds appear only where the kernels ask for them, so that a distance has the same
 # bits whichever kernel computes it.

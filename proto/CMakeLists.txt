@@ -20,7 +20,7 @@ function(lowdim_proto_library target root)
   endif()
   add_custom_command(OUTPUT ${generated} ${commands} DEPENDS ${paths} VERBATIM)
   add_library(${target} ${generated})
-  target_include_directories(${target} SYSTEM PUBLIC ${out})
+  target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf gRPC::grpc++)
 endfunction()
 

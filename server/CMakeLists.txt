@@ -1,9 +1,11 @@
 add_library(lowdim_server
   address.cc
   limits.cc
+  listener.cc
   options.cc
   server.cc
   worker.cc
+  api/authorize.cc
   api/call.cc
   api/documents.cc
   api/fit_upload.cc
@@ -28,9 +30,15 @@ add_library(lowdim_server
   models/live_model.cc
   models/model_cache.cc
   models/model_files.cc
+  monitoring/logging.cc
+  monitoring/metrics.cc
+  monitoring/metrics_page.cc
+  monitoring/readings.cc
   records/change.cc
   records/records_file.cc
   records/stored_records.cc
+  security/tls.cc
+  security/tokens.cc
   store/collector.cc
   store/file.cc
   store/folder_blob_store.cc
@@ -46,7 +54,8 @@ add_library(lowdim_server
   store/store.cc)
 target_link_libraries(lowdim_server
   PUBLIC lowdim_core lowdim_proto spdlog::spdlog
-  PRIVATE lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash)
+  PRIVATE lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
+    nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::microhttpd PkgConfig::prometheus)
 set_source_files_properties(options.cc PROPERTIES
   COMPILE_DEFINITIONS LOWDIM_VERSION="${PROJECT_VERSION}")
 

@@ -19,21 +19,24 @@ bool IsLoopback(const std::string& host) {
 
 }  // namespace
 
-Status CheckListenAddress(const std::string& address, bool insecure) {
+Status CheckAddress(const char* flag, const std::string& address) {
   if (IsUnixSocket(address)) return OkStatus();
   const size_t colon = address.rfind(':');
   uint32_t port = 0;
   if (colon == std::string::npos || colon == 0 ||
       !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
-    return InvalidArgument("--listen is {}; it must be HOST:PORT or unix:PATH", Quoted(address));
-  }
-  if (!insecure && !IsLoopback(address.substr(0, colon))) {
-    return InvalidArgument(
-        "--listen {} is not a loopback address, and the server has no authentication; pass "
-        "--insecure if everyone who can reach it may read and delete every model",
-        Quoted(address));
+    return InvalidArgument("{} is {}; it must be HOST:PORT or unix:PATH", flag, Quoted(address));
   }
   return OkStatus();
+}
+
+bool IsLocal(const std::string& address) {
+  return IsUnixSocket(address) || IsLoopback(address.substr(0, address.rfind(':')));
+}
+
+Status CannotListen(const std::string& address) {
+  return Error(StatusCode::kUnavailable, "cannot listen on {}; is another program using it?",
+               address);
 }
 
 std::string WithPort(const std::string& address, int port) {

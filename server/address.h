@@ -6,8 +6,13 @@
 
 namespace lowdim::server {
 
-// Refuses a malformed address and, unless `insecure`, one that other machines could reach.
-Status CheckListenAddress(const std::string& address, bool insecure);
+// Refuses what is neither HOST:PORT nor unix:PATH.
+Status CheckAddress(const char* flag, const std::string& address);
+
+// Whether no other machine can reach it.
+bool IsLocal(const std::string& address);
+
+Status CannotListen(const std::string& address);
 
 // The address with the port that was really bound, which differs if it asked for port 0.
 std::string WithPort(const std::string& address, int port);

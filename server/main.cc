@@ -1,49 +1,66 @@
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <exception>
+#include <thread>
 
+#include "server/monitoring/logging.h"
 #include "server/options.h"
 #include "server/server.h"
 
 namespace lowdim::server {
 namespace {
 
-sigset_t StopSignals() {
+sigset_t AwaitedSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   return signals;
 }
 
 // A handler would not do, because METIS replaces SIGTERM's while it runs. So every thread blocks
 // these signals, and main waits for them. OpenBLAS starts threads as it loads, and they inherit the
 // mask only if it is set before any library's constructor runs.
-void BlockStopSignals(int /*argc*/, char** /*argv*/, char** /*environment*/) {
-  const sigset_t signals = StopSignals();
+void BlockAwaitedSignals(int /*argc*/, char** /*argv*/, char** /*environment*/) {
+  const sigset_t signals = AwaitedSignals();
   sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
-[[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeLibraries = &BlockStopSignals;
+[[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeLibraries = &BlockAwaitedSignals;
+
+void SignalAtEndOfInput() {
+  for (char byte = 0; read(STDIN_FILENO, &byte, 1) > 0;) continue;
+  kill(getpid(), SIGTERM);
+}
+
+void WaitForStop(Server& server) {
+  const sigset_t signals = AwaitedSignals();
+  for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
+    if (const Status status = server.ReloadTokens(); status.ok()) {
+      spdlog::info("read the tokens again");
+    } else {
+      spdlog::error("kept the old tokens: {}", Message(status));
+    }
+  }
+}
 
 int Serve(const Options& options) {
-  spdlog::set_default_logger(spdlog::stderr_color_mt("lowdim"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
-  spdlog::set_level(spdlog::level::from_str(options.log_level));
+  StartLogging(options.log_level, options.log_format);
   std::signal(SIGPIPE, SIG_IGN);
 
   const StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) {
-    fmt::print(stderr, "lowdim-server: {}\n", Message(server.status()));
+    spdlog::set_level(spdlog::level::err);  // Even "off" does not hide why it ends.
+    spdlog::error("{}", Message(server.status()));
     return EXIT_FAILURE;
   }
   spdlog::info("listening on {}", (*server)->address());
+  if (options.stop_with_stdin) std::thread(SignalAtEndOfInput).detach();
 
-  const sigset_t signals = StopSignals();
-  int received = 0;
-  sigwait(&signals, &received);
+  WaitForStop(**server);
   spdlog::info("stopping");
   const bool idle = (*server)->Stop();
   spdlog::info("stopped");

@@ -8,6 +8,41 @@
 namespace lowdim::server {
 namespace {
 
+// An empty value counts as given, so that a script's unset variable cannot switch a guard off.
+void AddSecurity(CLI::App& app, Options& options) {
+  const auto add = [&](const char* flag, std::optional<std::string>& value, const char* help) {
+    return app
+        .add_option_function<std::string>(
+            flag, [&](const auto& given) { value = given; }, help)
+        ->type_name("FILE")
+        ->group("Security");
+  };
+  add("--token", options.tokens.token, "A read-write token. Other users can see a flag's value")
+      ->type_name("TOKEN");
+  add("--token-file", options.tokens.file,
+      "Lines of NAME read-only|read-write TOKEN [PREFIX]; read again on SIGHUP");
+  add("--tls-cert", options.tls.certificate, "The server's certificate chain, as PEM");
+  add("--tls-key", options.tls.key, "Its private key");
+  add("--tls-client-ca", options.tls.client_ca,
+      "Require a client certificate from these authorities");
+  app.add_flag("--insecure", options.insecure,
+               "Allow an address beyond loopback with neither tokens nor client certificates")
+      ->group("Security");
+}
+
+void AddMonitoring(CLI::App& app, Options& options) {
+  const auto add = [&](const char* flag, std::string& value, const char* help) {
+    return app.add_option(flag, value, help)->group("Monitoring");
+  };
+  add("--log-level", options.log_level, "debug also logs every call")
+      ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
+  add("--log-format", options.log_format, "One entry a line")
+      ->check(CLI::IsMember({"text", "json"}));
+  add("--metrics-listen", options.metrics_listen, "HOST:PORT for Prometheus's /metrics over HTTP");
+  add("--health-listen", options.health_listen,
+      "An address for gRPC health checks alone, with no TLS");
+}
+
 void AddLimits(CLI::App& app, Limits& limits) {
   const auto add = [&](Limit& limit, uint64_t highest, const std::string& help) {
     return app.add_option(std::string(limit.flag), limit.value, help)
@@ -65,8 +100,6 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
   app.add_option("--data-dir", options.data_dir, "Where models are stored; made if it is missing");
-  app.add_flag("--insecure", options.insecure,
-               "Allow an address beyond loopback. Whoever reaches it can read and delete models");
   app.add_option("--threads", options.threads, "For a fit, and for a batch of queries")
       ->check(CLI::Range(1, 1024));
   app.add_option("--drain-seconds", options.drain_seconds, "How long calls may finish on a stop")
@@ -74,8 +107,10 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   app.add_option("--compact-after", options.compact_after,
                  "The fewest writes of documents before a model's log is folded into its files")
       ->check(CLI::PositiveNumber.description(""));
-  app.add_option("--log-level", options.log_level, "debug also logs every call")
-      ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
+  app.add_flag("--stop-with-stdin", options.stop_with_stdin,
+               "Stop when standard input ends, as a pipe does when the parent process dies");
+  AddSecurity(app, options);
+  AddMonitoring(app, options);
   AddLimits(app, options.limits);
   AddEnvironmentNames(app);
   try {

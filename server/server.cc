@@ -1,23 +1,49 @@
 #include "server/server.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
+#include <spdlog/spdlog.h>
 
 #include <chrono>
 #include <utility>
 
-#include "grpc/health/v1/health.pb.h"
 #include "server/address.h"
 #include "server/api/service.h"
 #include "server/jobs/job_runner.h"
+#include "server/listener.h"
 #include "server/models/compactor.h"
+#include "server/monitoring/metrics_page.h"
 #include "server/store/collector.h"
 #include "server/store/store.h"
 
 namespace lowdim::server {
+namespace {
+
+Status CheckAddresses(const Options& options) {
+  LOWDIM_RETURN_IF_ERROR(CheckAddress("--listen", options.listen));
+  if (!options.health_listen.empty()) {
+    LOWDIM_RETURN_IF_ERROR(CheckAddress("--health-listen", options.health_listen));
+  }
+  if (const std::string& address = options.metrics_listen;
+      !address.empty() && (address.starts_with("unix:") || !CheckAddress("", address).ok())) {
+    return InvalidArgument("--metrics-listen is {}; it must be HOST:PORT", Quoted(address));
+  }
+  if (IsLocal(options.listen)) return OkStatus();
+  if (!options.tokens.any() && !options.tls.client_ca && !options.insecure) {
+    return InvalidArgument(
+        "--listen {} is not a loopback address, so it needs --token (LOWDIM_TOKEN), --token-file "
+        "or "
+        "--tls-client-ca; or pass --insecure if everyone who can reach it may read and delete "
+        "every "
+        "model",
+        Quoted(options.listen));
+  }
+  if (options.tokens.any() && !options.tls.certificate) {
+    spdlog::warn("without --tls-cert, tokens and data cross the network unencrypted");
+  }
+  return OkStatus();
+}
+
+}  // namespace
 
 struct Server::Parts {
   Parts(Options server_options, Store opened)
@@ -26,9 +52,11 @@ struct Server::Parts {
         query_pool(options.threads),
         background_pool(options.threads, Priority::kLow),
         models(store, query_pool),
+        tokens(options.tokens),
+        metrics(*store.catalog, models),
         collector(store, [this](const std::string& blob) { models.Drop(blob); }),
         compactor(store, models, collector, background_pool, options.compact_after),
-        jobs(store, models, collector, compactor, options.limits, background_pool),
+        jobs(store, models, collector, compactor, options.limits, background_pool, metrics),
         service({.limits = options.limits,
                  .store = store,
                  .models = models,
@@ -36,66 +64,63 @@ struct Server::Parts {
                  .compactor = compactor,
                  .jobs = jobs,
                  .query_pool = query_pool,
-                 .background_pool = background_pool}) {}
+                 .background_pool = background_pool},
+                tokens, metrics) {}
 
   const Options options;
   const Store store;
   ThreadPool query_pool;
   ThreadPool background_pool;
   ModelCache models;
+  Tokens tokens;
+  Metrics metrics;
   Collector collector;
   Compactor compactor;
   JobRunner jobs;
   Service service;
-  std::unique_ptr<grpc::Server> grpc;
+  std::optional<MetricsPage> metrics_page;
+  Listener api;
+  Listener health;  // May have no server.
 };
 
-Server::Server(std::unique_ptr<Parts> parts, std::string address)
-    : parts_(std::move(parts)), address_(std::move(address)) {}
+Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() = default;
 
 StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options) {
-  LOWDIM_RETURN_IF_ERROR(CheckListenAddress(options.listen, options.insecure));
+  LOWDIM_RETURN_IF_ERROR(CheckAddresses(options));
+  LOWDIM_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options.tls));
   LOWDIM_ASSIGN_OR_RETURN(Store store, OpenEmbeddedStore(options.data_dir));
   auto parts = std::make_unique<Parts>(options, std::move(store));
+  LOWDIM_RETURN_IF_ERROR(parts->tokens.Load());
 
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::health::v1::HealthCheckRequest::descriptor();  // Links in what reflection describes.
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  int port = 0;
-  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
-  builder.RegisterService(&parts->service);
-  // gRPC's own refusal cannot name our flag, so it is kept for messages far past the limit.
-  constexpr uint64_t kHeadroom = 32 << 20;
-  builder.SetMaxReceiveMessageSize(
-      static_cast<int>(options.limits.message_bytes.value + kHeadroom));
-  // Otherwise a second server could bind the same port, and silently take half of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  // Clients may ping during a long, silent call to learn that the server is still there.
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
-  // Frees the stream of a client that has vanished.
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 120'000);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  parts->grpc = builder.BuildAndStart();
-  if (parts->grpc == nullptr) {
-    return Error(StatusCode::kUnavailable, "cannot listen on {}; is another program using it?",
-                 options.listen);
+  if (const std::string& address = options.metrics_listen; !address.empty()) {
+    LOWDIM_ASSIGN_OR_RETURN(parts->metrics_page, MetricsPage::Serve(address, parts->metrics));
+    spdlog::info("metrics at http://{}/metrics", WithPort(address, parts->metrics_page->port()));
   }
-  parts->grpc->GetHealthCheckService()->SetServingStatus(kServiceName, true);
+  LOWDIM_ASSIGN_OR_RETURN(
+      parts->api, ListenForApi(options.listen, credentials, parts->service, options.limits));
+  if (!options.health_listen.empty()) {
+    LOWDIM_ASSIGN_OR_RETURN(parts->health, ListenForHealth(options.health_listen));
+    spdlog::info("health checks at {}", parts->health.address);
+  }
   parts->jobs.Start();
-  return std::unique_ptr<Server>(new Server(std::move(parts), WithPort(options.listen, port)));
+  return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
+
+const std::string& Server::address() const { return parts_->api.address; }
+
+Status Server::ReloadTokens() { return parts_->tokens.Load(); }
 
 bool Server::Stop() {
   const auto deadline =
       std::chrono::system_clock::now() + std::chrono::seconds(parts_->options.drain_seconds);
-  parts_->grpc->GetHealthCheckService()->Shutdown();
+  grpc::Server* const health = parts_->health.server.get();
+  if (health != nullptr) health->GetHealthCheckService()->Shutdown();
+  parts_->api.server->GetHealthCheckService()->Shutdown();
   parts_->jobs.Stop();
-  parts_->grpc->Shutdown(deadline);
+  parts_->api.server->Shutdown(deadline);
+  if (health != nullptr) health->Shutdown(std::chrono::system_clock::now());
   return parts_->jobs.WaitUntilIdle(deadline);
 }
 

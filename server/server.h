@@ -14,7 +14,10 @@ class Server {
   static StatusOr<std::unique_ptr<Server>> Start(const Options& options);
   ~Server();
 
-  const std::string& address() const { return address_; }
+  const std::string& address() const;
+
+  // Reads the file of tokens again. Calls under way keep their access.
+  Status ReloadTokens();
 
   // Reports NOT_SERVING, queues a running fit again, and lets calls finish until the drain
   // deadline. Returns false if the fit's thread is still busy then; the destructor waits for it.
@@ -23,10 +26,9 @@ class Server {
  private:
   struct Parts;
 
-  Server(std::unique_ptr<Parts> parts, std::string address);
+  explicit Server(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
-  std::string address_;
 };
 
 }  // namespace lowdim::server

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
     const auto parsed = cli::ParseArguments(argc, argv);
     if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
     const auto& arguments = std::get<cli::Arguments>(parsed);
-    cli::Session session(arguments.server, arguments.quiet);
+    cli::Session session(arguments.server, arguments.connection, arguments.quiet);
     std::visit([&](const auto& command) { cli::Run(command, session); }, arguments.command);
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

@@ -16,9 +16,18 @@
 
 namespace lowdim::client {
 
+// The texts of PEM files.
+struct Tls {
+  std::string authorities = {};  // That may sign the server's certificate. Default: the system's.
+  std::string certificate = {};  // These two are for a server that asks for a client's.
+  std::string key = {};
+};
+
 struct ClientOptions {
   // For each call, and each chunk of a query. Streams have none.
   std::optional<std::chrono::milliseconds> timeout = std::nullopt;
+  std::string token = {};  // Sent with every call, with or without TLS.
+  std::optional<Tls> tls = std::nullopt;
 };
 
 // A connection to a lowdim server. Errors carry the server's code and message; a server that
@@ -40,6 +49,9 @@ class Client {
   using ReadPiece = std::function<absl::StatusOr<std::string>(size_t)>;
 
   explicit Client(const std::string& address, const ClientOptions& options = {});
+
+  // OK if the server is serving. It needs no token.
+  absl::Status CheckHealth() const;
 
   // Uploads the batch and waits for the model. A job that fails gives its error.
   absl::StatusOr<v1::Job> Fit(const v1::FitHeader& header, const Batch& batch) const;

@@ -22,13 +22,12 @@ class Client::Connection {
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   Stub& stub() const { return *stub_; }
+  void SetDeadline(grpc::ClientContext& context) const;
 
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(Method<Request, Response> method, const Request& request) const {
     grpc::ClientContext context;
-    if (options_.timeout) {
-      context.set_deadline(std::chrono::system_clock::now() + *options_.timeout);
-    }
+    SetDeadline(context);
     Response response;
     const grpc::Status status = (stub().*method)(&context, request, &response);
     if (!status.ok()) return FromGrpc(status);
@@ -55,7 +54,7 @@ class Client::Connection {
   }
 
  private:
-  ClientOptions options_;
+  std::optional<std::chrono::milliseconds> timeout_;
   std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Stub> stub_;
 };

@@ -1,30 +1,85 @@
 #include "server/api/call.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <random>
 #include <thread>
 
+#include "server/monitoring/logging.h"
+
 namespace lowdim::server {
+namespace {
 
-grpc::Status CallGate::Run(std::string_view method, const std::function<Status()>& handler) {
-  const auto start = std::chrono::steady_clock::now();
-  const size_t calls = ++in_flight_;
-  const Status status = CatchExceptions([&] {
-    LOWDIM_RETURN_IF_ERROR(limit_.Check(calls, "the number of calls in flight"));
-    return handler();
-  });
-  --in_flight_;
+constexpr const char* kRequestIdHeader = "x-request-id";
 
-  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  if (status.ok()) {
-    spdlog::debug("{}: OK in {:.2f} ms", method, time.count());
-    return grpc::Status::OK;
+// Empty unless the call has exactly one.
+std::string_view Header(const grpc::ServerContext& context, const char* name) {
+  const auto& headers = context.client_metadata();
+  if (headers.count(name) != 1) return {};
+  const grpc::string_ref value = headers.find(name)->second;
+  return {value.data(), value.size()};
+}
+
+// The caller's or its proxy's, if it is fit to be sent back. gRPC aborts on a header that is not.
+std::string RequestIdOf(const grpc::ServerContext& context) {
+  constexpr size_t kMostBytes = 128;
+  const std::string_view given = Header(context, kRequestIdHeader);
+  if (!given.empty() && given.size() <= kMostBytes &&
+      std::ranges::all_of(given, absl::ascii_isgraph)) {
+    return std::string(given);
   }
+  // A server's threads come and go, so they share one sequence.
+  static std::atomic<uint64_t> next = uint64_t{std::random_device()()} << 32;
+  return fmt::format("{:016x}", next++);
+}
+
+void Log(const grpc::ServerContext& context, const Status& status, double seconds) {
   const bool our_fault = absl::IsInternal(status) || absl::IsDataLoss(status);
-  spdlog::log(our_fault ? spdlog::level::err : spdlog::level::info, "{}: {}", method,
-              status.ToString());
+  const auto level = status.ok() ? spdlog::level::debug
+                     : our_fault ? spdlog::level::err
+                                 : spdlog::level::info;
+  if (!spdlog::should_log(level)) return;
+  LogScope::Add("peer", context.peer());
+  LogScope::Add("code", absl::StatusCodeToString(status.code()));
+  LogScope::Add("duration_ms", std::round(seconds * 1e6) / 1e3);
+  spdlog::log(level, "{}", status.ok() ? "answered" : Message(status));
+}
+
+}  // namespace
+
+grpc::Status CallGate::Run(const Rpc& rpc, grpc::ServerContext& context, const Handler& handler) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::string request_id = RequestIdOf(context);
+  context.AddTrailingMetadata(kRequestIdHeader, request_id);
+  const LogScope scope;
+  LogScope::Add("request_id", request_id);
+  LogScope::Add("method", rpc.metrics.method);
+
+  metrics_.CallBegan(rpc.metrics);
+  const Status status = CatchExceptions([&] { return Admit(rpc, context, handler); });
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  metrics_.CallEnded(rpc.metrics, status.code(), time.count());
+  Log(context, status, time.count());
   return {static_cast<grpc::StatusCode>(status.code()), Message(status)};
+}
+
+// The token comes first, so that a stranger takes no place and learns no limit.
+Status CallGate::Admit(const Rpc& rpc, const grpc::ServerContext& context, const Handler& handler) {
+  LOWDIM_ASSIGN_OR_RETURN(const Access access,
+                          tokens_.Authenticate(Header(context, "authorization")));
+  if (!access.name.empty()) LogScope::Add("caller", access.name);
+  if (rpc.effect == Effect::kWrites && !access.can_write) {
+    return Error(StatusCode::kPermissionDenied, "this token is read-only");
+  }
+  const size_t calls = ++in_flight_;
+  const absl::Cleanup leave = [this] { --in_flight_; };
+  LOWDIM_RETURN_IF_ERROR(limit_.Check(calls, "the number of calls in flight"));
+  return handler(access);
 }
 
 Context::StopCheck StopCheckFor(const grpc::ServerContext& context) {

@@ -5,24 +5,41 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
-#include <string_view>
 
 #include "core/base/context.h"
 #include "server/limits.h"
+#include "server/monitoring/metrics.h"
+#include "server/security/tokens.h"
 
 namespace lowdim::server {
 
-// Lets a limited number of calls run at once. Thread-safe.
+enum class Effect : uint8_t { kReads, kWrites };
+
+struct Rpc {
+  Effect effect;
+  Metrics::Rpc metrics;
+};
+
+// Lets in the calls that have a fitting token, a limited number at once. Thread-safe.
 class CallGate {
  public:
-  explicit CallGate(const Limit& limit) : limit_(limit) {}
+  using Handler = std::function<Status(const Access&)>;
 
-  // Admits the call or refuses it, runs `handler`, and logs and converts what it returns or throws.
-  grpc::Status Run(std::string_view method, const std::function<Status()>& handler);
+  CallGate(const Limit& limit, const Tokens& tokens, Metrics& metrics)
+      : limit_(limit), tokens_(tokens), metrics_(metrics) {}
+
+  // Admits the call or refuses it, runs `handler`, and counts, logs and converts what it returns
+  // or throws.
+  grpc::Status Run(const Rpc& rpc, grpc::ServerContext& context, const Handler& handler);
 
  private:
+  Status Admit(const Rpc& rpc, const grpc::ServerContext& context, const Handler& handler);
+
   const Limit& limit_;
+  const Tokens& tokens_;
+  Metrics& metrics_;
   std::atomic<size_t> in_flight_ = 0;
 };
 

@@ -6,9 +6,9 @@
 
 #include "server/convert/inputs.h"
 #include "server/convert/spec.h"
-#include "server/jobs/job_runner.h"
 #include "server/records/records_file.h"
 #include "server/store/collector.h"
+#include "server/store/store.h"
 
 namespace lowdim::server {
 
@@ -132,9 +132,7 @@ StatusOr<v1::Job> FitUpload::Commit(const v1::FitCommit& commit) {
   LOWDIM_RETURN_IF_ERROR(writer_.Finish());
   LOWDIM_RETURN_IF_ERROR(blob_->Commit());
   submission_.upload = blob_->blob();
-  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, backend_.store.catalog->Submit(submission_));
-  backend_.jobs.JobsChanged();
-  return job;
+  return backend_.store.catalog->Submit(submission_);
 }
 
 }  // namespace lowdim::server

@@ -1,9 +1,12 @@
 #include "server/api/jobs.h"
 
+#include <spdlog/spdlog.h>
+
 #include <utility>
 
 #include "server/api/fit_upload.h"
 #include "server/jobs/job_runner.h"
+#include "server/monitoring/logging.h"
 #include "server/store/collector.h"
 
 namespace lowdim::server {
@@ -26,7 +29,12 @@ StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header,
 
 }  // namespace
 
-Status WaitForEnd(v1::Job& job, const Backend& backend, const Context::StopCheck& check_stop) {
+Status FinishSubmission(v1::Job& job, bool wait, const Backend& backend,
+                        const Context::StopCheck& check_stop) {
+  LogScope::Add("job", job.id());
+  spdlog::info("accepted a job");
+  backend.jobs.JobsChanged();
+  if (!wait) return OkStatus();
   LOWDIM_ASSIGN_OR_RETURN(
       job, backend.jobs.Watch(job.id(), [&](const v1::Job&) { return check_stop(); }));
   return OkStatus();
@@ -39,7 +47,7 @@ Status Answer(const ReadRequest<v1::FitRequest>& read, v1::FitResponse& response
   if (!first.has_header()) return InvalidArgument("the first message of a Fit must be a header");
   v1::Job& job = *response.mutable_job();
   LOWDIM_ASSIGN_OR_RETURN(job, ReceiveUpload(first.header(), read, backend));
-  return first.header().wait() ? WaitForEnd(job, backend, check_stop) : OkStatus();
+  return FinishSubmission(job, first.header().wait(), backend, check_stop);
 }
 
 Status Answer(const v1::WatchJobRequest& request, const WriteReply<v1::WatchJobResponse>& write,
@@ -63,10 +71,11 @@ Status Answer(const v1::GetJobRequest& request, v1::GetJobResponse& response,
 }
 
 Status Answer(const v1::ListJobsRequest& request, v1::ListJobsResponse& response,
-              const Backend& backend) {
-  LOWDIM_ASSIGN_OR_RETURN(Page<v1::Job> page, backend.store.catalog->ListJobs(
-                                                  request.model_id(), PageSize(request.page_size()),
-                                                  request.page_token()));
+              const Backend& backend, const Access& access) {
+  LOWDIM_ASSIGN_OR_RETURN(
+      Page<v1::Job> page,
+      backend.store.catalog->ListJobs({request.model_id(), access.prefix},
+                                      PageSize(request.page_size()), request.page_token()));
   for (v1::Job& job : page.items) {
     backend.jobs.AddProgress(job);
     *response.add_jobs() = std::move(job);

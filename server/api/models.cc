@@ -35,10 +35,10 @@ Status Answer(const v1::GetModelRequest& request, v1::GetModelResponse& response
 }
 
 Status Answer(const v1::ListModelsRequest& request, v1::ListModelsResponse& response,
-              const Backend& backend) {
-  LOWDIM_ASSIGN_OR_RETURN(
-      Page<v1::Model> page,
-      backend.store.catalog->ListModels(PageSize(request.page_size()), request.page_token()));
+              const Backend& backend, const Access& access) {
+  LOWDIM_ASSIGN_OR_RETURN(Page<v1::Model> page,
+                          backend.store.catalog->ListModels(
+                              access.prefix, PageSize(request.page_size()), request.page_token()));
   for (v1::Model& model : page.items) {
     model.clear_column_names();
     model.clear_drift();

@@ -3,6 +3,7 @@
 
 #include "lowdim/v1/service.pb.h"
 #include "server/api/backend.h"
+#include "server/security/access.h"
 
 namespace lowdim::server {
 
@@ -11,7 +12,7 @@ StatusOr<v1::Model> DescribeModel(const std::string& id, uint64_t version, const
 Status Answer(const v1::GetModelRequest& request, v1::GetModelResponse& response,
               const Backend& backend);
 Status Answer(const v1::ListModelsRequest& request, v1::ListModelsResponse& response,
-              const Backend& backend);
+              const Backend& backend, const Access& access);
 Status Answer(const v1::DeleteModelRequest& request, v1::DeleteModelResponse& response,
               const Backend& backend);
 

@@ -4,6 +4,7 @@
 #include <grpcpp/support/method_handler.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include "server/api/authorize.h"
 #include "server/api/documents.h"
 #include "server/api/jobs.h"
 #include "server/api/models.h"
@@ -17,40 +18,53 @@ namespace rpc = grpc::internal;  // What generated services are made of.
 using grpc::ByteBuffer;
 using grpc::ServerContext;
 
-Service::Service(const Backend& backend)
-    : backend_(backend), calls_(backend.limits.calls), streams_(backend.limits.streams) {
-  AddUpload<v1::FitRequest, v1::FitResponse>("Fit");
-  AddDownload<v1::WatchJobRequest, v1::WatchJobResponse>("WatchJob");
-  AddUnary<v1::GetJobRequest, v1::GetJobResponse>("GetJob");
-  AddUnary<v1::ListJobsRequest, v1::ListJobsResponse>("ListJobs");
-  AddUnary<v1::CancelJobRequest, v1::CancelJobResponse>("CancelJob");
-  AddUnary<v1::EmbedRequest, v1::EmbedResponse>("Embed");
-  AddUnary<v1::ClassifyRequest, v1::ClassifyResponse>("Classify");
-  AddUnary<v1::SearchRequest, v1::SearchResponse>("Search");
-  AddUnary<v1::ReconstructRequest, v1::ReconstructResponse>("Reconstruct");
-  AddUnary<v1::GetModelRequest, v1::GetModelResponse>("GetModel");
-  AddUnary<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels");
-  AddUnary<v1::DeleteModelRequest, v1::DeleteModelResponse>("DeleteModel");
-  AddUnary<v1::UpsertRequest, v1::UpsertResponse>("Upsert");
-  AddUnary<v1::DeleteRequest, v1::DeleteResponse>("Delete");
-  AddUnary<v1::GetDocumentsRequest, v1::GetDocumentsResponse>("GetDocuments");
-  AddUnary<v1::ListDocumentsRequest, v1::ListDocumentsResponse>("ListDocuments");
-  AddUnary<v1::RefitRequest, v1::RefitResponse>("Refit", &Service::streams_);
-  AddUnary<v1::ActivateVersionRequest, v1::ActivateVersionResponse>("ActivateVersion");
-  AddUnary<v1::DeleteVersionRequest, v1::DeleteVersionResponse>("DeleteVersion");
-  AddDownload<v1::ExportModelRequest, v1::ExportModelResponse>("ExportModel");
-  AddUpload<v1::ImportModelRequest, v1::ImportModelResponse>("ImportModel");
+Service::Service(const Backend& backend, const Tokens& tokens, Metrics& metrics)
+    : backend_(backend),
+      metrics_(metrics),
+      calls_(backend.limits.calls, tokens, metrics),
+      streams_(backend.limits.streams, tokens, metrics) {
+  using enum Effect;
+  AddUpload<v1::FitRequest, v1::FitResponse>("Fit", kWrites);
+  AddDownload<v1::WatchJobRequest, v1::WatchJobResponse>("WatchJob", kReads);
+  AddUnary<v1::GetJobRequest, v1::GetJobResponse>("GetJob", kReads);
+  AddUnary<v1::ListJobsRequest, v1::ListJobsResponse>("ListJobs", kReads);
+  AddUnary<v1::CancelJobRequest, v1::CancelJobResponse>("CancelJob", kWrites);
+  AddUnary<v1::EmbedRequest, v1::EmbedResponse>("Embed", kReads);
+  AddUnary<v1::ClassifyRequest, v1::ClassifyResponse>("Classify", kReads);
+  AddUnary<v1::SearchRequest, v1::SearchResponse>("Search", kReads);
+  AddUnary<v1::ReconstructRequest, v1::ReconstructResponse>("Reconstruct", kReads);
+  AddUnary<v1::GetModelRequest, v1::GetModelResponse>("GetModel", kReads);
+  AddUnary<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels", kReads);
+  AddUnary<v1::DeleteModelRequest, v1::DeleteModelResponse>("DeleteModel", kWrites);
+  AddUnary<v1::UpsertRequest, v1::UpsertResponse>("Upsert", kWrites);
+  AddUnary<v1::DeleteRequest, v1::DeleteResponse>("Delete", kWrites);
+  AddUnary<v1::GetDocumentsRequest, v1::GetDocumentsResponse>("GetDocuments", kReads);
+  AddUnary<v1::ListDocumentsRequest, v1::ListDocumentsResponse>("ListDocuments", kReads);
+  AddUnary<v1::RefitRequest, v1::RefitResponse>("Refit", kWrites, &Service::streams_);
+  AddUnary<v1::ActivateVersionRequest, v1::ActivateVersionResponse>("ActivateVersion", kWrites);
+  AddUnary<v1::DeleteVersionRequest, v1::DeleteVersionResponse>("DeleteVersion", kWrites);
+  AddDownload<v1::ExportModelRequest, v1::ExportModelResponse>("ExportModel", kReads);
+  AddUpload<v1::ImportModelRequest, v1::ImportModelResponse>("ImportModel", kWrites);
+}
+
+template <typename Request>
+Status Service::Accept(const ByteBuffer& bytes, const Access& access, Request& request) const {
+  LOWDIM_RETURN_IF_ERROR(ParseRequest(bytes, backend_.limits, request));
+  return Authorize(request, access, backend_);
 }
 
 template <typename Request, typename Response>
-void Service::AddUnary(const char* name, CallGate Service::* gate) {
-  const auto handle = [this, name, gate](Service*, ServerContext* context, const ByteBuffer* bytes,
-                                         Response* response) {
-    return (this->*gate).Run(name, [&] {
+void Service::AddUnary(const char* name, Effect effect, CallGate Service::* gate) {
+  const Rpc method{effect, metrics_.ForRpc(name)};
+  const auto handle = [this, method, gate](Service*, ServerContext* context,
+                                           const ByteBuffer* bytes, Response* response) {
+    return (this->*gate).Run(method, *context, [&](const Access& access) {
       Request request;
-      LOWDIM_RETURN_IF_ERROR(ParseRequest(*bytes, backend_.limits, request));
+      LOWDIM_RETURN_IF_ERROR(Accept(*bytes, access, request));
       if constexpr (requires { Answer(request, *response, backend_); }) {
         return Answer(request, *response, backend_);
+      } else if constexpr (requires { Answer(request, *response, backend_, access); }) {
+        return Answer(request, *response, backend_, access);
       } else {
         return Answer(request, *response, backend_, StopCheckFor(*context));
       }
@@ -62,17 +76,19 @@ void Service::AddUnary(const char* name, CallGate Service::* gate) {
 }
 
 template <typename Request, typename Response>
-void Service::AddUpload(const char* name) {
-  const auto handle = [this, name](Service*, ServerContext* context,
-                                   grpc::ServerReader<ByteBuffer>* stream, Response* response) {
-    const ReadRequest<Request> read = [&](Request& part) {
-      ByteBuffer bytes;
-      if (stream->Read(&bytes)) return ParseRequest(bytes, backend_.limits, part);
-      // gRPC does not tell a client that finished from one that broke.
-      return InvalidArgument("the stream ended without a commit, so nothing was stored");
-    };
-    return streams_.Run(name,
-                        [&] { return Answer(read, *response, backend_, StopCheckFor(*context)); });
+void Service::AddUpload(const char* name, Effect effect) {
+  const Rpc method{effect, metrics_.ForRpc(name)};
+  const auto handle = [this, method](Service*, ServerContext* context,
+                                     grpc::ServerReader<ByteBuffer>* stream, Response* response) {
+    return streams_.Run(method, *context, [&](const Access& access) {
+      const ReadRequest<Request> read = [&](Request& part) {
+        ByteBuffer bytes;
+        if (stream->Read(&bytes)) return Accept(bytes, access, part);
+        // gRPC does not tell a client that finished from one that broke.
+        return InvalidArgument("the stream ended without a commit, so nothing was stored");
+      };
+      return Answer(read, *response, backend_, StopCheckFor(*context));
+    });
   };
   AddMethod(new rpc::RpcServiceMethod(
       PathOf(name), rpc::RpcMethod::CLIENT_STREAMING,
@@ -80,15 +96,16 @@ void Service::AddUpload(const char* name) {
 }
 
 template <typename Request, typename Response>
-void Service::AddDownload(const char* name) {
-  const auto handle = [this, name](Service*, ServerContext* context, const ByteBuffer* bytes,
-                                   grpc::ServerWriter<Response>* stream) {
+void Service::AddDownload(const char* name, Effect effect) {
+  const Rpc method{effect, metrics_.ForRpc(name)};
+  const auto handle = [this, method](Service*, ServerContext* context, const ByteBuffer* bytes,
+                                     grpc::ServerWriter<Response>* stream) {
     const WriteReply<Response> write = [&](const Response& part) {
       return stream->Write(part) ? OkStatus() : absl::CancelledError("the caller has gone");
     };
-    return streams_.Run(name, [&] {
+    return streams_.Run(method, *context, [&](const Access& access) {
       Request request;
-      LOWDIM_RETURN_IF_ERROR(ParseRequest(*bytes, backend_.limits, request));
+      LOWDIM_RETURN_IF_ERROR(Accept(*bytes, access, request));
       return Answer(request, write, backend_, StopCheckFor(*context));
     });
   };

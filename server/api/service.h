@@ -16,18 +16,21 @@ inline constexpr const char* kServiceName = "lowdim.v1.LowdimService";
 // could apply, so this registers the same methods on raw bytes.
 class Service final : public grpc::Service {
  public:
-  explicit Service(const Backend& backend);
+  Service(const Backend& backend, const Tokens& tokens, Metrics& metrics);
 
  private:
   template <typename Request, typename Response>
-  void AddUnary(const char* name, CallGate Service::* gate = &Service::calls_);
+  void AddUnary(const char* name, Effect effect, CallGate Service::* gate = &Service::calls_);
   template <typename Request, typename Response>
-  void AddUpload(const char* name);
+  void AddUpload(const char* name, Effect effect);
   template <typename Request, typename Response>
-  void AddDownload(const char* name);
+  void AddDownload(const char* name, Effect effect);
+  template <typename Request>
+  Status Accept(const grpc::ByteBuffer& bytes, const Access& access, Request& request) const;
   const char* PathOf(const char* name);
 
   const Backend backend_;
+  Metrics& metrics_;
   // Streams and waits last long, so they have their own gate and cannot shut out the other calls.
   CallGate calls_;
   CallGate streams_;

@@ -8,9 +8,9 @@
 #include "server/convert/methods.h"
 #include "server/convert/report.h"
 #include "server/convert/spec.h"
-#include "server/jobs/job_runner.h"
 #include "server/models/compactor.h"
 #include "server/models/export_file.h"
+#include "server/store/collector.h"
 #include "server/store/new_blob.h"
 
 namespace lowdim::server {
@@ -143,8 +143,7 @@ Status Answer(const v1::RefitRequest& request, v1::RefitResponse& response, cons
   LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec.features, KindFromProto(active.input_kind())));
 
   LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(), catalog.Submit(submission));
-  backend.jobs.JobsChanged();
-  return request.wait() ? WaitForEnd(*response.mutable_job(), backend, check_stop) : OkStatus();
+  return FinishSubmission(*response.mutable_job(), request.wait(), backend, check_stop);
 }
 
 Status Answer(const v1::ActivateVersionRequest& request, v1::ActivateVersionResponse& /*response*/,

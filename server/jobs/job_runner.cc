@@ -7,6 +7,8 @@
 #include "server/convert/report.h"
 #include "server/jobs/fit_job.h"
 #include "server/models/compactor.h"
+#include "server/monitoring/logging.h"
+#include "server/monitoring/metrics.h"
 
 namespace lowdim::server {
 namespace {
@@ -17,13 +19,14 @@ constexpr std::chrono::seconds kRetryPeriod{2};
 }  // namespace
 
 JobRunner::JobRunner(const Store& store, ModelCache& models, Collector& collector,
-                     Compactor& compactor, const Limits& limits, ThreadPool& pool)
+                     Compactor& compactor, const Limits& limits, ThreadPool& pool, Metrics& metrics)
     : store_(store),
       models_(models),
       collector_(collector),
       compactor_(compactor),
       limits_(limits),
-      pool_(pool) {}
+      pool_(pool),
+      metrics_(metrics) {}
 
 JobRunner::~JobRunner() {
   Stop();
@@ -139,8 +142,11 @@ std::shared_ptr<JobRunner::Attempt> JobRunner::NextAttempt() {
 
 void JobRunner::Execute(Attempt& attempt) {
   const v1::Job& job = attempt.claim.job;
-  spdlog::info("job {}: fitting model {} to {} rows, attempt {}", job.id(), Quoted(job.model_id()),
-               job.rows(), job.attempts());
+  const LogScope scope;
+  LogScope::Add("job", job.id());
+  LogScope::Add("model", job.model_id());
+  spdlog::info("fitting to {} rows, attempt {}", job.rows(), job.attempts());
+  const auto start = std::chrono::steady_clock::now();
   const auto check_stop = [&] {
     return attempt.withdrawn ? Error(StatusCode::kCancelled, "withdrawn") : OkStatus();
   };
@@ -148,15 +154,19 @@ void JobRunner::Execute(Attempt& attempt) {
   const StatusOr<uint64_t> version = CatchExceptions([&] {
     return RunFitJob(attempt.claim, store_, models_, limits_, context, attempt.progress);
   });
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   if (version.ok()) {
-    spdlog::info("job {}: stored version {}", job.id(), *version);
+    metrics_.JobRan("succeeded", time.count());
+    spdlog::info("stored version {}", *version);
     if (!job.purge()) return;
     compactor_.WaitForCurrentCheckpoints();  // One may be copying what was purged.
     KeepTrying([&] { return collector_.RunNow(); });
   } else if (attempt.withdrawn) {
-    spdlog::info("job {}: stopped", job.id());
+    metrics_.JobRan("stopped", time.count());
+    spdlog::info("the job was stopped");
   } else {
-    spdlog::warn("job {}: failed: {}", job.id(), Message(version.status()));
+    metrics_.JobRan("failed", time.count());
+    spdlog::warn("the job failed: {}", Message(version.status()));
     KeepTrying([&] {
       const Status recorded = store_.catalog->Fail(attempt.claim.lease, version.status());
       return absl::IsAborted(recorded) ? OkStatus() : recorded;

@@ -19,6 +19,7 @@ namespace lowdim::server {
 
 class Collector;
 class Compactor;
+class Metrics;
 class ModelCache;
 
 // Runs the catalog's queued jobs one at a time, each on all cores and at low priority. The catalog
@@ -26,7 +27,7 @@ class ModelCache;
 class JobRunner {
  public:
   JobRunner(const Store& store, ModelCache& models, Collector& collector, Compactor& compactor,
-            const Limits& limits, ThreadPool& pool);
+            const Limits& limits, ThreadPool& pool, Metrics& metrics);
   ~JobRunner();
 
   void Start();
@@ -65,6 +66,7 @@ class JobRunner {
   Compactor& compactor_;
   const Limits& limits_;
   ThreadPool& pool_;
+  Metrics& metrics_;
 
   // Held from a claim until current_ is set, so that no cancellation or stop falls in between.
   std::mutex claim_mutex_;

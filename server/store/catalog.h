@@ -18,6 +18,10 @@ inline bool HasEnded(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }
 
+inline Status NoSuchJob(const std::string& id) {
+  return Error(StatusCode::kNotFound, "there is no job {}", Quoted(id));
+}
+
 // What exists: models, their versions and logs, jobs and blobs. Each call is one transaction, and
 // is durable when it returns. Thread-safe.
 class Catalog {
@@ -49,8 +53,8 @@ class Catalog {
   virtual StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version) = 0;
   virtual StatusOr<v1::Job> CancelJob(const std::string& id) = 0;
   virtual StatusOr<v1::Job> GetJob(const std::string& id) = 0;
-  // Newest first. An empty `model_id` means every model.
-  virtual StatusOr<Page<v1::Job>> ListJobs(const std::string& model_id, size_t page_size,
+  // Newest first. A page's token tells nothing of the jobs that the filter leaves out.
+  virtual StatusOr<Page<v1::Job>> ListJobs(const JobFilter& filter, size_t page_size,
                                            const std::string& token) = 0;
   virtual Status ForgetJobsEndedBefore(int64_t unix_seconds) = 0;
 
@@ -73,10 +77,14 @@ class Catalog {
 
   virtual StatusOr<Head> GetHead(const std::string& model_id, uint64_t version) = 0;
   virtual StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version) = 0;
-  virtual StatusOr<Page<v1::Model>> ListModels(size_t page_size, const std::string& token) = 0;
+  // Those whose ID begins with the bytes of `prefix`.
+  virtual StatusOr<Page<v1::Model>> ListModels(const std::string& prefix, size_t page_size,
+                                               const std::string& token) = 0;
   // Also cancels its unfinished jobs, and forgets its request IDs. NOT_FOUND if there is neither
   // model nor job.
   virtual Status DeleteModel(const std::string& id) = 0;
+
+  virtual StatusOr<Totals> GetTotals() = 0;
 };
 
 }  // namespace lowdim::server

@@ -110,6 +110,20 @@ struct Checkpoint {
   Blob changes;
 };
 
+// On the ID of a job's model. An empty field passes every job.
+struct JobFilter {
+  std::string model_id;
+  std::string prefix;
+};
+
+struct Totals {
+  uint64_t models = 0;
+  uint64_t documents = 0;
+  uint64_t stored_bytes = 0;  // Of the attached blobs and the logs.
+  uint64_t queued_jobs = 0;
+  uint64_t running_jobs = 0;
+};
+
 template <typename T>
 struct Page {
   std::vector<T> items;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 
 namespace lowdim::server {
@@ -81,6 +82,15 @@ StatusOr<bool> File::TryLock() const {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
   if (errno == EWOULDBLOCK) return false;
   return SystemError("lock", path_);
+}
+
+StatusOr<std::string> ReadTextFile(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::getline(file, text, '\0');
+  if (!file.is_open() || file.bad()) return SystemError("read", path);
+  if (!file.eof()) return InvalidArgument("{} is not UTF-8 text", path.string());
+  return text;
 }
 
 Status MakeFolder(const fs::path& folder) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "core/base/status.h"
@@ -37,6 +38,9 @@ class File {
   int descriptor_;
   std::filesystem::path path_;
 };
+
+// For a small file of text, which may be a pipe.
+StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
 
 // These three are durable once they return.
 Status MakeFolder(const std::filesystem::path& folder);

@@ -76,10 +76,10 @@ class SqliteCatalog final : public Catalog {
     return reader_->Transact([&](Sqlite& db) { return tables::GetJob(db, id); });
   }
 
-  StatusOr<Page<v1::Job>> ListJobs(const std::string& model_id, size_t page_size,
+  StatusOr<Page<v1::Job>> ListJobs(const JobFilter& filter, size_t page_size,
                                    const std::string& token) override {
     return reader_->Transact(
-        [&](Sqlite& db) { return tables::ListJobs(db, model_id, page_size, token); });
+        [&](Sqlite& db) { return tables::ListJobs(db, filter, page_size, token); });
   }
 
   Status ForgetJobsEndedBefore(int64_t unix_seconds) override {
@@ -130,13 +130,17 @@ class SqliteCatalog final : public Catalog {
   StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version) override {
     return reader_->Transact([&](Sqlite& db) { return tables::GetModel(db, id, version); });
   }
-  StatusOr<Page<v1::Model>> ListModels(size_t page_size, const std::string& token) override {
-    return reader_->Transact([&](Sqlite& db) { return tables::ListModels(db, page_size, token); });
+  StatusOr<Page<v1::Model>> ListModels(const std::string& prefix, size_t page_size,
+                                       const std::string& token) override {
+    return reader_->Transact(
+        [&](Sqlite& db) { return tables::ListModels(db, prefix, page_size, token); });
   }
 
   Status DeleteModel(const std::string& id) override {
     return writer_->Transact([&](Sqlite& db) { return tables::DeleteModel(db, id); });
   }
+
+  StatusOr<Totals> GetTotals() override { return log_reader_->Transact(tables::GetTotals); }
 
  private:
   Status Write(const char* sql, const SqlArgument& argument) {

@@ -1,4 +1,3 @@
-#include <absl/strings/numbers.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <bit>
@@ -77,7 +76,7 @@ StatusOr<std::optional<Claim>> ClaimJob(Sqlite& db) {
 
 StatusOr<v1::Job> GetJob(Sqlite& db, const std::string& id) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query("SELECT job FROM jobs WHERE id = ?", {id}));
-  if (rows.empty()) return Error(StatusCode::kNotFound, "there is no job {}", Quoted(id));
+  if (rows.empty()) return NoSuchJob(id);
   return Parse<v1::Job>(rows[0].Text(0));
 }
 
@@ -136,17 +135,28 @@ Status RequeueInterruptedJobs(Sqlite& db) {
   return OkStatus();
 }
 
-StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const std::string& model_id, size_t page_size,
+StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const JobFilter& filter, size_t page_size,
                                  const std::string& token) {
   int64_t before = std::numeric_limits<int64_t>::max();
-  if (!token.empty() && !absl::SimpleAtoi(token, &before)) {
-    return InvalidArgument("page_token {} did not come from ListJobs", Quoted(token));
+  const std::string end = PrefixEnd(filter.prefix);
+  if (!token.empty()) {
+    LOWDIM_ASSIGN_OR_RETURN(
+        const auto last,
+        db.Query("SELECT sequence FROM jobs WHERE id = ? AND model_id >= ? AND model_id < ?",
+                 {token, filter.prefix, end}));
+    if (last.empty()) {
+      return InvalidArgument("page_token {} did not come from ListJobs, or has expired",
+                             Quoted(token));
+    }
+    before = last[0].Integer(0);
   }
-  LOWDIM_ASSIGN_OR_RETURN(
-      const auto rows,
-      db.Query("SELECT job, sequence FROM jobs WHERE sequence < ? AND ? IN ('', model_id) "
-               "ORDER BY sequence DESC LIMIT ?",
-               {before, model_id, page_size + 1}));
+  // The + keeps SQLite from choosing the index of model IDs, and then sorting every job.
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows,
+                          db.Query(R"sql(
+      SELECT job, id FROM jobs
+      WHERE sequence < ? AND ? IN ('', model_id) AND +model_id >= ? AND +model_id < ?
+      ORDER BY sequence DESC LIMIT ?)sql",
+                                   {before, filter.model_id, filter.prefix, end, page_size + 1}));
   return ToPage<v1::Job>(rows, page_size);
 }
 

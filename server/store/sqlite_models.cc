@@ -83,11 +83,13 @@ StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id, uint64_t version
   return model;
 }
 
-StatusOr<Page<v1::Model>> ListModels(Sqlite& db, size_t page_size, const std::string& token) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+StatusOr<Page<v1::Model>> ListModels(Sqlite& db, const std::string& prefix, size_t page_size,
+                                     const std::string& token) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows,
+                          db.Query(R"sql(
       SELECT model, id FROM models JOIN versions ON model_id = id AND version = active_version
-      WHERE id > ? ORDER BY id LIMIT ?)sql",
-                                                    {token, page_size + 1}));
+      WHERE id > ? AND id >= ? AND id < ? ORDER BY id LIMIT ?)sql",
+                                   {token, prefix, PrefixEnd(prefix), page_size + 1}));
   LOWDIM_ASSIGN_OR_RETURN(Page<v1::Model> page, ToPage<v1::Model>(rows, page_size));
   for (v1::Model& model : page.items) LOWDIM_RETURN_IF_ERROR(AddCurrentState(db, model));
   return page;
@@ -99,6 +101,22 @@ Status DeleteModel(Sqlite& db, const std::string& id) {
   // A repeated Fit must not report a model that has gone.
   LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE jobs SET request_id = NULL WHERE model_id = ?", {id}));
   return EndGeneration(db, id);
+}
+
+StatusOr<Totals> GetTotals(Sqlite& db) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      SELECT count(*), ifnull(sum(documents), 0),
+             ifnull(sum(log_bytes), 0) +
+               (SELECT ifnull(sum(bytes), 0) FROM blobs WHERE state = 'attached'),
+             (SELECT count(*) FROM jobs WHERE state = 'queued'),
+             (SELECT count(*) FROM jobs WHERE state = 'running')
+      FROM models JOIN generations ON generation = generations.id)sql"));
+  const SqlRow& row = rows.at(0);
+  return Totals{.models = row.Unsigned(0),
+                .documents = row.Unsigned(1),
+                .stored_bytes = row.Unsigned(2),
+                .queued_jobs = row.Unsigned(3),
+                .running_jobs = row.Unsigned(4)};
 }
 
 }  // namespace lowdim::server::tables

@@ -30,6 +30,9 @@ StatusOr<Page<Message>> ToPage(const std::vector<SqlRow>& rows, size_t page_size
   return page;
 }
 
+// Texts that begin with `prefix` sort from it up to this, since no byte of UTF-8 is 0xFF.
+inline std::string PrefixEnd(const std::string& prefix) { return prefix + '\xFF'; }
+
 // sqlite_blobs.cc
 StatusOr<std::string> RegisterBlob(Sqlite& db, const std::string& kind);
 Status AttachBlob(Sqlite& db, const Blob& blob);
@@ -45,7 +48,7 @@ Status SetJobState(Sqlite& db, v1::Job& job, v1::JobState state, const Status& e
 // Returns how many there were.
 StatusOr<size_t> CancelJobsOf(Sqlite& db, const std::string& model_id);
 Status RequeueInterruptedJobs(Sqlite& db);
-StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const std::string& model_id, size_t page_size,
+StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const JobFilter& filter, size_t page_size,
                                  const std::string& token);
 
 // sqlite_log.cc
@@ -59,8 +62,10 @@ StatusOr<bool> TrimLog(Sqlite& db);
 // sqlite_models.cc
 StatusOr<Head> GetHead(Sqlite& db, const std::string& model_id, uint64_t version);
 StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id, uint64_t version);
-StatusOr<Page<v1::Model>> ListModels(Sqlite& db, size_t page_size, const std::string& token);
+StatusOr<Page<v1::Model>> ListModels(Sqlite& db, const std::string& prefix, size_t page_size,
+                                     const std::string& token);
 Status DeleteModel(Sqlite& db, const std::string& id);
+StatusOr<Totals> GetTotals(Sqlite& db);
 
 // sqlite_versions.cc
 Status CheckTakeover(Sqlite& db, const Takeover& takeover);

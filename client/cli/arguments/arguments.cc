@@ -228,6 +228,8 @@ void Define(CLI::App& app, JobsCommand& command) {
   AddFormat(app, command.format, true);
 }
 
+void Define(CLI::App& /*app*/, HealthCommand& /*command*/) {}
+
 void RequireInput(const CLI::App& app) {
   std::string ways;
   for (const std::string name : {"INPUT", "--text", "--document"}) {
@@ -258,10 +260,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   CLI::App app("Fits low-dimensional maps on a lowdim server, and queries them.", "lowdim");
   app.set_version_flag("--version", "lowdim " LOWDIM_VERSION);
   app.fallthrough()->require_subcommand(0, 1);
-  app.add_option("--server", arguments.server, "Where the server listens")
-      ->type_name("HOST:PORT")
-      ->envname("LOWDIM_SERVER")
-      ->capture_default_str();
+  AddConnection(app, arguments.server, arguments.connection);
   app.add_flag("-q,--quiet", arguments.quiet, "Show only results, warnings and errors");
 
   AddCommand<FitCommand>(
@@ -283,6 +282,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   AddCommand<ShowCommand>(app, "show", "A model's settings and its fit report", arguments);
   AddCommand<JobsCommand>(app, "jobs", "List, follow or cancel fits", arguments);
   AddCommand<DeleteCommand>(app, "delete", "Delete a model", arguments);
+  AddCommand<HealthCommand>(app, "health", "Succeed if the server is serving", arguments);
 
   constexpr int kUsageError = 2;
   try {

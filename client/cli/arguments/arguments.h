@@ -4,17 +4,19 @@
 #include <variant>
 
 #include "client/cli/commands/commands.h"
+#include "client/cpp/client.h"
 
 namespace lowdim::cli {
 
 struct Arguments {
   std::string server = "127.0.0.1:50051";
+  client::ClientOptions connection;
   bool quiet = false;
   std::variant<FitCommand, RefitCommand, UpsertCommand, DocumentsCommand, VersionsCommand,
                ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,
                QueryCommand<v1::ClassifyRequest>, QueryCommand<v1::SearchRequest>,
                QueryCommand<v1::ReconstructRequest>, ModelsCommand, ShowCommand, DeleteCommand,
-               JobsCommand>
+               JobsCommand, HealthCommand>
       command;
 };
 

@@ -10,6 +10,7 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/text.h"
+#include "client/cpp/client.h"
 
 namespace lowdim::cli {
 
@@ -49,6 +50,7 @@ inline std::string MustBeUtf8(const std::string& given) {
   return IsUtf8(given) ? "" : "it must be UTF-8";
 }
 
+void AddConnection(CLI::App& app, std::string& address, client::ClientOptions& options);
 void AddInput(CLI::App& app, InputOptions& input);
 void AddSpec(CLI::App& app, SpecOptions& options);
 

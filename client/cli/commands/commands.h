@@ -105,6 +105,8 @@ struct JobsCommand {
   Format format = Format::kTable;
 };
 
+struct HealthCommand {};
+
 // Each throws a Failure if it cannot do all that was asked.
 void Run(const FitCommand& command, Session& session);
 void Run(const RefitCommand& command, Session& session);
@@ -121,5 +123,6 @@ void Run(const ModelsCommand& command, Session& session);
 void Run(const ShowCommand& command, Session& session);
 void Run(const DeleteCommand& command, Session& session);
 void Run(const JobsCommand& command, Session& session);
+void Run(const HealthCommand& command, Session& session);
 
 }  // namespace lowdim::cli

@@ -50,4 +50,9 @@ void Run(const DeleteCommand& command, Session& session) {
   session.messages().Note("Deleted model " + Quoted(command.model_id) + ".");
 }
 
+void Run(const HealthCommand& /*command*/, Session& session) {
+  session.Check(session.client().CheckHealth());
+  session.messages().Note("The server is serving.");
+}
+
 }  // namespace lowdim::cli

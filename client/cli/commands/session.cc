@@ -29,8 +29,14 @@ void Session::Check(const absl::Status& status) const {
   if (absl::IsUnavailable(status)) {
     throw Failure(
         "the server at {} cannot be reached or is not serving ({}); start lowdim-server, or name "
-        "another with --server or LOWDIM_SERVER",
-        address_, std::string(status.message()));
+        "another with --server or LOWDIM_SERVER. {}",
+        address_, std::string(status.message()),
+        uses_tls_ ? "If it runs, check that it uses TLS, that --ca-cert signed a certificate for "
+                    "this host name, and whether it wants --client-cert"
+                  : "If it uses TLS, pass --tls or --ca-cert");
+  }
+  if (absl::IsUnauthenticated(status)) {
+    throw Failure("the server needs a valid token; set LOWDIM_TOKEN, or pass --token");
   }
   // The server names the API's fields, and this user typed flags.
   throw Failure(

@@ -11,8 +11,11 @@ namespace lowdim::cli {
 // One run of the CLI: its server, and its messages to the user.
 class Session {
  public:
-  Session(const std::string& address, bool quiet)
-      : address_(address), client_(address), messages_(quiet) {}
+  Session(const std::string& address, const client::ClientOptions& options, bool quiet)
+      : address_(address),
+        uses_tls_(options.tls.has_value()),
+        client_(address, options),
+        messages_(quiet) {}
 
   const client::Client& client() const { return client_; }
   Messages& messages() { return messages_; }
@@ -27,6 +30,7 @@ class Session {
 
  private:
   std::string address_;
+  bool uses_tls_;
   client::Client client_;
   Messages messages_;
 };

@@ -45,7 +45,7 @@ TEST_P(CatalogContract, AModelExistsOnlyOnceItIsPublished) {
   const v1::Job job = Must(catalog_->Submit(For("m")));
   const Claim claim = Start();
   EXPECT_THAT(catalog_->GetModel("m", kActiveVersion), FailsWith(StatusCode::kNotFound, job.id()));
-  EXPECT_THAT(Must(catalog_->ListModels(10, "")).items, IsEmpty());
+  EXPECT_THAT(Must(catalog_->ListModels("", 10, "")).items, IsEmpty());
   const std::string blob = NewBlob();
   EXPECT_EQ(Must(catalog_->Publish(claim.lease, {.model = {blob}})), 1);
   const std::string store_id = catalog_->store_id();
@@ -125,10 +125,10 @@ TEST_P(CatalogContract, OnlyEndedJobsAreForgotten) {
   Fit("ended");
   const v1::Job queued = Must(catalog_->Submit(For("queued")));
   Must(catalog_->ForgetJobsEndedBefore(1));
-  EXPECT_EQ(Must(catalog_->ListJobs("", 10, "")).items.size(), 2);
+  EXPECT_EQ(Must(catalog_->ListJobs({}, 10, "")).items.size(), 2);
   Must(catalog_->ForgetJobsEndedBefore(INT64_MAX));
-  EXPECT_EQ(Must(catalog_->ListJobs("", 10, "")).items.at(0).id(), queued.id());
-  EXPECT_EQ(Must(catalog_->ListJobs("", 10, "")).items.size(), 1);
+  EXPECT_EQ(Must(catalog_->ListJobs({}, 10, "")).items.at(0).id(), queued.id());
+  EXPECT_EQ(Must(catalog_->ListJobs({}, 10, "")).items.size(), 1);
   EXPECT_THAT(Must(catalog_->FindDeadBlobs()), IsEmpty());
 }
 
@@ -141,15 +141,39 @@ TEST_P(CatalogContract, PagesCoverEveryModelAndJobOnceWhateverTheirIds) {
   Page<v1::Model> model_page;
   Page<v1::Job> job_page;
   for (int page = 0; page < 4; ++page) {
-    model_page = Must(catalog_->ListModels(2, model_page.next_token));
-    job_page = Must(catalog_->ListJobs("", 2, job_page.next_token));
+    model_page = Must(catalog_->ListModels("", 2, model_page.next_token));
+    job_page = Must(catalog_->ListJobs({}, 2, job_page.next_token));
     for (const v1::Model& model : model_page.items) models.push_back(model.id());
     for (const v1::Job& job : job_page.items) jobs.insert(jobs.begin(), job.model_id());
   }
   EXPECT_EQ(models, ids);
   EXPECT_EQ(jobs, ids);
   EXPECT_EQ(model_page.next_token + job_page.next_token, "");
-  EXPECT_EQ(Must(catalog_->ListJobs("a", 10, "")).items.size(), 1);
+  EXPECT_EQ(Must(catalog_->ListJobs({.model_id = "a"}, 10, "")).items.size(), 1);
+}
+
+TEST_P(CatalogContract, APrefixIsBytesAndNotAPattern) {
+  const std::vector<std::string> ids = {"A/",   "a",  "a%", {"a/\0", 3}, "a/1",
+                                        "a/模", "a0", "a_", "b"};
+  for (const std::string& id : ids) Fit(id);
+  for (const std::string prefix : {"", "a", "a/", "a%", "a_", "a/模", "c"}) {
+    std::vector<std::string> expected = ids;
+    std::erase_if(expected, [&](const std::string& id) { return !id.starts_with(prefix); });
+    std::vector<std::string> models;
+    std::vector<std::string> jobs;
+    Page<v1::Model> model_page;
+    Page<v1::Job> job_page;
+    do {
+      model_page = Must(catalog_->ListModels(prefix, 2, model_page.next_token));
+      job_page = Must(catalog_->ListJobs({.prefix = prefix}, 2, job_page.next_token));
+      for (const v1::Model& model : model_page.items) models.push_back(model.id());
+      for (const v1::Job& job : job_page.items) jobs.insert(jobs.begin(), job.model_id());
+    } while (!model_page.next_token.empty());
+    EXPECT_EQ(models, expected) << prefix;
+    EXPECT_EQ(jobs, expected) << prefix;
+  }
+  const std::string token_of_b = Must(catalog_->ListJobs({}, 1, "")).next_token;
+  EXPECT_THAT(catalog_->ListJobs({.prefix = "a"}, 1, token_of_b), test::IsInvalid("page_token"));
 }
 
 TEST_P(CatalogContract, TheLogTakesAWriteOnlyAtItsEndAndOnlyForALiveGeneration) {

@@ -1,0 +1,37 @@
+# What lowdim::core links. An installed lowdim's find_package reads this file too.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(lapacke REQUIRED IMPORTED_TARGET lapacke)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# Makes a target for a library that ships neither CMake nor pkg-config files.
+function(lowdim_import target header)
+  if(TARGET ${target})
+    return()
+  endif()
+  string(MAKE_C_IDENTIFIER ${target} name)
+  add_library(${target} INTERFACE IMPORTED)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  target_include_directories(${target} INTERFACE ${${name}_INCLUDE_DIR})
+  if(ARGN)
+    find_library(${name}_LIBRARY ${ARGN} REQUIRED)
+    target_link_libraries(${target} INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+lowdim_import(METIS::METIS metis.h metis)
+lowdim_import(stemmer::stemmer libstemmer.h stemmer)
+
+# Every file that includes Eigen must see the same definitions.
+add_library(lowdim::algebra INTERFACE IMPORTED)
+target_link_libraries(lowdim::algebra INTERFACE Eigen3::Eigen PkgConfig::openblas PkgConfig::lapacke)
+target_compile_definitions(lowdim::algebra INTERFACE EIGEN_USE_BLAS EIGEN_MPL2_ONLY)

@@ -1,0 +1,83 @@
+#include "server/monitoring/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include "server/monitoring/readings.h"
+
+namespace lowdim::server {
+namespace {
+
+using Buckets = prometheus::Histogram::BucketBoundaries;
+
+Buckets CallBuckets() {
+  return {.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60};
+}
+
+Buckets JobBuckets() { return {.1, 1, 5, 15, 60, 300, 900, 3600, 14400}; }
+
+}  // namespace
+
+struct Metrics::Parts {
+  template <typename T>
+  prometheus::Family<T>& Family(prometheus::detail::Builder<T> builder, const char* name,
+                                const char* help) {
+    return builder.Name(name).Help(help).Register(registry);
+  }
+
+  prometheus::Counter& Calls(const char* method, StatusCode code) {
+    return calls.Add({{"method", method}, {"code", absl::StatusCodeToString(code)}});
+  }
+
+  prometheus::Histogram& JobSeconds(const char* outcome) {
+    return job_seconds.Add({{"outcome", outcome}}, JobBuckets());
+  }
+
+  prometheus::Registry registry;
+  prometheus::Family<prometheus::Counter>& calls =
+      Family(prometheus::BuildCounter(), "lowdim_calls_total", "Calls that have ended.");
+  prometheus::Family<prometheus::Gauge>& in_flight =
+      Family(prometheus::BuildGauge(), "lowdim_calls_in_flight", "Calls under way.");
+  prometheus::Family<prometheus::Histogram>& call_seconds = Family(
+      prometheus::BuildHistogram(), "lowdim_call_duration_seconds", "Time in a call's handler.");
+  prometheus::Family<prometheus::Histogram>& job_seconds = Family(
+      prometheus::BuildHistogram(), "lowdim_job_duration_seconds", "Time of a fit or a refit.");
+};
+
+Metrics::Metrics(Catalog& catalog, const ModelCache& models)
+    : catalog_(catalog), models_(models), parts_(std::make_unique<Parts>()) {
+  // A series that begins at 1 would hide its first step from rate().
+  for (const char* outcome : {"succeeded", "failed", "stopped"}) parts_->JobSeconds(outcome);
+}
+
+Metrics::~Metrics() = default;
+
+std::string Metrics::Render() const {
+  const prometheus::TextSerializer text;
+  return text.Serialize(parts_->registry.Collect()) +
+         text.Serialize(TakeReadings(catalog_, models_));
+}
+
+Metrics::Rpc Metrics::ForRpc(const char* method) {
+  return {.method = method,
+          .in_flight = parts_->in_flight.Add({{"method", method}}),
+          .succeeded = parts_->Calls(method, StatusCode::kOk),
+          .seconds = parts_->call_seconds.Add({{"method", method}}, CallBuckets())};
+}
+
+void Metrics::CallBegan(const Rpc& rpc) { rpc.in_flight.Increment(); }
+
+void Metrics::CallEnded(const Rpc& rpc, StatusCode code, double seconds) {
+  rpc.in_flight.Decrement();
+  rpc.seconds.Observe(seconds);
+  (code == StatusCode::kOk ? rpc.succeeded : parts_->Calls(rpc.method, code)).Increment();
+}
+
+void Metrics::JobRan(const char* outcome, double seconds) {
+  parts_->JobSeconds(outcome).Observe(seconds);
+}
+
+}  // namespace lowdim::server
