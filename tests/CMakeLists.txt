@@ -58,5 +58,10 @@ lowdim_tests(client_tests
   SOURCES client/filter_parser_test.cc client/table_test.cc client/text_table_test.cc
   LIBRARIES lowdim_cli)
 
+# So that the linter knows how to compile them.
+add_library(examples OBJECT EXCLUDE_FROM_ALL
+  ../client/examples/cpp/arc.cc ../client/examples/cpp/arc_in_process.cc)
+target_link_libraries(examples PRIVATE lowdim::client lowdim::core)
+
 add_executable(lowdim-load bench/load.cc)
 target_link_libraries(lowdim-load PRIVATE lowdim_cli GTest::gmock)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.bench import corpus
+from tests.bench import corpus, python_client
 from tests.bench.problem import DIM, NEIGHBORS, Problem, Result, seconds
 from tests.support.data import FASHION, MissingDataError, unpacked
 from tests.support.server import ROOT, Server
@@ -94,7 +94,13 @@ def main() -> None:
         action="store_true",
         help="measure filtered search, and queries under a stream of upserts, instead",
     )
+    parser.add_argument(
+        "--python", action="store_true", help="time Embed from Python beside the CLI, instead"
+    )
     arguments = parser.parse_args()
+    if arguments.python:
+        python_client.run()
+        return
     if arguments.corpus:
         corpus.run()
         return

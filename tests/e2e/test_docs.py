@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -44,15 +43,17 @@ def test_the_walk_throughs_print_what_they_show(server, tmp_path):
     if not Path("/usr/share/doc/git-doc/git-am.txt").exists():
         pytest.skip("git-doc is missing, or this system leaves out /usr/share/doc")
     (tmp_path / "client").symlink_to(ROOT / "client")
-    path = f"{BIN}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/bin").symlink_to(BIN)
     page = (ROOT / "docs/walkthroughs.md").read_text()
     steps = re.findall(r"```sh\n(.*?)```\s+```\n(.*?)\n```", page, re.S)
-    assert len(steps) == page.count("```sh")
+    assert len(steps) == page.count("```") / 4
+    setup = steps[0][0].splitlines()[0]  # The reader stays in one shell.
     for commands, excerpt in steps:
         output = subprocess.check_output(
-            ["bash", "-ec", commands],
+            ["bash", "-ec", f"{setup}\n{commands}"],
             cwd=tmp_path,
-            env=os.environ | {"PATH": path, "LOWDIM_SERVER": server.address},
+            env=os.environ | {"PATH": "/usr/bin:/bin", "LOWDIM_SERVER": server.address},
             stderr=subprocess.STDOUT,
             text=True,
         )

@@ -11,6 +11,7 @@ from tests.experiments import (
     mnist,
     newsgroups,
     page,
+    pgvector,
     pictures,
     separation,
     topics,
@@ -27,6 +28,7 @@ EXPERIMENTS = {
     "newsgroups": newsgroups.run,
     "topics": topics.run,
     "cranfield": cranfield.run,
+    "pgvector": pgvector.run,
     "headlines": headlines.run,
     "mnist": mnist.run,
 }

@@ -20,12 +20,17 @@ def gain(relevant: list[bool]) -> float:
     return sum(hit / math.log2(rank + 2) for rank, hit in enumerate(relevant[:10]))
 
 
-def ndcg(server: Server, method: str) -> dict[str, float]:
-    folder = unpacked("cranfield")
+def judgements(folder: Path) -> dict[str, set[str]]:
     judged = defaultdict(set)
     for query, document, grade in map(str.split, (folder / "cranqrel").read_text().splitlines()):
         if int(grade) > 0:
             judged[query].add(document)
+    return judged
+
+
+def ndcg(server: Server, method: str) -> dict[str, float]:
+    folder = unpacked("cranfield")
+    judged = judgements(folder)
     documents = server.save_jsonl(entries(folder / "cran.all.1400"))
     queries = server.save_jsonl(entries(folder / "cran.qry"))
     server.run("fit", "cranfield", documents, "--replace", "--dim", 128, "--method", method)

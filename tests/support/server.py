@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -21,11 +22,11 @@ BIN = Path(os.environ.get("LOWDIM_BIN", ROOT / "build/bin"))
 class Server:
     """Listens on a free loopback port, and keeps its store and its log under `folder`."""
 
-    def __init__(self, folder: Path, *flags: str) -> None:
+    def __init__(self, folder: Path, *flags: object) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = folder / "data"
         self.log = folder / "server.log"
-        self._flags = flags
+        self._flags = list(map(str, flags))
         self.start()
 
     def __enter__(self) -> Self:
@@ -35,13 +36,13 @@ class Server:
         if self.process.returncode is None:
             self.stop()
 
-    def start(self) -> None:
-        place = ["--listen", "127.0.0.1:0", "--data-dir", str(self.data_dir)]
+    def start(self, address: str = "127.0.0.1:0") -> None:
+        place = ["--listen", address, "--data-dir", str(self.data_dir)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [str(BIN / "lowdim-server"), *place, *self._flags], stderr=log
             )
-        while not (found := re.search(r"listening on (\S+)\n", self.log.read_text())):
+        while not (found := re.search(r'listening on ([^\s"]+)[\n"]', self.log.read_text())):
             if self.process.poll() is not None:
                 raise RuntimeError(f"the server did not start: {self.log.read_text()}")
             time.sleep(0.01)
@@ -96,6 +97,12 @@ class Server:
     def jsonl(self, *arguments: object) -> list[Any]:
         lines = self.run(*arguments, "--format", "jsonl").stdout.split("\n")[:-1]
         return [json.loads(line) for line in lines]
+
+
+def free_port() -> int:
+    """For a program that cannot take port 0."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def peak_memory(pid: int) -> int:

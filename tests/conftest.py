@@ -2,11 +2,22 @@ import os
 import shutil
 import time
 
+import lowdim
 import numpy as np
 import pytest
 
 from tests.support import data
-from tests.support.server import Server
+from tests.support.server import BIN, Server
+
+os.environ["SCIPY_ARRAY_API"] = "1"  # Or scikit-learn skips a check. SciPy reads it on import.
+
+
+def pytest_configure():
+    """A developer's own settings must not aim the tests at another server."""
+    for name in set(os.environ) - {"LOWDIM_BIN", "LOWDIM_DATA", "LOWDIM_NO_SKIPS"}:
+        if name.startswith("LOWDIM_"):
+            del os.environ[name]
+    os.environ["PATH"] = f"{BIN}:{os.environ['PATH']}"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -30,6 +41,12 @@ def pytest_runtest_call():
 def server(tmp_path):
     with Server(tmp_path / "server") as running:
         yield running
+
+
+@pytest.fixture
+def client(server):
+    with lowdim.Client(server.address) as connected:
+        yield connected
 
 
 @pytest.fixture

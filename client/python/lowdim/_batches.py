@@ -1,0 +1,116 @@
+"""Sends rows of any number as several calls."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from google.protobuf.message import Message
+
+from lowdim._chunks import CHUNK_ROWS, Chunk
+from lowdim._connection import Connection, is_overload
+from lowdim._progress import progress_bar
+from lowdim._rows import Rows
+from lowdim.errors import (
+    AbortedError,
+    LowdimError,
+    NoAnswerWarning,
+    ResourceExhaustedError,
+    UnavailableError,
+    _warn,
+)
+
+
+class Replies(list[Any]):
+    """In the order of the rows."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self.errors: dict[int, str] = {}
+
+    def add(self, rows: int, reply: Any) -> None:
+        self.append(reply)
+        self.errors |= {self.rows + error.row: error.message for error in reply.row_errors}
+        self.rows += rows
+
+    def check_one_version(self) -> None:
+        if len({reply.version for reply in self}) > 1:
+            raise AbortedError("the model was replaced during the query; try again")
+
+    def warn_of_errors(self) -> None:
+        for row, message in self.errors.items():
+            count = f"{len(self.errors)} of {self.rows} rows have no answer"
+            return _warn(NoAnswerWarning(f"{count}, such as row {row}: {message}"))
+
+
+class Batches:
+    """`settings` is the request without its rows."""
+
+    def __init__(self, connection: Connection, settings: Message) -> None:
+        self._connection, self._settings = connection, settings
+        self._replies = Replies()
+
+    async def send(self, rows: Rows, max_rows: int = CHUNK_ROWS, in_flight: int = 3) -> Replies:
+        """With several calls in flight, the server works while the next is encoded."""
+        title = self._settings.DESCRIPTOR.name.removesuffix("Request")
+        with progress_bar(self._connection.progress, title, rows.count, " rows") as bar:
+            await self._send_all(rows.chunks(max_rows), in_flight, bar.update)
+        return self._replies
+
+    async def _send_all(
+        self, chunks: Iterator[Chunk], in_flight: int, advance: Callable[[int], object]
+    ) -> None:
+        async def read() -> Chunk | None:
+            return await self._connection.waiter.run(lambda: next(chunks, None))
+
+        # With no rows, one empty call still finds out whether the model is there.
+        chunk, following = await read() or Chunk(), await read()
+        if following is None:
+            return await self._send_patiently(chunk)
+        started = deque([(chunk, self._connection.start(self._request(chunk)))])
+        try:
+            while started or following:
+                if following and len(started) < in_flight:
+                    started.append((following, self._connection.start(self._request(following))))
+                    following = await read()
+                    continue
+                chunk, call = started[0]
+                try:
+                    self._replies.add(len(chunk), await self._connection.finish(call))
+                except (ResourceExhaustedError, UnavailableError):
+                    await self._send_patiently(chunk)
+                except LowdimError as error:
+                    raise _located(error, chunk) from None
+                started.popleft()
+                advance(len(chunk))
+        finally:
+            for _, call in started:
+                call.cancel()
+
+    async def _send_patiently(self, chunk: Chunk) -> None:
+        """The server's limits are not known here, so what is too large goes again in halves."""
+        try:
+            return self._replies.add(len(chunk), await self._connection.call(self._request(chunk)))
+        except LowdimError as error:
+            too_large = isinstance(error, ResourceExhaustedError) and not is_overload(error)
+            if not too_large or len(chunk) < 2:
+                raise _located(error, chunk) from None
+        await self._send_patiently(chunk.part(0, len(chunk) // 2))
+        await self._send_patiently(chunk.part(len(chunk) // 2, len(chunk)))
+
+    def _request(self, chunk: Chunk) -> Message:
+        request = type(self._settings)()
+        request.CopyFrom(self._settings)
+        chunk.fill(request)
+        return request
+
+
+def _located(error: LowdimError, chunk: Chunk) -> LowdimError:
+    """The server counts rows from the start of a message, and the user from that of the input."""
+
+    def renumber(match: re.Match[str]) -> str:
+        return f"{match[1]}{chunk.first_row + int(match[2])}"
+
+    rows = r"(^records\[|\] and records\[|^the input has \S+ in row )(\d+)"
+    error.args = (re.sub(rows, renumber, str(error)),)
+    return error

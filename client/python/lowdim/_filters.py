@@ -1,0 +1,70 @@
+"""Filters as dicts: {"label": "finance", "year": {"$gte": 2020}, "$or": [...]}."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from lowdim._values import as_name, as_value
+from lowdim.errors import InvalidArgumentError
+from lowdim.v1.filter_pb2 import Equals, Filter, FilterList, IsIn, Range
+from lowdim.v1.records_pb2 import Value
+
+FilterLike: TypeAlias = Mapping[str, Any] | Filter
+
+
+def as_filter(given: FilterLike) -> Filter:
+    if isinstance(given, Filter):
+        return given
+    if not isinstance(given, Mapping) or not given:
+        raise InvalidArgumentError(
+            f'a filter is a dict such as {{"year": {{"$gte": 2020}}}}, not {given!r:.50}'
+        )
+    return _all_of([_condition(str(key), operand) for key, operand in given.items()])
+
+
+def _all_of(filters: list[Filter]) -> Filter:
+    return filters[0] if len(filters) == 1 else Filter(all_of=FilterList(filters=filters))
+
+
+def _not(condition: Filter) -> Filter:
+    return Filter(none_of=FilterList(filters=[condition]))
+
+
+def _items(operator: str, operand: Any) -> list[Any]:
+    if isinstance(operand, str | Mapping) or not hasattr(operand, "__iter__"):
+        raise InvalidArgumentError(f"{operator} in a filter takes a list, not {operand!r:.50}")
+    return list(operand)
+
+
+def _condition(key: str, operand: Any) -> Filter:
+    if key == "$not":
+        return _not(as_filter(operand))
+    if key in ("$and", "$or"):
+        parts = FilterList(filters=map(as_filter, _items(key, operand)))
+        return Filter(all_of=parts) if key == "$and" else Filter(any_of=parts)
+    if key.startswith("$"):
+        raise InvalidArgumentError(f"a filter has {key}; its keys are fields, $and, $or and $not")
+    field = key if key == "label" or key.startswith("metadata.") else f"metadata.{key}"
+    tests = operand if isinstance(operand, Mapping) else {"$eq": operand}
+    return _all_of([_test(field, operator, value) for operator, value in tests.items()])
+
+
+def _test(field: str, operator: str, operand: Any) -> Filter:
+    def typed(value: object) -> Value:
+        what = f"the filter's value for {field}"
+        return as_value(as_name(value, what) if field == "label" else value, what)
+
+    match operator:
+        case "$eq":
+            return Filter(equals=Equals(field=field, value=typed(operand)))
+        case "$in":
+            return Filter(is_in=IsIn(field=field, values=map(typed, _items(operator, operand))))
+        case "$ne" | "$nin":
+            return _not(_test(field, "$eq" if operator == "$ne" else "$in", operand))
+        case "$gt" | "$gte" | "$lt" | "$lte":
+            if field == "label" and not isinstance(operand, str):
+                raise InvalidArgumentError('labels are strings, and "10" < "9"; use $in')
+            return Filter(range=Range(field=field, **{operator[1:]: typed(operand)}))
+    raise InvalidArgumentError(
+        f"a filter tests {field} with {operator!r}; the tests are $eq, $ne, $in, $nin, $gt, $gte, "
+        "$lt and $lte"
+    )

@@ -1,0 +1,68 @@
+"""What a pandas frame or series holds of inputs, IDs, labels and metadata."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from lowdim._values import is_a, is_number
+from lowdim.errors import InvalidArgumentError
+
+
+def as_frame(inputs: Any) -> Any | None:
+    """A series of numbers is one row of a frame."""
+    if is_a(inputs, "pandas", "Series") and len(inputs) and is_number(inputs.iloc[0]):
+        return inputs.to_frame().T.infer_objects()
+    return inputs if is_a(inputs, "pandas", "DataFrame") else None
+
+
+def index_ids(inputs: Any) -> Any | None:
+    """The index, unless it only counts the rows."""
+    if not is_a(inputs, "pandas", "DataFrame") and not is_a(inputs, "pandas", "Series"):
+        return None
+    index = inputs.index
+    if index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index))):
+        return None
+    if not index.is_unique:
+        raise InvalidArgumentError(
+            f"the index gives the IDs, and has {index[index.duplicated()][0]} twice; pass ids, or "
+            "call reset_index(drop=True)"
+        )
+    return index
+
+
+def column(frame: Any | None, name: str, what: str) -> Any:
+    if frame is None:
+        raise InvalidArgumentError(f"{what} is a string; it must hold a value for each row")
+    if list(frame.columns).count(name) != 1:
+        raise InvalidArgumentError(f"{what} is {name!r}, and the frame has no one such column")
+    return frame[name]
+
+
+def row_dicts(frame: Any) -> Iterator[dict[str, Any]]:
+    names = list(map(str, frame.columns))
+    return (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
+
+
+def features(frame: Any, taken: list[str], wanted: Sequence[str]) -> Any:
+    """The `wanted` columns in that order or, if it has none of them, all that are not `taken`."""
+    frame = frame.drop(columns=taken)
+    if any(name in frame.columns for name in wanted):
+        if missing := [name for name in wanted if name not in frame.columns]:
+            raise InvalidArgumentError(f"the frame lacks the model's column {missing[0]!r}")
+        frame = frame[list(wanted)]
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise InvalidArgumentError(f"the frame has two columns named {twice!r}")
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in "biuf":
+            raise InvalidArgumentError(
+                f"column {name!r} is {dtype}, not numbers; drop it, name it as labels or ids, or "
+                f"if it holds the texts or the vectors pass frame[{name!r}]"
+            )
+    return frame
+
+
+def column_names(frame: Any) -> list[str]:
+    names = list(frame.columns)
+    return names if all(isinstance(name, str) for name in names) else []

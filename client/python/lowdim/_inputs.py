@@ -1,0 +1,192 @@
+"""From whatever a user holds to chunks of rows."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowdim._chunks import CHUNK_BYTES, CHUNK_ROWS, FLOAT, Chunk
+from lowdim._values import as_metadata, as_name, is_a, is_number
+from lowdim.errors import InvalidArgumentError
+from lowdim.v1 import records_pb2
+
+# An array, a sparse matrix, a frame, a text, an image's Path or bytes, or an iterable of those.
+Inputs: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Record:
+    """One input with what to remember about it, for a generator to yield."""
+
+    input: Any
+    id: str | int | None = None
+    label: str | int | None = None
+    metadata: Mapping[str, Any] | None = None
+
+
+def is_sparse(value: object) -> bool:
+    return is_a(value, "scipy.sparse", "spmatrix") or is_a(value, "scipy.sparse", "sparray")
+
+
+def is_single(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike | Record)
+
+
+def count_rows(inputs: Inputs) -> int | None:
+    """None unless it is known without reading them."""
+    if len(getattr(inputs, "shape", ())) > 1:
+        return int(inputs.shape[0])
+    listed = isinstance(inputs, Sequence | np.ndarray) or is_a(inputs, "pandas", "Series")
+    if is_single(inputs) or not listed:
+        return None
+    first = next(iter(inputs), 0)
+    return None if is_number(first) or is_sparse(first) else len(inputs)
+
+
+def read_blocks(inputs: Inputs) -> Iterator[Chunk]:
+    """The rows in order, in blocks of any size."""
+    if is_single(inputs):
+        inputs = [inputs]
+    if is_sparse(inputs):
+        return _sparse_blocks(inputs)
+    if isinstance(inputs, Mapping | Set) or not isinstance(inputs, Iterable):
+        raise InvalidArgumentError(
+            f"the input is a {type(inputs).__name__}; it must be an array, a sparse matrix, a "
+            "frame, a text, an image's Path or bytes, or a list or a generator of those"
+        )
+    if hasattr(inputs, "__array__"):
+        inputs = inputs if np.ma.isMaskedArray(inputs) else np.asarray(inputs)
+        if inputs.ndim != 1 or inputs.dtype.kind not in "OSTU":
+            return iter([Chunk(_as_rows(inputs))])
+    if isinstance(inputs, Sequence | np.ndarray) and len(inputs) and is_number(inputs[0]):
+        return iter([Chunk(_as_rows(inputs))])
+    return _gather(inputs)
+
+
+def _as_numbers(values: Any, what: str) -> NDArray[Any]:
+    if np.ma.is_masked(values):
+        raise InvalidArgumentError(f"{what} has masked values")
+    try:
+        array = np.asarray(values)
+        array = array.astype(float) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"{what} is not an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf" or array.ndim == 0:
+        raise InvalidArgumentError(
+            f"{what} is {array.dtype} of shape {array.shape}; it must be an array of real numbers"
+        )
+    return array
+
+
+def _as_rows(values: Any, what: str = "the input") -> NDArray[Any]:
+    """One axis is one row, and axes after the second are flattened into the row."""
+    array = np.atleast_2d(_as_numbers(values, what))
+    if len(array) and not array.size:
+        raise InvalidArgumentError(f"{what} has no columns")
+    return array.reshape(len(array), int(np.prod(array.shape[1:])))
+
+
+def _sparse_blocks(matrix: Any) -> Iterator[Chunk]:
+    matrix = (matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).tocsr()
+    for begin in range(0, matrix.shape[0], CHUNK_ROWS):
+        rows = matrix[begin : begin + CHUNK_ROWS].copy()
+        rows.sum_duplicates()
+        indices, values = rows.indices.tolist(), _as_numbers(rows.data, "the input").astype(float)
+        vectors = (
+            records_pb2.SparseVector(indices=indices[a:b], values=values[a:b].tolist())
+            for a, b in pairwise(rows.indptr.tolist())
+        )
+        yield Chunk(records=[records_pb2.Record(sparse=vector) for vector in vectors])
+
+
+def _read_item(item: Any, row: int) -> Chunk:
+    if isinstance(item, Record):
+        chunk = _read_item(item.input, row)
+        if len(chunk) != 1:
+            raise InvalidArgumentError(f"the Record at row {row} holds {len(chunk)} rows, not one")
+        chunk.records = chunk.records or [records_pb2.Record()]
+        describe(chunk.records[0], row, item.id, item.label, item.metadata)
+        return chunk
+    if isinstance(item, str):
+        try:
+            return Chunk(records=[records_pb2.Record(text=item)])
+        except ValueError:
+            raise InvalidArgumentError(f"the text at row {row} is not valid Unicode") from None
+    if isinstance(item, bytes):
+        return Chunk(records=[records_pb2.Record(image=item)])
+    if isinstance(item, os.PathLike):
+        path = Path(item)
+        if path.is_dir():
+            raise InvalidArgumentError(f"{path} is a folder; pass its images, as rglob finds them")
+        return Chunk(records=[records_pb2.Record(id=str(path), image=path.read_bytes())])
+    if is_sparse(item):
+        return Chunk(records=[*chain.from_iterable(c.records for c in _sparse_blocks(item))])
+    if item is None or is_number(item):
+        raise InvalidArgumentError(f"row {row} is {item!r}; it must be a vector, text or image")
+    if is_a(item, "PIL.Image", "Image"):
+        raise InvalidArgumentError(f"row {row} is a PIL image; pass its file's Path or bytes")
+    # A generator may fill the same array again, so its values are copied.
+    with np.errstate(over="ignore"):
+        return Chunk(_as_rows(item, f"row {row}").astype(FLOAT))
+
+
+def _gather(items: Iterable[Any]) -> Iterator[Chunk]:
+    """Joins items into blocks, and holds little more than one message at a time."""
+    held: list[Chunk] = []
+    row = size = first_row = 0
+    shape: tuple[int, ...] | None = None
+    names: list[Any] = []
+    for item in items:
+        if is_a(item, "pandas", "DataFrame"):
+            names = names or list(item.columns)
+            if list(item.columns) != names:
+                raise InvalidArgumentError(
+                    f"the frame at row {row} has other columns than the first"
+                )
+        chunk = _read_item(item, row)
+        if chunk.vectors is not None and len(chunk) > 1 and isinstance(items, Sequence):
+            raise InvalidArgumentError(
+                f"item {row} of the list has several axes, so it may be one input or a batch; "
+                "join the items with np.stack or np.concatenate"
+            )
+        found = () if chunk.vectors is None else chunk.vectors.shape[1:]
+        shape = found if shape is None else shape
+        if found != shape:
+            kinds = [f"a vector of {kind[0]}" if kind else "no vector" for kind in (found, shape)]
+            raise InvalidArgumentError(f"row {row} is {kinds[0]}, and the first row is {kinds[1]}")
+        held.append(chunk)
+        row += len(chunk)
+        size += sum(record.ByteSize() for record in chunk.records)
+        size += 0 if chunk.vectors is None else chunk.vectors.nbytes
+        if size >= 4 * CHUNK_BYTES or row - first_row >= CHUNK_ROWS:
+            yield _join(held)
+            held, size, first_row = [], 0, row
+    if held:
+        yield _join(held)
+
+
+def _join(chunks: list[Chunk]) -> Chunk:
+    vectors = [chunk.vectors for chunk in chunks if chunk.vectors is not None]
+    records = []
+    if any(chunk.records for chunk in chunks):
+        for chunk in chunks:
+            records += chunk.records or [records_pb2.Record() for _ in range(len(chunk))]
+    return Chunk(np.concatenate(vectors) if vectors else None, records)
+
+
+def describe(
+    record: records_pb2.Record, row: int, id: object, label: object, metadata: object
+) -> None:
+    """Sets those that are not None."""
+    if id is not None:
+        record.id = as_name(id, f"the ID of row {row}")
+    if label is not None:
+        record.label = as_name(label, f"the label of row {row}")
+    if metadata is not None:
+        for key, value in as_metadata(metadata, row).items():
+            record.metadata[key].CopyFrom(value)

@@ -1,0 +1,82 @@
+"""A server of one's own."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from lowdim._blocking import Client
+from lowdim._channel import FilePath
+from lowdim.errors import UnavailableError
+
+
+def local(
+    data_dir: FilePath | None = None,
+    *,
+    executable: FilePath = "lowdim-server",
+    progress: bool | None = None,
+    **flags: str | int,
+) -> Client:
+    """Starts a server that only this user can reach, and returns its client.
+
+    It stops when the client is closed or this process ends, however that happens. Its models go
+    with it, unless they are in a `data_dir`. `max_top=100` passes it `--max-top 100`.
+    """
+    program = shutil.which(executable)
+    if program is None:
+        raise FileNotFoundError(
+            f"{executable} was not found; install lowdim's .deb, or build it with `./run build` "
+            "and put build/bin on the PATH, or name it with `executable`"
+        )
+    return _LocalClient(program, data_dir, progress, flags)
+
+
+class _LocalClient(Client):
+    def __init__(
+        self,
+        program: str,
+        data_dir: FilePath | None,
+        progress: bool | None,
+        flags: dict[str, str | int],
+    ) -> None:
+        self._folder = Path(tempfile.mkdtemp(prefix="lowdim-"))  # Its mode guards the socket.
+        address = f"unix:{self._folder}/socket"
+        super().__init__(address, token=str(flags.get("token", "")), tls=False, progress=progress)
+        data = os.fspath(data_dir or self._folder / "data")
+        flags = {"drain_seconds": 1, **flags, "listen": address, "data_dir": data}
+        log = self._folder / "log"
+        with log.open("w") as output:
+            self._process = subprocess.Popen(
+                [program, "--stop-with-stdin"]
+                + [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                # Those are meant for another server.
+                env={
+                    key: text for key, text in os.environ.items() if not key.startswith("LOWDIM_")
+                },
+                start_new_session=True,  # Ctrl-C interrupts a call, and leaves the server.
+            )
+        self._owner = os.getpid()
+        atexit.register(self.close)
+        while not (self._folder / "socket").exists():
+            if self._process.poll() is not None:
+                reason = log.read_text(errors="replace").strip()
+                self.close()
+                raise UnavailableError(f"{program} did not start: {reason}")
+            time.sleep(0.005)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        if os.getpid() != self._owner:
+            return
+        super().close()
+        self._process.terminate()
+        self._process.wait()
+        if self._process.stdin is not None:
+            self._process.stdin.close()
+        shutil.rmtree(self._folder, ignore_errors=True)

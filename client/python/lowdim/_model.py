@@ -1,0 +1,288 @@
+"""The calls about one model. `Model` has the same ones, without `await`."""
+
+from collections.abc import AsyncGenerator, Iterable
+from typing import Any, BinaryIO, Unpack
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import NDArray
+
+from lowdim._batches import Batches, Replies
+from lowdim._channel import FilePath
+from lowdim._chunks import CHUNK_ROWS, unpack
+from lowdim._connection import Connection
+from lowdim._filters import FilterLike, as_filter
+from lowdim._frames import as_frame
+from lowdim._inputs import Inputs
+from lowdim._jobs import new_request_id, wait_for_job
+from lowdim._rows import Column, Rows
+from lowdim._spec import Settings, as_spec, set_field
+from lowdim._transfer import export_model
+from lowdim._values import as_name, is_number
+from lowdim.errors import InvalidArgumentError
+from lowdim.results import Classification, Document, Embedding, Hit, Upserted
+from lowdim.v1 import documents_pb2, model_pb2, query_pb2, service_pb2, versions_pb2
+from lowdim.v1.job_pb2 import Job
+from lowdim.v1.methods_pb2 import METHOD_LLE
+
+Ids = str | int | Iterable[str | int]
+
+_HITS_PER_CALL = 16384
+
+
+class AsyncModel:
+    """A stored model. It holds only the ID, so it follows a refit or a replacement."""
+
+    def __init__(self, connection: Connection, id: str) -> None:
+        self._connection = connection
+        self.id = id
+
+    def __repr__(self) -> str:
+        return f"<lowdim model {self.id!r} at {self._connection.address}>"
+
+    async def info(self, version: int | None = None) -> model_pb2.Model:
+        """The resolved spec, the fit's report, the versions and the sizes."""
+        request = self._request(service_pb2.GetModelRequest, version=version)
+        model: model_pb2.Model = (await self._connection.call(request)).model
+        return model
+
+    async def embed(self, inputs: Inputs, *, version: int | None = None) -> NDArray[np.float32]:
+        """An N x d array. A row with no answer is NaN, with a warning."""
+        replies = await self._query(self._request(query_pb2.EmbedRequest, version=version), inputs)
+        replies.warn_of_errors()
+        return await self._coordinates(replies)
+
+    async def embed_with_details(
+        self,
+        inputs: Inputs,
+        *,
+        novelty: bool = True,
+        codes: bool = True,
+        version: int | None = None,
+    ) -> Embedding:
+        """Also novelty scores, binary codes, the version, and why any row has no answer."""
+        settings = self._request(
+            query_pb2.EmbedRequest, novelty=novelty, codes=codes, version=version
+        )
+        replies = await self._query(settings, inputs)
+        packed = [code for reply in replies for code in reply.codes]
+        width = max(map(len, packed), default=0)
+        bits = np.frombuffer(
+            bytearray().join(code.ljust(width, b"\0") for code in packed), np.uint8
+        )
+        return Embedding(
+            coordinates=await self._coordinates(replies),
+            novelty=np.array([score for reply in replies for score in reply.novelty], np.float32),
+            codes=bits.reshape(replies.rows, width),
+            version=replies[0].version,
+            errors=replies.errors,
+        )
+
+    async def classify(
+        self,
+        inputs: Inputs,
+        *,
+        classifier: str | None = None,
+        voters: int | None = None,
+        top: int | None = None,
+        mode: str | None = None,
+        filter: FilterLike | None = None,
+        max_distance: float | None = None,
+    ) -> list[Classification]:
+        """One for each input. `classifier` is nearest, vote, class_mean or softmax."""
+        settings = self._request(
+            query_pb2.ClassifyRequest,
+            filter,
+            classifier=classifier,
+            voters=voters,
+            top=top,
+            mode=mode,
+            max_distance=max_distance,
+        )
+        replies = await self._query(settings, inputs)
+        replies.warn_of_errors()
+        return [Classification._of(result) for reply in replies for result in reply.results]
+
+    async def search(
+        self,
+        inputs: Inputs = None,
+        *,
+        top: int = 10,
+        mode: str | None = None,
+        filter: FilterLike | None = None,
+        max_distance: float | None = None,
+        with_text: bool = False,
+        document_ids: Ids | None = None,
+    ) -> list[list[Hit]]:
+        """The hits of each input, or of each stored document in `document_ids`, best first.
+
+        `mode` is embedding, input, hamming or hybrid.
+        """
+        if (inputs is None) == (document_ids is None):
+            raise InvalidArgumentError("search takes either inputs or document_ids")
+        settings = self._request(
+            query_pb2.SearchRequest,
+            filter,
+            top=top,
+            mode=mode,
+            max_distance=max_distance,
+            with_text=with_text,
+        )
+        rows_per_call = int(np.clip(_HITS_PER_CALL // max(settings.top, 1), 1, CHUNK_ROWS))
+        if document_ids is None:
+            replies = await self._query(settings, inputs, rows_per_call)
+        else:
+            replies = Replies()
+            for ids in _in_groups(document_ids, rows_per_call):
+                settings.document_ids[:] = ids
+                replies.add(len(ids), await self._connection.call(settings))
+            replies.check_one_version()
+        replies.warn_of_errors()
+        return [list(map(Hit._of, result.hits)) for reply in replies for result in reply.results]
+
+    async def reconstruct(self, coordinates: Inputs) -> NDArray[np.float32]:
+        """From coordinates back to inputs: pixels for images, and terms' weights for texts."""
+        rows = Rows(np.asarray(coordinates, np.float32))
+        settings = self._request(query_pb2.ReconstructRequest)
+        replies = await Batches(self._connection, settings).send(rows)
+        replies.check_one_version()
+        replies.warn_of_errors()
+        columns = replies[0].packed.columns or (await self.info()).input_size
+        return unpack([reply.packed for reply in replies], columns)
+
+    async def upsert(
+        self, inputs: Inputs, ids: Column = None, *, labels: Column = None, metadata: Column = None
+    ) -> Upserted:
+        """Adds or replaces documents, in order and about a thousand at a time.
+
+        After an error the earlier ones stay, and it is safe to send them all again.
+        """
+        columns = await self._columns_for(inputs)
+        rows = Rows(inputs, ids, labels, metadata, stored=True, model_columns=columns)
+        settings = self._request(documents_pb2.UpsertRequest)
+        replies = await Batches(self._connection, settings).send(rows, in_flight=1)
+        replies.warn_of_errors()
+        return Upserted(replies.rows, sum(r.replaced for r in replies), replies[-1].documents)
+
+    async def delete_documents(
+        self, ids: Ids | None = None, *, filter: FilterLike | None = None
+    ) -> int:
+        """Returns how many of them there were."""
+        if (ids is None) == (filter is None):
+            raise InvalidArgumentError("delete_documents takes either ids or a filter")
+        request = self._request(documents_pb2.DeleteRequest, filter)
+        if ids is None:  # A second try could take documents that were written since.
+            return int((await self._connection.call(request, repeatable=False)).deleted)
+        deleted = 0
+        for request.ids[:] in _in_groups(ids, CHUNK_ROWS):
+            deleted += (await self._connection.call(request)).deleted
+        return deleted
+
+    async def get_documents(self, ids: Ids, *, with_text: bool = False) -> list[Document]:
+        """Those that exist, in the order of `ids`."""
+        request = self._request(documents_pb2.GetDocumentsRequest, with_text=with_text)
+        documents: list[Document] = []
+        for request.ids[:] in _in_groups(ids, 16 if with_text else 256):
+            documents += map(Document._of, (await self._connection.call(request)).documents)
+        return documents
+
+    async def documents(
+        self, *, filter: FilterLike | None = None, with_text: bool = False
+    ) -> AsyncGenerator[Document, None]:
+        """In order of ID, fetched a page at a time."""
+        request = self._request(documents_pb2.ListDocumentsRequest, filter, with_text=with_text)
+        async for page in self._connection.pages(request):
+            for document in page.documents:
+                yield Document._of(document)
+
+    async def start_refit(
+        self,
+        *,
+        reset_spec: bool = False,
+        keep_inactive: bool = False,
+        purge: bool = False,
+        request_id: str | None = None,
+        **settings: Unpack[Settings],
+    ) -> Job:
+        """As `refit`, but returns the job at once."""
+        method = METHOD_LLE if reset_spec else (await self.info()).spec.method
+        request = versions_pb2.RefitRequest(
+            model_id=self.id,
+            spec=as_spec(settings, method),
+            reset_spec=reset_spec,
+            keep_inactive=keep_inactive,
+            purge=purge,
+            request_id=request_id or new_request_id(),
+        )
+        job: Job = (await self._connection.call(request)).job
+        return job
+
+    async def refit(
+        self,
+        *,
+        reset_spec: bool = False,
+        keep_inactive: bool = False,
+        purge: bool = False,
+        request_id: str | None = None,
+        **settings: Unpack[Settings],
+    ) -> int:
+        """Fits a new version to the stored documents, and returns its number.
+
+        Settings that are not named stay as they were, unless `reset_spec` is set.
+        """
+        job = await self.start_refit(
+            reset_spec=reset_spec,
+            keep_inactive=keep_inactive,
+            purge=purge,
+            request_id=request_id,
+            **settings,
+        )
+        return (await wait_for_job(self._connection, job.id)).version
+
+    async def activate(self, version: int) -> None:
+        """Makes a kept version answer queries."""
+        request = self._request(versions_pb2.ActivateVersionRequest, version=version)
+        await self._connection.call(request)
+
+    async def delete_version(self, version: int) -> None:
+        """Any but the active one."""
+        request = self._request(versions_pb2.DeleteVersionRequest, version=version)
+        await self._connection.call(request, repeatable=False)
+
+    async def export(self, file: FilePath | BinaryIO) -> None:
+        """Writes the active version and its documents. A path appears only when it is whole."""
+        await export_model(self._connection, self.id, file)
+
+    def _request(
+        self, kind: type[Message], filter: FilterLike | None = None, **fields: object
+    ) -> Any:
+        request: Any = kind()
+        for name, value in {"model_id": self.id, **fields}.items():
+            set_field(request, name, value)
+        if filter is not None:
+            request.filter.CopyFrom(as_filter(filter))
+        return request
+
+    async def _columns_for(self, inputs: Inputs) -> list[str]:
+        return [] if as_frame(inputs) is None else list((await self.info()).column_names)
+
+    async def _query(
+        self, settings: Message, inputs: Inputs, max_rows: int = CHUNK_ROWS
+    ) -> Replies:
+        rows = Rows(inputs, model_columns=await self._columns_for(inputs))
+        replies = await Batches(self._connection, settings).send(rows, max_rows)
+        replies.check_one_version()
+        return replies
+
+    async def _coordinates(self, replies: Replies) -> NDArray[np.float32]:
+        if replies[0].HasField("packed"):
+            return unpack([reply.packed for reply in replies], replies[0].packed.columns)
+        points = [point.values for reply in replies for point in reply.coordinates]
+        dim = max(map(len, points), default=0) or (await self.info(replies[0].version)).spec.dim
+        return np.array([point or [np.nan] * dim for point in points], np.float32).reshape(-1, dim)
+
+
+def _in_groups(ids: Any, size: int) -> list[list[str]]:
+    single = isinstance(ids, str) or is_number(ids)
+    names = [as_name(id, "an ID") for id in ([ids] if single else ids)]
+    return [names[begin : begin + size] for begin in range(0, len(names), size)]

@@ -1,0 +1,225 @@
+"""A LangChain vector store. Install it with `pip install lowdim[langchain]`.
+
+A model cannot be fitted to fewer than three rows, and a store begins with none. So the first write
+fits a placeholder map to three made-up vectors, and deletes them. Search in `input` mode does not
+use the map; `refit` learns a real one for the other modes.
+"""
+
+import contextlib
+import json
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self, Unpack
+
+import numpy as np
+from langchain_core.documents import Document
+from langchain_core.embeddings import Embeddings
+from langchain_core.vectorstores import VectorStore
+from langchain_core.vectorstores.utils import maximal_marginal_relevance
+
+from lowdim import results
+from lowdim._blocking import Client
+from lowdim._filters import FilterLike
+from lowdim._spec import Settings
+from lowdim.errors import (
+    FailedPreconditionError,
+    FitWarning,
+    InvalidArgumentError,
+    NotFoundError,
+)
+
+__all__ = ["LowdimVectorStore"]
+
+# Keys of metadata: the document's text, and as JSON the values that a filter cannot test.
+_TEXT, _JSON = "lowdim.text", "lowdim.json"
+_PLACEHOLDER_IDS = [f"lowdim.placeholder.{i}" for i in range(3)]
+_PLACEHOLDER_SEED = 2**63 + 1  # Marks that map.
+
+
+class LowdimVectorStore(VectorStore):
+    """Keeps documents in the model `model_id`, which the first write makes.
+
+    `mode` is how they are ranked: input, embedding, hamming or hybrid. All but the first need a
+    `refit`. `metric` is cosine or euclidean, and counts only when the model is made.
+    """
+
+    def __init__(
+        self,
+        embedding: Embeddings,
+        model_id: str = "langchain",
+        *,
+        client: Client | None = None,
+        mode: str = "input",
+        metric: str = "cosine",
+    ) -> None:
+        self.client = client or Client()
+        self.model = self.client.model(model_id)
+        self.mode = mode
+        self._embedding, self._metric = embedding, metric
+        self._has_map = False
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: list[str],
+        embedding: Embeddings,
+        metadatas: list[dict[str, Any]] | None = None,
+        *,
+        ids: list[str] | None = None,
+        **kwargs: Any,
+    ) -> Self:
+        store = cls(embedding, **kwargs)
+        store.add_texts(texts, metadatas, ids=ids)
+        return store
+
+    @property
+    def embeddings(self) -> Embeddings:
+        return self._embedding
+
+    def refit(self, **settings: Unpack[Settings]) -> int:
+        """Learns a map of the stored vectors, by default PCA, and returns its version."""
+        self.model.delete_documents(_PLACEHOLDER_IDS)
+        asked = self.model.info().requested_spec
+        if asked.seed == _PLACEHOLDER_SEED:
+            if settings.get("dim") is None and settings.get("spec") is None:
+                raise InvalidArgumentError("the first refit needs dim")
+            settings = {"seed": 0, **settings}
+        return self.model.refit(**settings)
+
+    def add_texts(
+        self,
+        texts: Iterable[str],
+        metadatas: list[dict[str, Any]] | None = None,
+        *,
+        ids: Sequence[str | None] | None = None,
+        **kwargs: Any,
+    ) -> list[str]:
+        texts = list(texts)
+        if not texts:
+            return []
+        names = [given or str(uuid.uuid4()) for given in ids or [None] * len(texts)]
+        stored = list(map(_to_metadata, texts, metadatas or [{}] * len(texts)))
+        if len(names) != len(texts) or len(metadatas or texts) != len(texts):
+            raise InvalidArgumentError("ids and metadatas need a value for each text")
+        vectors = np.array(self._embedding.embed_documents(texts), np.float32)
+        last = list({name: row for row, name in enumerate(names)}.values())  # It wins.
+
+        def write() -> None:
+            kept_names, kept = [names[row] for row in last], [stored[row] for row in last]
+            self.model.upsert(vectors[last], kept_names, metadata=kept)
+
+        try:
+            write()
+        except NotFoundError:
+            self._make_model(vectors.shape[1])
+            write()
+        return names
+
+    def delete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
+        """By `ids` or by `filter`. With neither it refuses, rather than delete everything."""
+        with contextlib.suppress(NotFoundError):
+            self.model.delete_documents(ids, **kwargs)
+        return True
+
+    def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
+        with contextlib.suppress(NotFoundError):
+            return list(map(_to_document, self.model.get_documents(ids)))
+        return []
+
+    def similarity_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
+        return self.similarity_search_by_vector(self._embedding.embed_query(query), k, **kwargs)
+
+    def similarity_search_by_vector(
+        self, embedding: list[float], k: int = 4, **kwargs: Any
+    ) -> list[Document]:
+        return list(map(_to_document, self._hits(embedding, k, **kwargs)))
+
+    def similarity_search_with_score(
+        self, query: str, k: int = 4, **kwargs: Any
+    ) -> list[tuple[Document, float]]:
+        """A higher score is better: the cosine, or 1 / (1 + the Euclidean distance)."""
+        hits = self._hits(self._embedding.embed_query(query), k, **kwargs)
+        return [(_to_document(hit), hit.score) for hit in hits]
+
+    def max_marginal_relevance_search(
+        self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **kwargs: Any
+    ) -> list[Document]:
+        vector = self._embedding.embed_query(query)
+        return self.max_marginal_relevance_search_by_vector(
+            vector, k, fetch_k, lambda_mult, **kwargs
+        )
+
+    def max_marginal_relevance_search_by_vector(
+        self,
+        embedding: list[float],
+        k: int = 4,
+        fetch_k: int = 20,
+        lambda_mult: float = 0.5,
+        **kwargs: Any,
+    ) -> list[Document]:
+        """The server returns no stored vector, so the candidates' texts are embedded again."""
+        found = self.similarity_search_by_vector(embedding, fetch_k, **kwargs)
+        if not found:
+            return []
+        vectors = self._embedding.embed_documents([document.page_content for document in found])
+        chosen = maximal_marginal_relevance(np.array(embedding), vectors, lambda_mult, k)
+        return [found[place] for place in chosen]
+
+    def _select_relevance_score_fn(self) -> Callable[[float], float]:
+        return lambda score: min(max(score, 0), 1)
+
+    def _hits(
+        self, vector: list[float], k: int, filter: FilterLike | None = None, mode: str | None = None
+    ) -> list[results.Hit]:
+        mode = mode or self.mode
+        try:
+            if mode != "input" and not self._has_map:
+                if self.model.info().requested_spec.seed == _PLACEHOLDER_SEED:
+                    raise FailedPreconditionError(f"mode {mode!r} needs a map; call refit(dim=...)")
+                self._has_map = True
+            (hits,) = self.model.search([vector], top=k, mode=mode, filter=filter or None)
+        except NotFoundError:
+            return []
+        # They are left over only if a process died while it made the model.
+        return [hit for hit in hits if hit.id not in _PLACEHOLDER_IDS]
+
+    def _make_model(self, size: int) -> None:
+        with warnings.catch_warnings(action="ignore", category=FitWarning):
+            self.client.fit(
+                self.model.id,
+                np.cos(np.outer([1, 2, 3], np.arange(size))),
+                ids=_PLACEHOLDER_IDS,
+                request_id="placeholder",  # Two first writes at once then share one job.
+                method="pca",
+                dim=1,
+                metric=self._metric,
+                seed=_PLACEHOLDER_SEED,
+            )
+        self.model.delete_documents(_PLACEHOLDER_IDS)
+
+
+def _is_plain(value: object) -> bool:
+    match value:
+        case int():
+            return -(2**63) <= value < 2**63
+        case float():
+            return bool(np.isfinite(value))
+        case list():
+            return all(isinstance(item, str) for item in value)
+    return isinstance(value, str)
+
+
+def _to_metadata(text: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    plain = {key: value for key, value in metadata.items() if _is_plain(value)}
+    plain = {key: value for key, value in plain.items() if key not in (_TEXT, _JSON)}
+    if rest := {key: value for key, value in metadata.items() if key not in plain}:
+        plain[_JSON] = json.dumps(rest, default=str)
+    return plain | {_TEXT: text}
+
+
+def _to_document(found: results.Hit | results.Document) -> Document:
+    metadata: dict[str, Any] = dict(found.metadata)
+    text = metadata.pop(_TEXT, "")
+    metadata |= json.loads(metadata.pop(_JSON, "{}"))
+    return Document(id=found.id, page_content=text, metadata=metadata)

@@ -1,0 +1,80 @@
+"""What queries return. A label is always a string, and None if there is none."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowdim._values import MetadataValue, read_metadata
+from lowdim.v1 import documents_pb2, query_pb2
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A ranked document. A higher `score` is always better."""
+
+    id: str
+    label: str | None
+    distance: float
+    score: float
+    metadata: dict[str, MetadataValue]
+    text: str | None
+
+    @classmethod
+    def _of(cls, hit: query_pb2.Hit) -> Self:
+        metadata = read_metadata(hit.metadata)
+        return cls(hit.id, hit.label or None, hit.distance, hit.score, metadata, hit.text or None)
+
+
+@dataclass(frozen=True, slots=True)
+class Classification:
+    """`scores` has each class's share of the votes, best first."""
+
+    label: str | None
+    scores: dict[str, float]
+    nearest: Hit | None
+
+    @classmethod
+    def _of(cls, result: query_pb2.Classification) -> Self:
+        scores = {entry.label: entry.score for entry in result.scores}
+        nearest = Hit._of(result.nearest) if result.HasField("nearest") else None
+        return cls(result.label or None, scores, nearest)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Embedding:
+    """Each array has a row for each input. `errors` says why a row is NaN, or its code 0."""
+
+    coordinates: NDArray[np.float32]
+    novelty: NDArray[np.float32]
+    codes: NDArray[np.uint8]  # As np.packbits(..., bitorder="little") has them.
+    version: int
+    errors: dict[int, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A stored record. `coordinates` is empty if the map has no place for it."""
+
+    id: str
+    label: str | None
+    metadata: dict[str, MetadataValue]
+    text: str | None
+    coordinates: list[float]
+    novelty: float
+
+    @classmethod
+    def _of(cls, stored: documents_pb2.Document) -> Self:
+        label, text = stored.label or None, stored.text or None
+        metadata = read_metadata(stored.metadata)
+        return cls(stored.id, label, metadata, text, list(stored.coordinates), stored.novelty)
+
+
+@dataclass(frozen=True, slots=True)
+class Upserted:
+    """How many were written, how many of those replaced a document, and how many there are now."""
+
+    written: int
+    replaced: int
+    documents: int
