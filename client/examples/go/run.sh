@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Generates the Go stubs and runs the example. It needs Debian's golang-go, golang-google-grpc-dev,
-# libprotobuf-dev, protobuf-compiler, protoc-gen-go and protoc-gen-go-grpc.
+# golang-github-golang-protobuf-1-5-dev, libprotobuf-dev, protobuf-compiler, protoc-gen-go and
+# protoc-gen-go-grpc.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 root=$here/../../..
