@@ -2,6 +2,9 @@
 
 #include <absl/strings/numbers.h>
 #include <arpa/inet.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include <cstdint>
 
@@ -34,9 +37,21 @@ bool IsLocal(const std::string& address) {
   return IsUnixSocket(address) || IsLoopback(address.substr(0, address.rfind(':')));
 }
 
+bool IsLiveSocket(const std::string& address) {
+  if (!IsUnixSocket(address)) return false;
+  sockaddr_un name = {.sun_family = AF_UNIX};
+  address.copy(name.sun_path, sizeof(name.sun_path) - 1, address.find(':') + 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  const bool answers = connect(probe, reinterpret_cast<const sockaddr*>(&name), sizeof(name)) == 0;
+  close(probe);
+  return answers;
+}
+
 Status CannotListen(const std::string& address) {
-  return Error(StatusCode::kUnavailable, "cannot listen on {}; is another program using it?",
-               address);
+  return Error(
+      StatusCode::kUnavailable,
+      "cannot listen on {}; another program may be using it, or the log above has the cause",
+      address);
 }
 
 std::string WithPort(const std::string& address, int port) {

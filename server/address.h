@@ -12,6 +12,9 @@ Status CheckAddress(const char* flag, const std::string& address);
 // Whether no other machine can reach it.
 bool IsLocal(const std::string& address);
 
+// Whether it is a unix:PATH where a program listens. gRPC would take that over.
+bool IsLiveSocket(const std::string& address);
+
 Status CannotListen(const std::string& address);
 
 // The address with the port that was really bound, which differs if it asked for port 0.

@@ -16,6 +16,7 @@ namespace {
 StatusOr<Listener> Listen(const std::string& address,
                           const std::shared_ptr<grpc::ServerCredentials>& credentials,
                           const std::function<void(grpc::ServerBuilder&)>& add_services) {
+  if (IsLiveSocket(address)) return CannotListen(address);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::health::v1::HealthCheckRequest::descriptor();  // Links in what reflection describes.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

@@ -39,9 +39,7 @@ void SignalAtEndOfInput() {
 void WaitForStop(Server& server) {
   const sigset_t signals = AwaitedSignals();
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
-    if (const Status status = server.ReloadTokens(); status.ok()) {
-      spdlog::info("read the tokens again");
-    } else {
+    if (const Status status = server.ReloadTokens(); !status.ok()) {
       spdlog::error("kept the old tokens: {}", Message(status));
     }
   }

@@ -4,18 +4,27 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdlib>
 
 namespace lowdim::server {
 namespace {
 
+constexpr int kUsageError = 2;
+
+// --max-top is also LOWDIM_MAX_TOP.
+std::string VariableFor(const CLI::Option& option) {
+  std::string name = "LOWDIM_" + absl::AsciiStrToUpper(option.get_single_name());
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 // An empty value counts as given, so that a script's unset variable cannot switch a guard off.
 void AddSecurity(CLI::App& app, Options& options) {
   const auto add = [&](const char* flag, std::optional<std::string>& value, const char* help) {
-    return app
-        .add_option_function<std::string>(
-            flag, [&](const auto& given) { value = given; }, help)
-        ->type_name("FILE")
-        ->group("Security");
+    CLI::Option* option =
+        app.add_option_function<std::string>(flag, [&](const auto& given) { value = given; }, help);
+    if (std::getenv(VariableFor(*option).c_str())) value.emplace();  // CLI11 skips an empty one.
+    return option->type_name("FILE")->group("Security");
   };
   add("--token", options.tokens.token, "A read-write token. Other users can see a flag's value")
       ->type_name("TOKEN");
@@ -35,7 +44,8 @@ void AddMonitoring(CLI::App& app, Options& options) {
     return app.add_option(flag, value, help)->group("Monitoring");
   };
   add("--log-level", options.log_level, "debug also logs every call")
-      ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
+      ->transform(
+          CLI::IsMember({"debug", "info", "warn", "warning", "error", "off"}, CLI::ignore_case));
   add("--log-format", options.log_format, "One entry a line")
       ->check(CLI::IsMember({"text", "json"}));
   add("--metrics-listen", options.metrics_listen, "HOST:PORT for Prometheus's /metrics over HTTP");
@@ -79,14 +89,21 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add(limits.streams, 100'000, "Streams and Refit calls in flight");
 }
 
-// --max-top is also LOWDIM_MAX_TOP.
 void AddEnvironmentNames(CLI::App& app) {
   for (CLI::Option* option : app.get_options()) {
     if (option == app.get_help_ptr() || option == app.get_version_ptr()) continue;
-    std::string name = "LOWDIM_" + absl::AsciiStrToUpper(option->get_single_name());
-    std::ranges::replace(name, '-', '_');
-    option->envname(name);
+    option->envname(VariableFor(*option));
   }
+}
+
+// What follows a mistyped flag may be a token, and this goes to the log.
+int RefuseUnknown(const CLI::App& app) {
+  const std::string first = app.remaining().front();
+  const std::string what = first.starts_with("--")
+                               ? "the flag " + first.substr(0, first.find('=')) + " is unknown"
+                               : "an argument has no flag";
+  app.exit(CLI::ExtrasError(what, CLI::ExitCodes::ExtrasError));
+  return kUsageError;
 }
 
 }  // namespace
@@ -115,8 +132,10 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   AddEnvironmentNames(app);
   try {
     app.parse(argc, argv);
+  } catch (const CLI::ExtrasError&) {
+    return RefuseUnknown(app);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    return app.exit(error) == 0 ? 0 : kUsageError;
   }
   return options;
 }

@@ -30,11 +30,9 @@ Status CheckAddresses(const Options& options) {
   if (IsLocal(options.listen)) return OkStatus();
   if (!options.tokens.any() && !options.tls.client_ca && !options.insecure) {
     return InvalidArgument(
-        "--listen {} is not a loopback address, so it needs --token (LOWDIM_TOKEN), --token-file "
-        "or "
-        "--tls-client-ca; or pass --insecure if everyone who can reach it may read and delete "
-        "every "
-        "model",
+        "--listen {} is not a loopback address, so it needs --token (LOWDIM_TOKEN), "
+        "--token-file or --tls-client-ca; or pass --insecure if everyone who can reach it may "
+        "read and delete every model",
         Quoted(options.listen));
   }
   if (options.tokens.any() && !options.tls.certificate) {

@@ -38,11 +38,14 @@ std::string RequestIdOf(const grpc::ServerContext& context) {
   return fmt::format("{:016x}", next++);
 }
 
+spdlog::level::level_enum LevelOf(const Status& status) {
+  if (status.ok()) return spdlog::level::debug;
+  if (absl::IsInternal(status) || absl::IsDataLoss(status)) return spdlog::level::err;
+  return absl::IsUnavailable(status) ? spdlog::level::warn : spdlog::level::info;
+}
+
 void Log(const grpc::ServerContext& context, const Status& status, double seconds) {
-  const bool our_fault = absl::IsInternal(status) || absl::IsDataLoss(status);
-  const auto level = status.ok() ? spdlog::level::debug
-                     : our_fault ? spdlog::level::err
-                                 : spdlog::level::info;
+  const spdlog::level::level_enum level = LevelOf(status);
   if (!spdlog::should_log(level)) return;
   LogScope::Add("peer", context.peer());
   LogScope::Add("code", absl::StatusCodeToString(status.code()));

@@ -62,6 +62,11 @@ std::string Metrics::Render() const {
 }
 
 Metrics::Rpc Metrics::ForRpc(const char* method) {
+  // The codes that docs/operations.md says to alert on, which likewise begin at 0.
+  for (const StatusCode code : {StatusCode::kInternal, StatusCode::kDataLoss,
+                                StatusCode::kUnavailable, StatusCode::kResourceExhausted}) {
+    parts_->Calls(method, code);
+  }
   return {.method = method,
           .in_flight = parts_->in_flight.Add({{"method", method}}),
           .succeeded = parts_->Calls(method, StatusCode::kOk),

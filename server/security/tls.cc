@@ -3,6 +3,7 @@
 #include <grpcpp/security/server_credentials.h>
 #include <openssl/pem.h>
 #include <openssl/x509.h>
+#include <spdlog/spdlog.h>
 
 #include "server/store/file.h"
 
@@ -48,6 +49,9 @@ StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(const TlsOptio
                                                   PEM_read_bio_PrivateKey, EVP_PKEY_free));
   if (X509_check_private_key(chain.first.get(), key.first.get()) != 1) {
     return InvalidArgument("--tls-key is not the key of the first certificate in --tls-cert");
+  }
+  if (X509_cmp_current_time(X509_get0_notAfter(chain.first.get())) < 0) {
+    spdlog::warn("--tls-cert has expired, so clients will refuse it");
   }
   grpc::SslServerCredentialsOptions ssl(
       options.client_ca ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY

@@ -6,6 +6,7 @@
 #include <absl/strings/strip.h>
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -19,6 +20,11 @@ constexpr size_t kMinTokenLength = 16;
 
 // Those of RFC 6750, which pass through any client and proxy unchanged.
 bool IsTokenCharacter(char c) { return absl::ascii_isalnum(c) || absl::StrContains("-._~+/=", c); }
+
+bool LooksLikeToken(std::string_view word) {
+  constexpr size_t kDigits = 32;
+  return word.size() >= kDigits && std::ranges::all_of(word, absl::ascii_isxdigit);
+}
 
 Status At(std::string_view place, const Status& status) {
   return status.ok() ? status : InvalidArgument("{}: {}", place, Message(status));
@@ -41,6 +47,9 @@ Status Tokens::Add(std::string_view token, Access access, std::vector<Entry>& en
         "`openssl rand -hex 32`",
         kMinTokenLength);
   }
+  if (token.starts_with("--")) {
+    return InvalidArgument("a token must not begin with --, as a flag does; is its value missing?");
+  }
   const Digest digest = DigestOf(token);
   if (std::ranges::count(entries, digest, &Entry::digest) > 0) {
     return InvalidArgument("this token was already given");
@@ -60,8 +69,13 @@ Status Tokens::AddLine(const std::vector<std::string>& words, std::vector<Entry>
   }
   const std::string prefix = words.size() == 4 ? words[3] : "";
   if (prefix.starts_with('#')) return InvalidArgument("a comment needs a line of its own");
-  if (!IsUtf8(prefix) || prefix.find_first_of("*\"") != std::string::npos) {
+  if (!IsUtf8(prefix) || prefix.find_first_of("*\"") != std::string::npos ||
+      prefix.starts_with('\'')) {
     return InvalidArgument("a prefix is plain UTF-8 text, with no * and no quotes");
+  }
+  // These two are logged.
+  if (LooksLikeToken(words[0]) || LooksLikeToken(prefix)) {
+    return InvalidArgument("the name or the prefix looks like a token, which is the third word");
   }
   return Add(words[2], {words[0], can_write, prefix}, entries);
 }
@@ -85,6 +99,10 @@ Status Tokens::Load() {
     LOWDIM_RETURN_IF_ERROR(At("--token", Add(*options_.token, {.name = "default"}, entries)));
   }
   if (options_.file) LOWDIM_RETURN_IF_ERROR(At("--token-file", AddFile(*options_.file, entries)));
+  if (options_.any()) {
+    spdlog::log(entries.empty() ? spdlog::level::warn : spdlog::level::info, "tokens in force: {}",
+                entries.size());
+  }
   const std::lock_guard lock(mutex_);
   entries_ = std::make_shared<std::vector<Entry>>(std::move(entries));
   return OkStatus();
@@ -102,7 +120,9 @@ StatusOr<Access> Tokens::Authenticate(std::string_view authorization) const {
     return Error(StatusCode::kUnauthenticated,
                  "this server needs a token, in the header `authorization: Bearer TOKEN`");
   }
-  const Digest digest = DigestOf(authorization.substr(kScheme.size()));
+  authorization.remove_prefix(kScheme.size());
+  while (authorization.starts_with(' ')) authorization.remove_prefix(1);
+  const Digest digest = DigestOf(authorization);
   const auto known = entries();
   const Access* found = nullptr;
   for (const Entry& entry : *known) {

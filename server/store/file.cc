@@ -88,7 +88,7 @@ StatusOr<std::string> ReadTextFile(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::getline(file, text, '\0');
-  if (!file.is_open() || file.bad()) return SystemError("read", path);
+  if (!file.is_open() || file.bad()) return SystemError("read", "the file");
   if (!file.eof()) return InvalidArgument("{} is not UTF-8 text", path.string());
   return text;
 }
@@ -98,7 +98,7 @@ Status MakeFolder(const fs::path& folder) {
   if (fs::is_directory(folder, ignored)) return OkStatus();
   const fs::path path = fs::absolute(folder.has_filename() ? folder : folder.parent_path());
   LOWDIM_RETURN_IF_ERROR(MakeFolder(path.parent_path()));
-  if (mkdir(path.c_str(), 0777) != 0) return SystemError("make the folder", path);
+  if (mkdir(path.c_str(), 0700) != 0) return SystemError("make the folder", path);
   return SyncParent(path);
 }
 

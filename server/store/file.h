@@ -39,10 +39,11 @@ class File {
   std::filesystem::path path_;
 };
 
-// For a small file of text, which may be a pipe.
+// For a small file of text, which may be a pipe. A path that does not open is left out of the
+// error, as it may be the secret that the file should hold.
 StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
 
-// These three are durable once they return.
+// These three are durable once they return. A new folder is closed to other users.
 Status MakeFolder(const std::filesystem::path& folder);
 Status RenameWithinFolder(const std::filesystem::path& from, const std::filesystem::path& to);
 Status RemoveIfPresent(const std::filesystem::path& path);

@@ -22,8 +22,8 @@ def ours(tmp_path):
 def refusal(tmp_path):
     """Why the server does not start. If it does start, it stops at once and fails the test."""
 
-    def run(*flags):
-        place = ["--data-dir", tmp_path / "data", "--stop-with-stdin"]
+    def run(*flags, status=1):
+        place = ["--data-dir", tmp_path / "refused", "--stop-with-stdin"]
         listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
         done = subprocess.run(
             [BIN / "lowdim-server", *place, *listen, *flags],
@@ -31,7 +31,7 @@ def refusal(tmp_path):
             capture_output=True,
             text=True,
         )
-        assert done.returncode == 1, done.stderr
+        assert done.returncode == status, done.stderr
         return done.stderr
 
     return run
@@ -78,6 +78,8 @@ def test_client_certificates_and_tokens_are_both_checked(tmp_path, ours, monkeyp
         with pytest.raises(lowdim.LowdimError) as unknown:
             lowdim.Client(probes, token=TOKEN).models()
         assert unknown.value.code.name == "UNIMPLEMENTED"
+        done = subprocess.run([BIN / "lowdim", "--server", probes, "models"], capture_output=True)
+        assert b"a port for health checks" in done.stderr
 
         assert not admitted(server, token=TOKEN, ca_cert=ours.ca)
         for name, value in ours.client_variables().items():
@@ -107,6 +109,50 @@ def test_an_open_address_needs_more_than_tls(refusal, ours):
     assert "at least 16" in refusal("--listen", "0.0.0.0:0", "--token", "")
 
 
+@pytest.mark.parametrize("flag", ["token", "token-file", "tls-cert", "tls-key", "tls-client-ca"])
+def test_a_missing_value_does_not_switch_a_guard_off(refusal, monkeypatch, flag):
+    refusal(f"--{flag}=", "--log-format=json")
+    monkeypatch.setenv(f"LOWDIM_{flag.upper().replace('-', '_')}", "")
+    refusal()
+
+
+def test_a_secret_in_the_wrong_place_is_not_printed(refusal, ours, server):
+    key = ours.client_key.read_text()
+    messages = [
+        refusal("--token-file", TOKEN),
+        refusal("--tls-cert", ours.server, f"--tls-key={key}"),
+        refusal(f"--tokn={TOKEN}", status=2),
+        refusal("--tokn", TOKEN, status=2),
+        refusal(TOKEN, status=2),
+        server.refusal("models", "--client-cert", ours.client, f"--client-key={key}"),
+    ]
+    assert not any(secret in "".join(messages) for secret in [TOKEN, key[28:44]])
+    assert "--tokn is unknown" in messages[2]
+
+
+def test_an_encrypted_client_key_is_named(ours, server, tmp_path):
+    locked = tmp_path / "locked.key"
+    encrypt = ["pkey", "-in", ours.client_key, "-aes128", "-passout", "pass:word", "-out", locked]
+    subprocess.run(["openssl", *encrypt], check=True)
+    flags = ["--client-cert", ours.client, "--client-key", locked]
+    assert "is encrypted" in server.refusal("models", *flags)
+    with pytest.raises(lowdim.InvalidArgumentError, match="is encrypted"):
+        lowdim.Client(server.address, client_cert=ours.client, client_key=locked)
+
+
+def test_other_users_cannot_read_the_store(server):
+    assert server.data_dir.stat().st_mode & 0o077 == 0
+
+
+def test_a_socket_is_taken_over_only_from_a_dead_server(refusal, server, tmp_path_factory):
+    address = f"unix:{tmp_path_factory.mktemp('s')}/socket"
+    for _ in range(2):
+        server.kill()
+        server.start(address)
+    assert "cannot listen" in refusal("--listen", address)
+    assert admitted(server)
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
@@ -116,6 +162,9 @@ def test_an_open_address_needs_more_than_tls(refusal, ours):
         (f"{TOKEN} read-only a", "at least 16"),
         (f'a read-only "{TOKEN}"', "at least 16"),
         (f"a read-only {TOKEN} shop/*", "no *"),
+        (f"a read-only {TOKEN} 'shop/'", "no quotes"),
+        (f"a read-only customers/acme-corp/ {TOKEN * 2}", "third word"),
+        (f"{TOKEN * 2} read-only production-service", "third word"),
         (f"a read-only {TOKEN} #note", "comment"),
         (f"b read-write {OTHER}", "already given"),
     ],
@@ -143,5 +192,5 @@ def test_sighup_reads_the_tokens_again(tmp_path, wait_until):
             return [admitted(server, token=token) for token in [TOKEN, OTHER, " "]]
 
         assert reload(f"new read-only {OTHER}\nhalf", "kept the old") == [True, False, False]
-        assert reload(f"new read-only {OTHER}", "tokens again") == [False, True, False]
-        assert reload("", "tokens again") == [False, False, False]
+        assert reload(f"new read-only {OTHER}", "in force: 1") == [False, True, False]
+        assert reload("", "warning tokens in force: 0") == [False, False, False]

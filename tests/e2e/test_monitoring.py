@@ -60,6 +60,7 @@ def test_metrics_count_what_happened(server, client, wait_until):
         "lowdim_calls_total OK Embed": 3,
         "lowdim_calls_total INVALID_ARGUMENT Embed": 1,
         "lowdim_calls_total OK Search": 0,
+        "lowdim_calls_total DATA_LOSS Search": 0,
         "lowdim_call_duration_seconds_count Embed": 4,
         "lowdim_calls_in_flight Embed": 0,
         "lowdim_job_duration_seconds_count succeeded": 2,
@@ -108,6 +109,15 @@ def test_the_log_leads_from_a_request_to_its_job(server, client):
     assert story["accepted a job"]["request_id"] != missing.value.request_id
     assert story["stored version 1"]["model"] == name
     assert all(re.fullmatch(r"[\d-]{10}T[\d:]{8}\.\d{3}Z", entry["time"]) for entry in log)
+
+
+def test_a_failing_store_is_a_warning(server):
+    (blobs := server.data_dir / "blobs").rename(server.data_dir / "moved")
+    blobs.touch()
+    with pytest.raises(lowdim.UnavailableError):
+        lowdim.Client(server.address, retry_for=0).fit("a", ROWS)
+    failed = [entry for entry in entries(server) if entry.get("code") == "UNAVAILABLE"]
+    assert [entry["level"] for entry in failed] == ["warning"]
 
 
 def test_a_text_log_has_one_line_an_entry(tmp_path):

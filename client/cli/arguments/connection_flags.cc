@@ -16,10 +16,14 @@ CLI::Option* AddPem(CLI::App& app, const std::string& flag, const std::string& m
                     const std::string& help) {
   const auto read = [=, &options](const std::string& path) {
     const std::ifstream file(path);
-    if (!file) throw CLI::ValidationError(flag, "cannot read " + Quoted(path));
+    // The value is not quoted, as it may be the key itself.
+    if (!file) throw CLI::ValidationError(flag, "cannot read the file; it must be a path");
     const std::string text = (std::ostringstream() << file.rdbuf()).str();
     if (text.find(mark + "-----") == std::string::npos) {
       throw CLI::ValidationError(flag, Quoted(path) + " is not a PEM file with a " + mark);
+    }
+    if (field == &client::Tls::key && text.find("ENCRYPTED") != std::string::npos) {
+      throw CLI::ValidationError(flag, Quoted(path) + " is encrypted; it must have no passphrase");
     }
     UseTls(options).*field = text;
   };

@@ -31,12 +31,18 @@ void Session::Check(const absl::Status& status) const {
         "the server at {} cannot be reached or is not serving ({}); start lowdim-server, or name "
         "another with --server or LOWDIM_SERVER. {}",
         address_, std::string(status.message()),
-        uses_tls_ ? "If it runs, check that it uses TLS, that --ca-cert signed a certificate for "
-                    "this host name, and whether it wants --client-cert"
-                  : "If it uses TLS, pass --tls or --ca-cert");
+        uses_tls_
+            ? "If it runs, check that it uses TLS, that --ca-cert signed a certificate for "
+              "this host name, and whether it wants --client-cert and the key that goes with it"
+            : "If it uses TLS, pass --tls or --ca-cert");
   }
   if (absl::IsUnauthenticated(status)) {
     throw Failure("the server needs a valid token; set LOWDIM_TOKEN, or pass --token");
+  }
+  if (absl::IsUnimplemented(status)) {
+    throw Failure(
+        "{} does not offer this call; it may be a port for health checks, or an older server",
+        address_);
   }
   // The server names the API's fields, and this user typed flags.
   throw Failure(

@@ -57,11 +57,13 @@ def _read_pem(name: str, path: FilePath | None, mark: str) -> bytes | None:
     path = path or os.environ.get(f"LOWDIM_{name.upper()}")
     if not path:
         return None
-    if str(path).startswith("-----"):
+    if "-----BEGIN" in str(path):
         raise InvalidArgumentError(f"{name} must be a file's path, not its text")
     text = Path(path).read_bytes()
     if f"{mark}-----".encode() not in text:
         raise InvalidArgumentError(f"{name}: {path} is not a PEM file with a {mark}")
+    if name == "client_key" and b"ENCRYPTED" in text:
+        raise InvalidArgumentError(f"{name}: {path} is encrypted; it must have no passphrase")
     return text
 
 

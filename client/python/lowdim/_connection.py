@@ -145,7 +145,7 @@ class Connection:
             if error.code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
                 advice = (
                     "that it uses TLS, that ca_cert signed a certificate for this host name, and "
-                    "whether it wants client_cert"
+                    "whether it wants client_cert and the key that goes with it"
                     if self._uses_tls
                     else "whether it needs tls=True or ca_cert"
                 )
