@@ -11,6 +11,7 @@ import pytest
 from lowdim._spec import Settings, as_spec
 from lowdim.v1.job_pb2 import JOB_STATE_CANCELLED, JOB_STATE_SUCCEEDED
 from lowdim.v1.spec_pb2 import Spec
+from tqdm import tqdm
 
 from tests.support.server import Server
 
@@ -183,6 +184,7 @@ def test_calls_outlast_a_restart(server, wait_until):
             lambda: client.delete_model("kept"),
             lambda: kept.delete_documents(filter={"label": "x"}),
             lambda: client.fit("once", iter(ROWS)),
+            lambda: client.fit("once", tqdm(iter(ROWS), total=len(ROWS), disable=True)),
         ]:
             with pytest.raises(lowdim.UnavailableError, match=server.address):
                 unsafe()

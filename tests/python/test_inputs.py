@@ -2,6 +2,7 @@
 
 import datetime
 import sqlite3
+from pathlib import Path
 
 import lowdim
 import numpy as np
@@ -98,6 +99,44 @@ def test_a_frame_gives_ids_labels_metadata_and_column_names(client):
         model.upsert(FRAME[:2])
 
 
+def test_frames_are_matched_by_name_however_they_arrive(client, tmp_path):
+    table = FRAME.assign(id=[f"doc{i}" for i in range(len(ROWS))], kind=LABELS)
+    table.to_csv(tmp_path / "table.csv", index=False)
+    with pd.read_csv(tmp_path / "table.csv", chunksize=700) as frames:
+        model = client.fit("m", frames, ids="id", labels="kind", method="pca")
+    assert model.info().column_names == list("abcdef")
+    assert model.get_documents("doc2499")[0].label == str(LABELS[2499])
+    backwards = FRAME[:4][list("fedcba")]
+    rows = [row for _, row in backwards.iterrows()]
+    for form in [iter([backwards[:0], backwards[:1], backwards[1:]]), rows, map(Record, rows)]:
+        np.testing.assert_array_equal(model.embed(form), model.embed(ROWS[:4]))
+    np.testing.assert_array_equal(model.embed(Record(rows[0])), model.embed(ROWS[0]))
+    np.testing.assert_array_equal(model.embed(pd.DataFrame(ROWS)), model.embed(ROWS))
+    with pytest.raises(InvalidArgumentError, match="lacks the model's column 'a'"):
+        model.embed(backwards.rename(columns=str.upper))
+
+
+def test_what_only_resembles_ids_changes_no_document(client):
+    model = client.fit("m", FRAME[:50].drop(7), method="pca")
+    assert [document.id for document in model.get_documents([6, 7, 8])] == ["6", "8"]
+    with pytest.raises(InvalidArgumentError, match=r"(?i)\bid\b"):
+        model.upsert(FRAME[1:5])
+    for ids in [pd.DataFrame(ROWS[:2]), {"1": 0}, [True], LABELS > 0, model.search(ROWS[0])[0]]:
+        with pytest.raises(InvalidArgumentError, match="ID"):
+            model.delete_documents(ids)
+    with pytest.raises(InvalidArgumentError, match=r"metadata\.id"):
+        model.delete_documents(filter={"id": {"$nin": ["1"]}})
+    assert model.delete_documents(b"\x01\x02") == model.delete_documents(Path("a")) == 0
+    assert model.upsert(FRAME[1:5].rename_axis("id")) == lowdim.Upserted(4, 4, 49)
+
+
+def test_times_in_different_zones_are_ordered(client):
+    times = ["2024-01-01T12:00+09:00", "2024-01-01T05:00Z", "2024-01-01T01:00-06:00"]
+    model = client.fit("m", ROWS[:3], metadata=[{"t": pd.Timestamp(t)} for t in times], dim=1)
+    before = {"t": {"$lt": datetime.datetime(2024, 1, 1, 6, tzinfo=datetime.UTC)}}
+    assert [document.id for document in model.documents(filter=before)] == ["0", "1"]
+
+
 def test_labels_become_strings_and_missing_ones_none(client):
     labels = [1, 1.0, np.int8(1), "1", 2.5, True, None, np.nan, pd.NA, ""]
     model = client.fit("m", ROWS[:10], labels, ids=np.arange(10.0), method="pca")
@@ -169,6 +208,9 @@ FAULTS = [
     ({"inputs": pd.Series(["a", None, "b"])}, "row 1 is"),
     ({"inputs": ["a", "\ud800", "b"]}, "row 1 is not valid Unicode"),
     ({"inputs": [ROWS[:5], ROWS[5:10]]}, "np.stack or np.concatenate"),
+    ({"inputs": iter(np.ones((9, 8, 8, 3)))}, "flatten each input"),
+    ({"inputs": iter([np.array(["1", "2"], object)] * 3)}, "real numbers"),
+    ({"inputs": pd.Series([None, "a", "b"])}, "row 0 is"),
     ({"inputs": {"a": ROWS}}, "is a dict"),
     ({"inputs": FRAME.assign(name="x")}, "column 'name'"),
     ({"inputs": pd.concat([FRAME, FRAME])}, "has 0 twice"),

@@ -47,6 +47,27 @@ def test_any_json_metadata_comes_back(client):
         store.delete()
 
 
+def test_label_id_and_numpy_values_are_metadata_like_any_other(server):
+    store = LowdimVectorStore(EMBEDDING, client=server.address)
+    metadatas = [{"label": "x", "id": np.int64(3), "more": {"p": np.float32(0.5)}}, {"label": "y"}]
+    assert store.add_texts(["a", "b"], metadatas, ids=[0, 1]) == ["0", "1"]
+    store.delete(filter={"$not": {"label": "x"}})
+    assert [found.id for found in store.get_by_ids(["0", "1"])] == ["0"]
+    (found,) = store.similarity_search("a", filter={"id": 3})
+    assert found.metadata == {"label": "x", "id": 3, "more": {"p": 0.5}}
+
+
+def test_a_placeholder_map_never_ranks(client):
+    store = LowdimVectorStore(EMBEDDING, client=client, mode="embedding")
+    for _ in range(2):
+        store.add_texts(TEXTS, ids=TEXTS)
+        with pytest.raises(lowdim.FailedPreconditionError, match="refit"):
+            store.similarity_search("a")
+        store.model.refit(dim=8)
+        assert store.similarity_search("text 7", 1)[0].id == "text 7"
+        client.delete_model(store.model.id)
+
+
 def test_first_writes_may_race(client):
     def write(text):
         LowdimVectorStore(EMBEDDING, client=client).add_texts([text], ids=[text])

@@ -13,7 +13,7 @@ ROWS = np.random.default_rng(0).normal(size=(30, 3))
 def test_it_is_private_ignores_the_environment_and_leaves_nothing(monkeypatch):
     for name in ["LOWDIM_TOKEN", "LOWDIM_TLS_CERT", "LOWDIM_CA_CERT", "LOWDIM_SERVER"]:
         monkeypatch.setenv(name, "meant-for-another-server")
-    with lowdim.local(max_top=5) as client:
+    with lowdim.local(flags={"max_top": 5}) as client:
         folder = Path(client.address.removeprefix("unix:")).parent
         assert folder.stat().st_mode & 0o077 == 0
         with pytest.raises(lowdim.InvalidArgumentError, match="--max-top"):
@@ -46,4 +46,4 @@ def test_a_missing_program_or_a_wrong_flag_is_named():
     with pytest.raises(FileNotFoundError, match=r"\./run build"):
         lowdim.local(executable="no-such-server")
     with pytest.raises(lowdim.UnavailableError, match="--no-such-flag"):
-        lowdim.local(no_such_flag=1)
+        lowdim.local(flags={"no_such_flag": 1})

@@ -3,11 +3,13 @@ import pickle
 import subprocess
 import sys
 
+import lowdim
 import numpy as np
 import pytest
 from lowdim.sklearn import LowdimClassifier, LowdimTransformer
 from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -75,3 +77,21 @@ def test_a_model_lasts_as_long_as_its_estimator_and_a_pickle_longer(client):
     script = "import pickle, sys; kept = pickle.load(sys.stdin.buffer); kept.transform([[0] * 64])"
     subprocess.run([sys.executable, "-c", script], input=saved, check=True)
     assert [model.id for model in client.models()] == [second.model_.id]
+
+
+def test_a_pickle_outlives_a_local_server():
+    X, _ = DIGITS
+    with lowdim.local() as client:
+        first = LowdimTransformer(method="pca", client=client).fit(X)
+        expected, saved = first.transform(X), pickle.dumps(first)
+        assert pickle.loads(saved).client.address == client.address
+    np.testing.assert_array_equal(pickle.loads(saved).transform(X), expected)
+
+
+def test_a_failed_fit_leaves_it_unfitted(client):
+    X, _ = load_iris(return_X_y=True, as_frame=True)
+    transformer = LowdimTransformer(method="pca", client=client).fit(X)
+    with pytest.raises(lowdim.InvalidArgumentError):
+        transformer.set_params(n_components=9).fit(X.iloc[:, ::-1])
+    with pytest.raises(NotFittedError):
+        transformer.transform(X.iloc[:, ::-1])

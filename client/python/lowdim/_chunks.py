@@ -51,6 +51,15 @@ class Chunk:
                 message.packed.data = self.vectors.astype(FLOAT, copy=False).tobytes()
 
 
+def join(chunks: list[Chunk]) -> Chunk:
+    vectors = [chunk.vectors for chunk in chunks if chunk.vectors is not None]
+    records = []
+    if any(chunk.records for chunk in chunks):
+        for chunk in chunks:
+            records += chunk.records or [records_pb2.Record() for _ in range(len(chunk))]
+    return Chunk(np.concatenate(vectors) if vectors else None, records)
+
+
 def unpack(parts: list[records_pb2.PackedMatrix], columns: int) -> NDArray[np.float32]:
     values = np.frombuffer(bytearray().join(part.data for part in parts), FLOAT)
     return values.reshape(-1, columns)

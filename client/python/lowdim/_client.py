@@ -115,10 +115,12 @@ class AsyncClient(Connected):
         **settings: Unpack[Settings],
     ) -> Job:
         """As `fit`, but returns the job once the upload is on the server's disk."""
-        rows = Rows(inputs, ids, labels, metadata, stored=True)
+        rows = await self._connection.waiter.run(
+            lambda: Rows(inputs, ids, labels, metadata, index="any")
+        )
         header = service_pb2.FitHeader(
             spec=as_spec(settings),
-            column_names=rows.column_names,
+            column_names=rows.column_names(),
             replace=replace,
             discard_documents=discard_documents,
             request_id=request_id or new_request_id(),

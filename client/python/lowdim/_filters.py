@@ -1,5 +1,6 @@
 """Filters as dicts: {"label": "finance", "year": {"$gte": 2020}, "$or": [...]}."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -11,14 +12,15 @@ from lowdim.v1.records_pb2 import Value
 FilterLike: TypeAlias = Mapping[str, Any] | Filter
 
 
-def as_filter(given: FilterLike) -> Filter:
+def as_filter(given: FilterLike, *, metadata_only: bool = False) -> Filter:
+    """With `metadata_only`, even `label` and `id` are keys of the metadata."""
     if isinstance(given, Filter):
         return given
     if not isinstance(given, Mapping) or not given:
         raise InvalidArgumentError(
             f'a filter is a dict such as {{"year": {{"$gte": 2020}}}}, not {given!r:.50}'
         )
-    return _all_of([_condition(str(key), operand) for key, operand in given.items()])
+    return _all_of([_condition(str(key), given[key], metadata_only) for key in given])
 
 
 def _all_of(filters: list[Filter]) -> Filter:
@@ -35,15 +37,21 @@ def _items(operator: str, operand: Any) -> list[Any]:
     return list(operand)
 
 
-def _condition(key: str, operand: Any) -> Filter:
+def _condition(key: str, operand: Any, metadata_only: bool) -> Filter:
+    nested = functools.partial(as_filter, metadata_only=metadata_only)
     if key == "$not":
-        return _not(as_filter(operand))
+        return _not(nested(operand))
     if key in ("$and", "$or"):
-        parts = FilterList(filters=map(as_filter, _items(key, operand)))
+        parts = FilterList(filters=map(nested, _items(key, operand)))
         return Filter(all_of=parts) if key == "$and" else Filter(any_of=parts)
     if key.startswith("$"):
         raise InvalidArgumentError(f"a filter has {key}; its keys are fields, $and, $or and $not")
-    field = key if key == "label" or key.startswith("metadata.") else f"metadata.{key}"
+    if key == "id" and not metadata_only:
+        raise InvalidArgumentError(
+            'a filter cannot test IDs; for a key of the metadata, write "metadata.id"'
+        )
+    is_field = (key == "label" and not metadata_only) or key.startswith("metadata.")
+    field = key if is_field else f"metadata.{key}"
     tests = operand if isinstance(operand, Mapping) else {"$eq": operand}
     return _all_of([_test(field, operator, value) for operator, value in tests.items()])
 

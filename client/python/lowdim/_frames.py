@@ -11,17 +11,18 @@ from lowdim.errors import InvalidArgumentError
 
 def as_frame(inputs: Any) -> Any | None:
     """A series of numbers is one row of a frame."""
-    if is_a(inputs, "pandas", "Series") and len(inputs) and is_number(inputs.iloc[0]):
+    if is_a(inputs, "pandas", "Series") and is_number(next(iter(inputs.dropna()), None)):
         return inputs.to_frame().T.infer_objects()
     return inputs if is_a(inputs, "pandas", "DataFrame") else None
 
 
-def index_ids(inputs: Any) -> Any | None:
+def index_ids(inputs: Any, *, unnamed_integers: bool) -> Any | None:
     """The index, unless it only counts the rows."""
     if not is_a(inputs, "pandas", "DataFrame") and not is_a(inputs, "pandas", "Series"):
         return None
     index = inputs.index
-    if index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index))):
+    may_count = index.dtype.kind in "iu" and index.name is None
+    if may_count and (not unnamed_integers or np.array_equal(index, np.arange(len(index)))):
         return None
     if not index.is_unique:
         raise InvalidArgumentError(
@@ -45,11 +46,14 @@ def row_dicts(frame: Any) -> Iterator[dict[str, Any]]:
 
 
 def features(frame: Any, taken: list[str], wanted: Sequence[str]) -> Any:
-    """The `wanted` columns in that order or, if it has none of them, all that are not `taken`."""
-    frame = frame.drop(columns=taken)
-    if any(name in frame.columns for name in wanted):
+    """The `wanted` columns in that order. Without names on both sides, all that are not `taken`."""
+    frame = frame.drop(columns=taken, errors="ignore")
+    if wanted and any(isinstance(name, str) for name in frame.columns):
         if missing := [name for name in wanted if name not in frame.columns]:
-            raise InvalidArgumentError(f"the frame lacks the model's column {missing[0]!r}")
+            raise InvalidArgumentError(
+                f"the frame lacks the model's column {missing[0]!r}; to match columns by position, "
+                "pass frame.to_numpy()"
+            )
         frame = frame[list(wanted)]
     if not frame.columns.is_unique:
         twice = frame.columns[frame.columns.duplicated()][0]

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lowdim._chunks import CHUNK_BYTES, CHUNK_ROWS, FLOAT, Chunk
+from lowdim._chunks import CHUNK_BYTES, CHUNK_ROWS, FLOAT, Chunk, join
 from lowdim._values import as_metadata, as_name, is_a, is_number
 from lowdim.errors import InvalidArgumentError
 from lowdim.v1 import records_pb2
@@ -50,8 +50,6 @@ def count_rows(inputs: Inputs) -> int | None:
 
 def read_blocks(inputs: Inputs) -> Iterator[Chunk]:
     """The rows in order, in blocks of any size."""
-    if is_single(inputs):
-        inputs = [inputs]
     if is_sparse(inputs):
         return _sparse_blocks(inputs)
     if isinstance(inputs, Mapping | Set) or not isinstance(inputs, Iterable):
@@ -63,7 +61,8 @@ def read_blocks(inputs: Inputs) -> Iterator[Chunk]:
         inputs = inputs if np.ma.isMaskedArray(inputs) else np.asarray(inputs)
         if inputs.ndim != 1 or inputs.dtype.kind not in "OSTU":
             return iter([Chunk(_as_rows(inputs))])
-    if isinstance(inputs, Sequence | np.ndarray) and len(inputs) and is_number(inputs[0]):
+    listed = isinstance(inputs, Sequence | np.ndarray) and len(inputs) and is_number(inputs[0])
+    if listed and not any(isinstance(item, str) for item in inputs):  # A missing text is NaN.
         return iter([Chunk(_as_rows(inputs))])
     return _gather(inputs)
 
@@ -73,7 +72,8 @@ def _as_numbers(values: Any, what: str) -> NDArray[Any]:
         raise InvalidArgumentError(f"{what} has masked values")
     try:
         array = np.asarray(values)
-        array = array.astype(float) if array.dtype == object else array
+        if array.dtype == object and not any(isinstance(value, str) for value in array.flat):
+            array = array.astype(float)
     except (TypeError, ValueError) as error:
         raise InvalidArgumentError(f"{what} is not an array of numbers: {error}") from None
     if array.dtype.kind not in "biuf" or array.ndim == 0:
@@ -105,6 +105,8 @@ def _sparse_blocks(matrix: Any) -> Iterator[Chunk]:
 
 
 def _read_item(item: Any, row: int) -> Chunk:
+    if isinstance(item, Chunk):
+        return item
     if isinstance(item, Record):
         chunk = _read_item(item.input, row)
         if len(chunk) != 1:
@@ -140,19 +142,15 @@ def _gather(items: Iterable[Any]) -> Iterator[Chunk]:
     held: list[Chunk] = []
     row = size = first_row = 0
     shape: tuple[int, ...] | None = None
-    names: list[Any] = []
     for item in items:
-        if is_a(item, "pandas", "DataFrame"):
-            names = names or list(item.columns)
-            if list(item.columns) != names:
-                raise InvalidArgumentError(
-                    f"the frame at row {row} has other columns than the first"
-                )
         chunk = _read_item(item, row)
-        if chunk.vectors is not None and len(chunk) > 1 and isinstance(items, Sequence):
+        if not len(chunk):
+            continue
+        listed_batch = chunk.vectors is not None and len(chunk) > 1 and isinstance(items, Sequence)
+        if listed_batch or getattr(item, "ndim", 0) > 2:
             raise InvalidArgumentError(
-                f"item {row} of the list has several axes, so it may be one input or a batch; "
-                "join the items with np.stack or np.concatenate"
+                f"the item at row {row} has several axes, so it may be one input or a batch; "
+                "flatten each input, or join the items with np.stack or np.concatenate"
             )
         found = () if chunk.vectors is None else chunk.vectors.shape[1:]
         shape = found if shape is None else shape
@@ -164,19 +162,10 @@ def _gather(items: Iterable[Any]) -> Iterator[Chunk]:
         size += sum(record.ByteSize() for record in chunk.records)
         size += 0 if chunk.vectors is None else chunk.vectors.nbytes
         if size >= 4 * CHUNK_BYTES or row - first_row >= CHUNK_ROWS:
-            yield _join(held)
+            yield join(held)
             held, size, first_row = [], 0, row
     if held:
-        yield _join(held)
-
-
-def _join(chunks: list[Chunk]) -> Chunk:
-    vectors = [chunk.vectors for chunk in chunks if chunk.vectors is not None]
-    records = []
-    if any(chunk.records for chunk in chunks):
-        for chunk in chunks:
-            records += chunk.records or [records_pb2.Record() for _ in range(len(chunk))]
-    return Chunk(np.concatenate(vectors) if vectors else None, records)
+        yield join(held)
 
 
 def describe(

@@ -37,7 +37,7 @@ async def upload_fit(connection: Connection, header: service_pb2.FitHeader, rows
         job: Job = (await connection.upload(service_pb2.FitRequest(header=header), parts())).job
         return job
 
-    return await (connection.retrying(attempt) if rows.can_repeat() else attempt())
+    return await (connection.retrying(attempt) if rows.can_repeat else attempt())
 
 
 def _refuse_file_names(chunk: Chunk) -> None:

@@ -1,12 +1,15 @@
 """A server of one's own."""
 
 import atexit
+import functools
 import os
 import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from lowdim._blocking import Client
 from lowdim._channel import FilePath
@@ -18,12 +21,12 @@ def local(
     *,
     executable: FilePath = "lowdim-server",
     progress: bool | None = None,
-    **flags: str | int,
+    flags: Mapping[str, str | int] | None = None,
 ) -> Client:
     """Starts a server that only this user can reach, and returns its client.
 
     It stops when the client is closed or this process ends, however that happens. Its models go
-    with it, unless they are in a `data_dir`. `max_top=100` passes it `--max-top 100`.
+    with it, unless they are in a `data_dir`. `flags={"max_top": 9}` passes it `--max-top 9`.
     """
     program = shutil.which(executable)
     if program is None:
@@ -31,7 +34,17 @@ def local(
             f"{executable} was not found; install lowdim's .deb, or build it with `./run build` "
             "and put build/bin on the PATH, or name it with `executable`"
         )
-    return _LocalClient(program, data_dir, progress, flags)
+    return _LocalClient(program, data_dir, progress, dict(flags or {}))
+
+
+@functools.cache
+def shared_local(process: int) -> Client:
+    """One for each process, as a forked one cannot use its parent's client."""
+    return local()
+
+
+def _reconnect(socket: Path, connect: Callable[[], Client]) -> Client:
+    return connect() if socket.exists() else shared_local(os.getpid())
 
 
 class _LocalClient(Client):
@@ -69,6 +82,10 @@ class _LocalClient(Client):
                 self.close()
                 raise UnavailableError(f"{program} did not start: {reason}")
             time.sleep(0.005)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle that outlives this server gets another."""
+        return _reconnect, (self._folder / "socket", super().__reduce__()[0])
 
     def close(self) -> None:
         atexit.unregister(self.close)

@@ -1,6 +1,6 @@
 """The calls about one model. `Model` has the same ones, without `await`."""
 
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from typing import Any, BinaryIO, Unpack
 
 import numpy as np
@@ -12,13 +12,12 @@ from lowdim._channel import FilePath
 from lowdim._chunks import CHUNK_ROWS, unpack
 from lowdim._connection import Connection
 from lowdim._filters import FilterLike, as_filter
-from lowdim._frames import as_frame
 from lowdim._inputs import Inputs
 from lowdim._jobs import new_request_id, wait_for_job
 from lowdim._rows import Column, Rows
 from lowdim._spec import Settings, as_spec, set_field
 from lowdim._transfer import export_model
-from lowdim._values import as_name, is_number
+from lowdim._values import as_ids
 from lowdim.errors import InvalidArgumentError
 from lowdim.results import Classification, Document, Embedding, Hit, Upserted
 from lowdim.v1 import documents_pb2, model_pb2, query_pb2, service_pb2, versions_pb2
@@ -157,8 +156,7 @@ class AsyncModel:
 
         After an error the earlier ones stay, and it is safe to send them all again.
         """
-        columns = await self._columns_for(inputs)
-        rows = Rows(inputs, ids, labels, metadata, stored=True, model_columns=columns)
+        rows = await self._rows(lambda: Rows(inputs, ids, labels, metadata, index="meaningful"))
         settings = self._request(documents_pb2.UpsertRequest)
         replies = await Batches(self._connection, settings).send(rows, in_flight=1)
         replies.warn_of_errors()
@@ -263,13 +261,16 @@ class AsyncModel:
             request.filter.CopyFrom(as_filter(filter))
         return request
 
-    async def _columns_for(self, inputs: Inputs) -> list[str]:
-        return [] if as_frame(inputs) is None else list((await self.info()).column_names)
+    async def _rows(self, make: Callable[[], Rows]) -> Rows:
+        rows = await self._connection.waiter.run(make)
+        if rows.has_frames:
+            rows.model_columns = (await self.info()).column_names
+        return rows
 
     async def _query(
         self, settings: Message, inputs: Inputs, max_rows: int = CHUNK_ROWS
     ) -> Replies:
-        rows = Rows(inputs, model_columns=await self._columns_for(inputs))
+        rows = await self._rows(lambda: Rows(inputs))
         replies = await Batches(self._connection, settings).send(rows, max_rows)
         replies.check_one_version()
         return replies
@@ -283,6 +284,5 @@ class AsyncModel:
 
 
 def _in_groups(ids: Any, size: int) -> list[list[str]]:
-    single = isinstance(ids, str) or is_number(ids)
-    names = [as_name(id, "an ID") for id in ([ids] if single else ids)]
+    names = as_ids(ids)
     return [names[begin : begin + size] for begin in range(0, len(names), size)]

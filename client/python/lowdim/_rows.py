@@ -1,13 +1,15 @@
 """Inputs together with their IDs, labels and metadata."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
-from typing import Any, TypeAlias
+from itertools import chain, islice
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from lowdim import _frames
-from lowdim._chunks import CHUNK_ROWS, Chunk
-from lowdim._inputs import Inputs, count_rows, describe, is_sparse, read_blocks
+from lowdim._chunks import CHUNK_ROWS, Chunk, join
+from lowdim._inputs import Inputs, Record, count_rows, describe, is_single, read_blocks
 from lowdim._values import is_a
 from lowdim.errors import InvalidArgumentError
 from lowdim.v1 import records_pb2
@@ -19,7 +21,11 @@ _END = object()
 
 
 class Rows:
-    """`stored` rows become documents. `model_columns` picks and orders a frame's columns."""
+    """Making one reads a generator's first item, to see whether it yields frames.
+
+    `index` says which indexes of frames give IDs. An unnamed one of integers may be a mere count,
+    which would name other documents in each upsert and in each frame of a generator.
+    """
 
     def __init__(
         self,
@@ -28,49 +34,104 @@ class Rows:
         labels: Column = None,
         metadata: Column = None,
         *,
-        stored: bool = False,
-        model_columns: Sequence[str] = (),
+        index: Literal["none", "meaningful", "any"] = "none",
     ) -> None:
-        frame = _frames.as_frame(inputs)
-        if ids is None and stored:
-            ids = _frames.index_ids(inputs if frame is None else frame)
-        given = {"ids": ids, "labels": labels, "metadata": metadata}
-        self._columns = {what: _as_column(column, what, frame) for what, column in given.items()}
-        self.column_names: list[str] = []
-        if frame is not None:
-            taken = [name for name in given.values() if isinstance(name, str)]
-            frame = _frames.features(frame, taken, model_columns)
-            self.column_names = _frames.column_names(frame)
-            inputs = frame.to_numpy(np.float64, na_value=np.nan)
-        self._inputs = inputs
-        self.count = count_rows(inputs)
+        self._given = {"ids": ids, "labels": labels, "metadata": metadata}
+        self._index = index
+        self.can_repeat = all(map(_can_repeat, [inputs, ids, labels, metadata]))
+        self._inputs, first = _peek(inputs)
+        self._whole_frame = _frames.as_frame(inputs)
+        self._first_frame: Any = (
+            _frame_of(first) if self._whole_frame is None else self._whole_frame
+        )
+        self.has_frames = self._first_frame is not None
+        self.model_columns: Sequence[str] = ()  # They pick and order a frame's columns.
+        if self._whole_frame is not None:
+            self.count: int | None = len(self._whole_frame)
+        else:
+            self.count = None if self.has_frames else count_rows(inputs)
 
-    def can_repeat(self) -> bool:
-        parts = [self._inputs, *self._columns.values()]
-        return all(part is None or isinstance(part, Sized) or is_sparse(part) for part in parts)
+    def column_names(self) -> list[str]:
+        return _frames.column_names(self._features(self._first_frame)) if self.has_frames else []
 
     def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
-        self._check_lengths()
-        columns = {what: _each(given) for what, given in self._columns.items() if given is not None}
-        row = 0
-        for block in read_blocks(self._inputs):
-            block.first_row = row
-            row += len(block)
-            for chunk in block.cut(max_rows):
-                if columns:
-                    _describe_rows(chunk, columns)
-                    yield from chunk.cut(max_rows)  # Metadata may outweigh the inputs.
-                else:
-                    yield chunk
-        for what, rest in columns.items():
-            if next(rest, _END) is not _END:
-                raise InvalidArgumentError(f"{what} has more values than the {row} rows")
+        given, inputs, frame = dict(self._given), self._inputs, self._whole_frame
+        if given["ids"] is None and self._index != "none":
+            indexed = inputs if frame is None else frame
+            given["ids"] = _frames.index_ids(indexed, unnamed_integers=self._index == "any")
+        if frame is not None:
+            inputs = self._features(frame).to_numpy(np.float64, na_value=np.nan)
+        elif self.has_frames:
+            inputs = map(self._read_frame, inputs)
+            given = {what: given[what] for what in given if not isinstance(given[what], str)}
+        columns = {what: _as_column(column, what, frame) for what, column in given.items()}
+        self._check_lengths(columns)
+        values = {what: _each(column) for what, column in columns.items() if column is not None}
+        return _described_chunks(read_blocks(inputs), values, max_rows)
 
-    def _check_lengths(self) -> None:
+    def _features(self, frame: Any) -> Any:
+        taken = [name for name in self._given.values() if isinstance(name, str)]
+        return _frames.features(frame, taken, self.model_columns)
+
+    def _read_frame(self, item: Any) -> Any:
+        """One item of several, with the IDs, labels and metadata that it holds itself."""
+        if isinstance(item, Record):
+            return dataclasses.replace(item, input=self._read_frame(item.input))
+        frame = _frames.as_frame(item)
+        if frame is None or not frame.columns.equals(self._first_frame.columns):
+            raise InvalidArgumentError("a later item has other columns than the first frame")
+        named = [name if isinstance(name, str) else None for name in self._given.values()]
+        uses_index = self._index != "none" and self._given["ids"] is None
+        part = Rows(frame, *named, index="meaningful" if uses_index else "none")
+        part.model_columns = self.model_columns
+        return join(list(part.chunks()))
+
+    def _check_lengths(self, columns: dict[str, Any]) -> None:
         """Where it can be known before anything is written."""
-        for what, given in self._columns.items():
+        for what, given in columns.items():
             if self.count is not None and isinstance(given, Sized) and len(given) != self.count:
                 raise InvalidArgumentError(f"{what} has {len(given)} values for {self.count} rows")
+
+
+def _can_repeat(part: object) -> bool:
+    """A length is no proof: a progress bar around a generator has one."""
+    return part is None or is_single(part) or isinstance(part, Sequence) or hasattr(part, "shape")
+
+
+def _peek(inputs: Inputs) -> tuple[Inputs, Any]:
+    """The inputs, still whole, and the first of them if they are a list or a generator."""
+    if is_single(inputs):
+        return [inputs], inputs
+    if isinstance(inputs, Sequence):
+        return inputs, next(iter(inputs), None)
+    whole = hasattr(inputs, "shape") or hasattr(inputs, "__array__")
+    if whole or isinstance(inputs, Mapping | Set) or not isinstance(inputs, Iterable):
+        return inputs, None
+    rest = iter(inputs)
+    head = list(islice(rest, 1))
+    return chain(head, rest), next(iter(head), None)
+
+
+def _frame_of(item: Any) -> Any | None:
+    return _frames.as_frame(item.input if isinstance(item, Record) else item)
+
+
+def _described_chunks(
+    blocks: Iterator[Chunk], columns: dict[str, Iterator[Any]], max_rows: int
+) -> Iterator[Chunk]:
+    row = 0
+    for block in blocks:
+        block.first_row = row
+        row += len(block)
+        for chunk in block.cut(max_rows):
+            if columns:
+                _describe_rows(chunk, columns)
+                yield from chunk.cut(max_rows)  # Metadata may outweigh the inputs.
+            else:
+                yield chunk
+    for what, rest in columns.items():
+        if next(rest, _END) is not _END:
+            raise InvalidArgumentError(f"{what} has more values than the {row} rows")
 
 
 def _as_column(given: Any, what: str, frame: Any | None) -> Any:

@@ -11,7 +11,7 @@ from collections import deque
 from typing import Any, Self
 
 from lowdim._blocking import Client, Model
-from lowdim._local import local
+from lowdim._local import shared_local
 from lowdim.errors import LowdimError
 
 # The garbage collector may run inside gRPC, so it only leaves a note here.
@@ -20,7 +20,7 @@ _abandoned: deque[tuple[Client, str]] = deque()
 
 @functools.cache
 def _default_client(address: str | None, process: int) -> Client:
-    return Client(address) if address else local()
+    return Client(address) if address else shared_local(process)
 
 
 def _sweep() -> None:

@@ -1,9 +1,10 @@
 """IDs, labels and metadata, between Python's values and the API's."""
 
+import dataclasses
 import datetime
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,6 +45,21 @@ def as_name(value: object, what: str) -> str:
     return str(value)
 
 
+def as_ids(given: Any) -> list[str]:
+    """Of stored documents. What would name the wrong ones, or none, is refused."""
+    if isinstance(given, Mapping) or getattr(given, "ndim", 1) > 1:
+        raise InvalidArgumentError(f"IDs must be a list, not a {type(given).__name__}")
+    ids = (
+        [given]
+        if isinstance(given, str | bytes) or not isinstance(given, Iterable)
+        else list(given)
+    )
+    for id in ids:
+        if isinstance(id, bool | np.bool_ | Mapping) or dataclasses.is_dataclass(id):
+            raise InvalidArgumentError(f"an ID must be a string or a number, not {id!r:.50}")
+    return [as_name(id, "an ID") for id in ids]
+
+
 def as_value(value: Any, what: str) -> Value:
     """A date becomes an ISO string, which sorts in order of time."""
     if isinstance(value, np.datetime64):
@@ -59,6 +75,8 @@ def as_value(value: Any, what: str) -> Value:
             return Value(double_value=value)
         case str():
             return Value(string_value=value)
+        case datetime.datetime() if value.tzinfo is not None:
+            return Value(string_value=value.astimezone(datetime.UTC).isoformat())
         case datetime.date():
             return Value(string_value=value.isoformat())
         case os.PathLike():

@@ -20,8 +20,9 @@ from langchain_core.vectorstores.utils import maximal_marginal_relevance
 
 from lowdim import results
 from lowdim._blocking import Client
-from lowdim._filters import FilterLike
+from lowdim._filters import FilterLike, as_filter
 from lowdim._spec import Settings
+from lowdim._values import as_name
 from lowdim.errors import (
     FailedPreconditionError,
     FitWarning,
@@ -49,15 +50,14 @@ class LowdimVectorStore(VectorStore):
         embedding: Embeddings,
         model_id: str = "langchain",
         *,
-        client: Client | None = None,
+        client: Client | str | None = None,
         mode: str = "input",
         metric: str = "cosine",
     ) -> None:
-        self.client = client or Client()
+        self.client = client if isinstance(client, Client) else Client(client)
         self.model = self.client.model(model_id)
         self.mode = mode
         self._embedding, self._metric = embedding, metric
-        self._has_map = False
 
     @classmethod
     def from_texts(
@@ -80,8 +80,7 @@ class LowdimVectorStore(VectorStore):
     def refit(self, **settings: Unpack[Settings]) -> int:
         """Learns a map of the stored vectors, by default PCA, and returns its version."""
         self.model.delete_documents(_PLACEHOLDER_IDS)
-        asked = self.model.info().requested_spec
-        if asked.seed == _PLACEHOLDER_SEED:
+        if self._has_placeholder():
             if settings.get("dim") is None and settings.get("spec") is None:
                 raise InvalidArgumentError("the first refit needs dim")
             settings = {"seed": 0, **settings}
@@ -98,7 +97,8 @@ class LowdimVectorStore(VectorStore):
         texts = list(texts)
         if not texts:
             return []
-        names = [given or str(uuid.uuid4()) for given in ids or [None] * len(texts)]
+        given = [None] * len(texts) if ids is None or len(ids) == 0 else ids
+        names = [as_name(id, "an ID") or str(uuid.uuid4()) for id in given]
         stored = list(map(_to_metadata, texts, metadatas or [{}] * len(texts)))
         if len(names) != len(texts) or len(metadatas or texts) != len(texts):
             raise InvalidArgumentError("ids and metadatas need a value for each text")
@@ -116,10 +116,12 @@ class LowdimVectorStore(VectorStore):
             write()
         return names
 
-    def delete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
+    def delete(
+        self, ids: list[str] | None = None, filter: FilterLike | None = None, **kwargs: Any
+    ) -> bool:
         """By `ids` or by `filter`. With neither it refuses, rather than delete everything."""
         with contextlib.suppress(NotFoundError):
-            self.model.delete_documents(ids, **kwargs)
+            self.model.delete_documents(ids, filter=_on_metadata(filter), **kwargs)
         return True
 
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
@@ -174,15 +176,18 @@ class LowdimVectorStore(VectorStore):
     ) -> list[results.Hit]:
         mode = mode or self.mode
         try:
-            if mode != "input" and not self._has_map:
-                if self.model.info().requested_spec.seed == _PLACEHOLDER_SEED:
-                    raise FailedPreconditionError(f"mode {mode!r} needs a map; call refit(dim=...)")
-                self._has_map = True
-            (hits,) = self.model.search([vector], top=k, mode=mode, filter=filter or None)
+            if mode != "input" and self._has_placeholder():
+                raise FailedPreconditionError(f"mode {mode!r} needs a map; call refit(dim=...)")
+            (hits,) = self.model.search([vector], top=k, mode=mode, filter=_on_metadata(filter))
         except NotFoundError:
             return []
         # They are left over only if a process died while it made the model.
         return [hit for hit in hits if hit.id not in _PLACEHOLDER_IDS]
+
+    def _has_placeholder(self) -> bool:
+        """The seed alone would not do, since `model.refit` keeps it."""
+        info = self.model.info()
+        return (info.requested_spec.seed, info.report.rows) == (_PLACEHOLDER_SEED, 3)
 
     def _make_model(self, size: int) -> None:
         with warnings.catch_warnings(action="ignore", category=FitWarning):
@@ -199,6 +204,18 @@ class LowdimVectorStore(VectorStore):
         self.model.delete_documents(_PLACEHOLDER_IDS)
 
 
+def _on_metadata(filter: FilterLike | None) -> FilterLike | None:
+    return as_filter(filter, metadata_only=True) if filter else None
+
+
+def _from_numpy(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def _as_json(value: object) -> object:
+    return _from_numpy(value) if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
 def _is_plain(value: object) -> bool:
     match value:
         case int():
@@ -211,10 +228,11 @@ def _is_plain(value: object) -> bool:
 
 
 def _to_metadata(text: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    metadata = {key: _from_numpy(value) for key, value in metadata.items()}
     plain = {key: value for key, value in metadata.items() if _is_plain(value)}
     plain = {key: value for key, value in plain.items() if key not in (_TEXT, _JSON)}
     if rest := {key: value for key, value in metadata.items() if key not in plain}:
-        plain[_JSON] = json.dumps(rest, default=str)
+        plain[_JSON] = json.dumps(rest, default=_as_json)
     return plain | {_TEXT: text}
 
 

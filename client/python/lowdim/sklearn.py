@@ -86,6 +86,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _inputs(self, X: Any, *, fitting: bool) -> Any:
         """Texts and images go as they are, and matrices as dense or sparse as in the fit."""
+        if fitting:  # If this fit fails, the old model must not answer under new column names.
+            self.__dict__.pop("_scratch", None)
         if _holds_raw_inputs(X):
             return list(X)
         least = 3 if fitting else 1
