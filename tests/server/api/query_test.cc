@@ -178,8 +178,9 @@ TEST_F(QueryCall, ADeadlineStopsTheWorkOnTheServer) {
   EXPECT_EQ(stub_->Embed(&context, request, &response).error_code(), grpc::DEADLINE_EXCEEDED);
   // Work that ran to its end would log no error.
   EXPECT_TRUE(Eventually([&] {
-    return testing::Value(log->last_formatted(),
-                          testing::Contains(testing::ContainsRegex("Embed: (DEADLINE|CANCELLED)")));
+    return testing::Value(
+        log->last_formatted(),
+        testing::Contains(testing::ContainsRegex("deadline has passed|caller has gone")));
   }));
 }
 
