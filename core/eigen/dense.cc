@@ -4,7 +4,7 @@
 
 #include <vector>
 
-extern "C" void openblas_set_num_threads(int);  // NOLINT(readability-identifier-naming)
+extern "C" void openblas_set_num_threads(int) noexcept;  // NOLINT(readability-identifier-naming)
 
 namespace lowdim {
 namespace {

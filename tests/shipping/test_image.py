@@ -55,6 +55,7 @@ def test_it_serves_as_no_root_and_keeps_its_models(buildah, image, service, iris
             assert subprocess.run(container.command(health)).returncode == 1
             with container.serving(shlex.join(config["Entrypoint"])) as pid:
                 assert Path(f"/proc/{pid}").stat().st_uid == 10001
+                assert volume.samefile(f"/proc/{pid}/root{mount}")
                 container.run(health, "--env=LOWDIM_TLS=1")
                 if first:
                     container.run("lowdim fit iris /iris/iris.csv --label-column last")

@@ -39,6 +39,9 @@ class Container:
 
     def __init__(self, buildah: Buildah, image: str, *options: str) -> None:
         self.name = buildah("from", "--pull-never", image)
+        # A trailing "-" drops the image's own volume, which buildah may mount in place of ours.
+        for volume in buildah.config(image).get("Volumes") or ():
+            buildah("config", f"--volume={volume}-", self.name)
         self.root = Path(buildah("mount", self.name))
         self._buildah = buildah
         self._run = [*buildah.command, "run", "--isolation=chroot", *options]

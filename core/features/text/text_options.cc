@@ -41,7 +41,8 @@ constexpr const char* kEnglishStopWords =
 
 std::vector<std::string> StemmedLanguages() {
   std::vector<std::string> names;
-  for (const char** name = sb_stemmer_list(); *name != nullptr; ++name) names.emplace_back(*name);
+  for (const char* const* name = sb_stemmer_list(); *name != nullptr; ++name)
+    names.emplace_back(*name);
   return names;
 }
 
