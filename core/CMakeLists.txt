@@ -2,11 +2,13 @@ add_library(lowdim_core
   base/buffer.cc
   base/column_moments.cc
   base/column_ranges.cc
+  base/components.cc
   base/context.cc
   base/feature_rows.cc
   base/kernels.cc
   base/progress.cc
   base/random.cc
+  base/simd.cc
   base/sparse_rows.cc
   base/status.cc
   base/thread_pool.cc
@@ -32,7 +34,6 @@ add_library(lowdim_core
   features/text/text_options.cc
   features/vector_featurizer.cc
   neighbors/byte_rows.cc
-  neighbors/components.cc
   neighbors/exact_search.cc
   neighbors/hnsw_build.cc
   neighbors/hnsw_graph.cc
@@ -41,13 +42,17 @@ add_library(lowdim_core
   neighbors/inverted_index.cc
   neighbors/neighbor_index.cc
   neighbors/panel_scan.cc
+  neighbors/panel_tree.cc
   neighbors/postings.cc
+  neighbors/sketch.cc
+  eigen/chebyshev.cc
   eigen/dense.cc
   eigen/factor_plan.cc
   eigen/inverse.cc
   eigen/lobpcg.cc
   eigen/ordering.cc
   eigen/smallest.cc
+  eigen/sparse_kernels.cc
   eigen/sparse_lu.cc
   eigen/sparse_lu_solve.cc
   eigen/sparse_matrix.cc
@@ -71,6 +76,7 @@ add_library(lowdim_core
   reducers/linear/scatter.cc
   reducers/linear/smoothed_pca.cc
   reducers/linear/whitening.cc
+  reducers/lle/coarse.cc
   reducers/lle/embedding.cc
   reducers/lle/fit.cc
   reducers/lle/layout.cc
@@ -108,6 +114,9 @@ target_link_libraries(lowdim_core
   PRIVATE lowdim::algebra $<BUILD_INTERFACE:hnswlib::headers> hwy::hwy METIS::METIS
     PkgConfig::xxhash absl::strings absl::flat_hash_map ICU::uc stemmer::stemmer
     PNG::PNG JPEG::JPEG PkgConfig::exif)
+
+# Highway leaves this target out unless asked. It counts bits in one instruction.
+set_property(SOURCE base/kernels.cc base/simd.cc PROPERTY COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)
 
 # Fused multiply-adds appear only where the kernels ask for them, so that a distance has the same
 # bits whichever kernel computes it.

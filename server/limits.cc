@@ -4,6 +4,6 @@
 
 namespace lowdim::server {
 
-uint64_t DefaultSolverBytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
+uint64_t DefaultMemoryLimit() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
 }  // namespace lowdim::server

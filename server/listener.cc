@@ -46,6 +46,8 @@ StatusOr<Listener> ListenForApi(const std::string& address,
                                 grpc::Service& service, const Limits& limits) {
   return Listen(address, credentials, [&](grpc::ServerBuilder& builder) {
     builder.RegisterService(&service);
+    // Past this many idle threads gRPC ends one, and would start another for the very next call.
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64);
     // gRPC's own refusal cannot name our flag, so it is kept for messages far past the limit.
     constexpr uint64_t kHeadroom = 32 << 20;
     builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_bytes.value + kHeadroom));

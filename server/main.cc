@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -48,6 +49,8 @@ void WaitForStop(Server& server) {
 int Serve(const Options& options) {
   StartLogging(options.log_level, options.log_format);
   std::signal(SIGPIPE, SIG_IGN);
+  // Debian's Abseil is built to record every lock that gRPC takes in one global graph.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
   const StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/base/simd.h"
+
 namespace lowdim::server {
 namespace {
 
@@ -72,7 +74,7 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add(limits.fit_rows, 2'000'000'000, "Rows in one Fit, and documents in one model");
   add_size(limits.fit_bytes, kAnySize, "The upload of one Fit");
   add_size(limits.import_bytes, kAnySize, "The file of one ImportModel");
-  add_size(limits.solver_bytes, kAnySize, "A fit's working memory; by default half of the memory");
+  add_size(limits.memory, kAnySize, "The memory for a fit; by default half of the machine's");
   add(limits.features, 1 << 24, "Values of a vector or a resized image, or terms of a vocabulary");
   add(limits.dim, 1 << 14, "Coordinates of a model");
   add(limits.neighbors, 1 << 14, "Neighbours of a row");
@@ -119,6 +121,8 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   app.add_option("--data-dir", options.data_dir, "Where models are stored; made if it is missing");
   app.add_option("--threads", options.threads, "For a fit, and for a batch of queries")
       ->check(CLI::Range(1, 1024));
+  app.add_option("--simd", options.simd, "The best instruction set that the kernels may use")
+      ->transform(CLI::IsMember(InstructionSets(), CLI::ignore_case));
   app.add_option("--drain-seconds", options.drain_seconds, "How long calls may finish on a stop")
       ->check(CLI::Range(0, 3600));
   app.add_option("--compact-after", options.compact_after,

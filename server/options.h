@@ -21,6 +21,7 @@ struct Options {
   std::string metrics_listen;  // Likewise.
   bool stop_with_stdin = false;
   size_t threads = AvailableCores();
+  std::string simd;  // Empty for the best that the CPU has.
   int drain_seconds = 10;
   uint64_t compact_after = 10'000;
   std::string log_level = "info";

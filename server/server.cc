@@ -6,6 +6,7 @@
 #include <chrono>
 #include <utility>
 
+#include "core/base/simd.h"
 #include "server/address.h"
 #include "server/api/service.h"
 #include "server/jobs/job_runner.h"
@@ -87,6 +88,7 @@ Server::~Server() = default;
 
 StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options) {
   LOWDIM_RETURN_IF_ERROR(CheckAddresses(options));
+  if (!options.simd.empty()) LOWDIM_RETURN_IF_ERROR(UseInstructionSet(options.simd));
   LOWDIM_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options.tls));
   LOWDIM_ASSIGN_OR_RETURN(Store store, OpenEmbeddedStore(options.data_dir));
   auto parts = std::make_unique<Parts>(options, std::move(store));

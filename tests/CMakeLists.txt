@@ -14,6 +14,7 @@ endfunction()
 
 lowdim_tests(core_tests
   SOURCES
+    core/base/components_test.cc
     core/base/context_test.cc
     core/base/kernels_test.cc
     core/eigen/eigen_test.cc
@@ -21,11 +22,11 @@ lowdim_tests(core_tests
     core/features/text_test.cc
     core/io/sections_test.cc
     core/model/awkward_data_test.cc
+    core/model/coarse_test.cc
     core/model/fit_test.cc
     core/model/methods_test.cc
     core/model/model_file_test.cc
     core/model/sparse_test.cc
-    core/neighbors/components_test.cc
     core/neighbors/search_test.cc
     core/quality/trustworthiness_test.cc
     core/reducers/autoencoder_test.cc
@@ -33,10 +34,14 @@ lowdim_tests(core_tests
     core/reducers/lle_parts_test.cc
     core/retrieval/classifier_test.cc
     core/retrieval/codes_test.cc
+    core/retrieval/coordinate_space_test.cc
     core/retrieval/corpus_test.cc
     core/retrieval/filter_test.cc
     core/retrieval/ranking_test.cc
+    core/simd_environment.cc
   LIBRARIES lowdim::algebra hwy::hwy)
+
+set_property(SOURCE core/base/kernels_test.cc PROPERTY COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)
 
 lowdim_tests(server_tests
   SOURCES
@@ -63,5 +68,5 @@ add_library(examples OBJECT EXCLUDE_FROM_ALL
   ../client/examples/cpp/arc.cc ../client/examples/cpp/arc_in_process.cc)
 target_link_libraries(examples PRIVATE lowdim::client lowdim::core)
 
-add_executable(lowdim-load bench/load.cc)
+add_executable(lowdim-load bench/load/main.cc bench/load/queries.cc bench/load/upserts.cc)
 target_link_libraries(lowdim-load PRIVATE lowdim_cli GTest::gmock)

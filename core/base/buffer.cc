@@ -1,7 +1,9 @@
 #include "core/base/buffer.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstdint>
 #include <cstring>
 #include <new>
 
@@ -21,13 +23,20 @@ void* Allocate(size_t bytes) {
 
 }  // namespace
 
-Buffer::Buffer(size_t bytes) : memory_(Allocate(bytes), Release{bytes}) {}
+Buffer::Buffer(size_t bytes) : memory_(Allocate(bytes), Release{bytes < kLargeBytes ? 0 : bytes}) {}
+
+Buffer Buffer::OfMapping(void* memory, size_t bytes) {
+  Buffer buffer;
+  buffer.memory_ = {memory, Release{bytes}};
+  return buffer;
+}
 
 void Buffer::Release::operator()(void* memory) const {
-  if (bytes < kLargeBytes) {
+  if (mapped_bytes == 0) {
     ::operator delete(memory, kCacheLine);
   } else {
-    munmap(memory, bytes);
+    const size_t into_page = reinterpret_cast<uintptr_t>(memory) % getpagesize();
+    munmap(static_cast<char*>(memory) - into_page, mapped_bytes + into_page);
   }
 }
 

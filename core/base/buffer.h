@@ -13,11 +13,14 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(size_t bytes);
 
+  // Takes over a mapping of `bytes` bytes, which need not begin on a page boundary.
+  static Buffer OfMapping(void* memory, size_t bytes);
+
   void* data() const { return memory_.get(); }
 
  private:
   struct Release {
-    size_t bytes;
+    size_t mapped_bytes;  // 0 for memory from the heap.
     void operator()(void* memory) const;
   };
   std::unique_ptr<void, Release> memory_;

@@ -27,13 +27,13 @@ HWY_INLINE void DistancesToRow(const float* others, const float* row, size_t siz
   const size_t lanes = hn::Lanes(d);
   hn::Vec<decltype(d)> even[kCount];
   hn::Vec<decltype(d)> odd[kCount];
-  HWY_UNROLL(4)
+  HWY_UNROLL(8)
   for (size_t q = 0; q < kCount; ++q) even[q] = odd[q] = hn::Zero(d);
   size_t i = 0;
   for (; i + 2 * lanes <= size; i += 2 * lanes) {
     const auto first = hn::LoadU(d, row + i);
     const auto second = hn::LoadU(d, row + i + lanes);
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (size_t q = 0; q < kCount; ++q) {
       const auto a = hn::Sub(first, hn::LoadU(d, others + q * size + i));
       const auto b = hn::Sub(second, hn::LoadU(d, others + q * size + i + lanes));
@@ -41,7 +41,7 @@ HWY_INLINE void DistancesToRow(const float* others, const float* row, size_t siz
       odd[q] = hn::MulAdd(b, b, odd[q]);
     }
   }
-  HWY_UNROLL(4)
+  HWY_UNROLL(8)
   for (size_t q = 0; q < kCount; ++q) {
     float sum = i == 0 ? 0 : hn::GetLane(hn::SumOfLanes(d, hn::Add(even[q], odd[q])));
     for (size_t j = i; j < size; ++j) {
@@ -59,7 +59,7 @@ float FloatDistance(const float* a, const float* b, size_t size) {
 }
 
 void DistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* table, size_t stride) {
-  constexpr size_t kGroup = 4;
+  constexpr size_t kGroup = HWY_TARGET <= HWY_AVX3 ? 8 : 4;  // As many sums as there are registers.
   size_t q = 0;
   for (; q + kGroup <= queries.rows(); q += kGroup) {
     for (size_t r = 0; r < rows.rows(); ++r) {
@@ -133,6 +133,16 @@ float PanelDistances(std::span<const float> query, const float* panel, float* di
   return hn::GetLane(hn::MinOfLanes(d, least));
 }
 
+float LoneDistance(std::span<const float> query, const float* row) {
+  const hn::CappedTag<float, 1> d;
+  auto sum = hn::Zero(d);
+  for (size_t col = 0; col < query.size(); ++col) {
+    const auto gap = hn::Set(d, query[col] - row[col]);
+    sum = hn::MulAdd(gap, gap, sum);
+  }
+  return hn::GetLane(sum);
+}
+
 uint64_t PanelBitCounts(std::span<const uint64_t> query, const uint64_t* panel, uint64_t* counts) {
   const hn::CappedTag<uint64_t, kPanelRows> d;
   const hn::RebindToSigned<decltype(d)> with_sign;  // Whose minimum is one instruction fewer.
@@ -179,6 +189,10 @@ void Gram(std::span<const float> center, std::span<const float* const> rows, dou
       WidenDifference(rows[i] + start, center.data() + start, width, padded, &strip[i * stride]);
     }
     for (size_t i = 0; i < k; ++i) {
+      for (size_t col = start + width; col < std::min(start + 2 * width, center.size());
+           col += 16) {
+        __builtin_prefetch(rows[i] + col);  // The next strip arrives while this one is summed.
+      }
       for (size_t j = 0; j <= i; j += kGroup) {
         hn::Vec<decltype(d)> sums[kGroup];
         HWY_UNROLL(4)
@@ -227,6 +241,7 @@ HWY_EXPORT(FloatDistance);
 HWY_EXPORT(ByteDistance);
 HWY_EXPORT(DistanceTable);
 HWY_EXPORT(PanelDistances);
+HWY_EXPORT(LoneDistance);
 HWY_EXPORT(PanelBitCounts);
 HWY_EXPORT(Gram);
 HWY_EXPORT(QuantizeRow);
@@ -251,6 +266,10 @@ float SquaredDistancesToPanel(std::span<const float> query, const float* panel, 
 uint64_t SquaredDistancesToPanel(std::span<const uint64_t> query, const uint64_t* panel,
                                  uint64_t* distances) {
   return HWY_DYNAMIC_DISPATCH(PanelBitCounts)(query, panel, distances);
+}
+
+float SquaredDistanceAsInPanel(std::span<const float> query, const float* row) {
+  return HWY_DYNAMIC_DISPATCH(LoneDistance)(query, row);
 }
 
 void CenteredGram(std::span<const float> center, std::span<const float* const> rows, double* gram) {

@@ -27,6 +27,9 @@ float SquaredDistancesToPanel(std::span<const float> query, const float* panel, 
 uint64_t SquaredDistancesToPanel(std::span<const uint64_t> query, const uint64_t* panel,
                                  uint64_t* distances);
 
+// What a panel would give, to the bit, for a row that is stored by itself.
+float SquaredDistanceAsInPanel(std::span<const float> query, const float* row);
+
 // gram[i * k + j] = (rows[i] - center) . (rows[j] - center) for j <= i < k, in double precision.
 void CenteredGram(std::span<const float> center, std::span<const float* const> rows, double* gram);
 

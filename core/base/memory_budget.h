@@ -7,7 +7,7 @@
 
 namespace lowdim {
 
-// What a fit may still take beyond its input. Each step claims its estimate before it allocates,
+// What a fit may still take. Each step claims its estimate before it allocates,
 // so that a small request cannot ask for more memory than there is.
 class MemoryBudget {
  public:
@@ -17,8 +17,8 @@ class MemoryBudget {
   // The budget that remains for later steps, or RESOURCE_EXHAUSTED.
   StatusOr<MemoryBudget> After(size_t bytes) const {
     if (bytes > left_) {
-      return Error(StatusCode::kResourceExhausted,
-                   "the fit needs more than {} bytes of working memory", total_);
+      return Error(StatusCode::kResourceExhausted, "the fit needs more than {} bytes of memory",
+                   total_);
     }
     MemoryBudget rest = *this;
     rest.left_ -= bytes;

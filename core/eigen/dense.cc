@@ -2,16 +2,45 @@
 
 #include <lapacke.h>
 
+#include <cstdlib>
+#include <cstring>
 #include <vector>
 
-extern "C" void openblas_set_num_threads(int) noexcept;  // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void openblas_set_num_threads(int) noexcept;
+char* openblas_get_corename() noexcept;
+// Only in builds that choose their kernels at run time.
+[[gnu::weak]] void gotoblas_dynamic_quit() noexcept;
+[[gnu::weak]] void gotoblas_dynamic_init() noexcept;
+}
+// NOLINTEND(readability-identifier-naming)
 
 namespace lowdim {
 namespace {
 
+// Debian 12's OpenBLAS takes an Intel CPU that is newer than itself for a Pentium 4, and then
+// multiplies several times more slowly. This makes it choose again, by the CPU's features.
+void CorrectBlasKernels() noexcept {
+#ifdef __x86_64__
+  constexpr const char* kVariable = "OPENBLAS_CORETYPE";
+  if (gotoblas_dynamic_quit == nullptr || std::getenv(kVariable) != nullptr ||
+      std::strcmp(openblas_get_corename(), "Prescott") != 0) {
+    return;
+  }
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+  setenv(kVariable, __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell", 1);
+  gotoblas_dynamic_quit();
+  gotoblas_dynamic_init();
+  unsetenv(kVariable);
+#endif
+}
+
 // Our own pools make the BLAS calls. Threads inside the BLAS would multiply with them, ignore
 // their priority, and make sums depend on the number of cores.
-[[maybe_unused]] const bool kBlasUsesOneThread = (openblas_set_num_threads(1), true);
+[[maybe_unused]] const bool kBlasIsSetUp =
+    (CorrectBlasKernels(), openblas_set_num_threads(1), true);
 
 Status LapackStatus(lapack_int info) {
   if (info == 0) return OkStatus();

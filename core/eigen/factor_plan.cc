@@ -13,18 +13,29 @@ namespace {
 // Wide enough for the BLAS to reach its speed, narrow enough for threads to share a separator.
 constexpr size_t kMaxPanelWidth = 256;
 
-std::vector<RowId> Inverse(const std::vector<RowId>& permutation) {
-  std::vector<RowId> inverse(permutation.size());
-  for (RowId i = 0; i < permutation.size(); ++i) inverse[permutation[i]] = i;
-  return inverse;
+std::vector<RowId> Peel(const RowLists& pattern) {
+  std::vector<RowId> users(pattern.size());
+  for (RowId row = 0; row < pattern.size(); ++row) {
+    for (const RowId column : pattern[row]) users[column] += static_cast<RowId>(column != row);
+  }
+  std::vector<RowId> peeled;
+  for (RowId row = 0; row < pattern.size(); ++row) {
+    if (users[row] == 0) peeled.push_back(row);
+  }
+  for (size_t i = 0; i < peeled.size(); ++i) {
+    for (const RowId column : pattern[peeled[i]]) {
+      if (column != peeled[i] && --users[column] == 0) peeled.push_back(column);
+    }
+  }
+  return peeled;
 }
 
-RowLists Renumbered(const RowLists& graph, const std::vector<RowId>& order) {
-  const std::vector<RowId> position = Inverse(order);
-  RowLists renumbered;
-  for (const RowId node : order) renumbered.Append(graph[node]);
-  for (RowId& target : renumbered.items) target = position[target];
-  return renumbered;
+std::vector<RowId> AllBut(const std::vector<RowId>& left_out, size_t size) {
+  std::vector<RowId> rest(size);
+  std::iota(rest.begin(), rest.end(), 0);
+  for (const RowId row : left_out) rest[row] = kNone;
+  std::erase(rest, kNone);
+  return rest;
 }
 
 // The parent of a column is the first row below the diagonal that it fills (Liu, 1990).
@@ -62,7 +73,8 @@ std::vector<RowId> Postorder(const std::vector<RowId>& parent) {
 // The entries below the diagonal in each column. Row i fills the tree paths from its own entries
 // up to i.
 StatusOr<std::vector<size_t>> ColumnCounts(const RowLists& graph, const std::vector<RowId>& parent,
-                                           MemoryBudget memory, const Context& context) {
+                                           size_t entry_bytes, MemoryBudget memory,
+                                           const Context& context) {
   std::vector<size_t> counts(graph.size());
   std::vector<RowId> last_row_in(graph.size(), kNone);
   size_t total = 0;
@@ -74,7 +86,7 @@ StatusOr<std::vector<size_t>> ColumnCounts(const RowLists& graph, const std::vec
         ++total;
       }
     }
-    LOWDIM_RETURN_IF_ERROR(memory.After(2 * total * sizeof(double)).status());
+    LOWDIM_RETURN_IF_ERROR(memory.After(2 * total * entry_bytes).status());
     if (row % 1024 == 0) LOWDIM_RETURN_IF_ERROR(context.CheckStop());
   }
   return counts;
@@ -138,23 +150,30 @@ void FindBorders(const RowLists& graph, FactorPlan& plan) {
 
 }  // namespace
 
-StatusOr<FactorPlan> FactorPlan::Make(const RowLists& pattern, MemoryBudget memory,
-                                      const Context& context) {
-  const RowLists original = Symmetrized(pattern);
+StatusOr<FactorPlan> FactorPlan::Make(const RowLists& pattern, size_t entry_bytes,
+                                      MemoryBudget memory, const Context& context) {
+  FactorPlan plan{.peeled = Peel(pattern), .offsets = {0}};
+  const std::vector<RowId> kept = AllBut(plan.peeled, pattern.size());
+  const RowLists original = Symmetrized(Renumbered(pattern, kept));
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<RowId> dissection, NestedDissection(original));
   context.Advance(0.8);
 
-  FactorPlan plan;
-  plan.row_at = Postorder(EliminationTree(Renumbered(original, dissection)));
-  for (RowId& row : plan.row_at) row = dissection[row];
-  plan.position_of = Inverse(plan.row_at);
+  std::vector<RowId> order = Postorder(EliminationTree(Renumbered(original, dissection)));
+  for (RowId& node : order) node = dissection[node];
+  for (const RowId node : order) plan.row_at.push_back(kept[node]);
+  plan.position_of = PlacesIn(plan.row_at, pattern.size());
 
-  const RowLists graph = Renumbered(original, plan.row_at);
+  const RowLists graph = Renumbered(original, order);
   const std::vector<RowId> parent = EliminationTree(graph);
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<size_t> counts,
-                          ColumnCounts(graph, parent, memory, context));
+                          ColumnCounts(graph, parent, entry_bytes, memory, context));
   plan.first = PanelStarts(parent, counts);
   FindBorders(graph, plan);
+  for (size_t panel = 0; panel < plan.panels(); ++panel) {
+    const size_t width = plan.Width(panel);
+    plan.offsets.push_back(plan.entries() + width * (width + 2 * plan.borders[panel].size()));
+  }
+  LOWDIM_RETURN_IF_ERROR(memory.After(plan.entries() * entry_bytes).status());
   return plan;
 }
 

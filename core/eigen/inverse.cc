@@ -6,15 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/components.h"
 #include "core/base/random.h"
 #include "core/eigen/sparse_lu.h"
 #include "core/eigen/tall.h"
-#include "core/neighbors/components.h"
 
 namespace lowdim {
 namespace {
-
-using System = SparseLu::System;
 
 // p is zero outside the closed group of A's graph. Inside, it tends to be large where a random
 // walk on the weights' sizes spends its time.
@@ -37,60 +35,69 @@ RowId GuessLargestNullEntry(const SparseMatrix& a) {
   return static_cast<RowId>(std::ranges::max_element(visits) - visits.begin());
 }
 
+using SharedPlan = std::shared_ptr<const FactorPlan>;
+
+template <typename T>
 class FactoredInverse : public Inverse {
  public:
-  explicit FactoredInverse(FactorPlan plan) : plan_(std::move(plan)) {}
+  explicit FactoredInverse(SharedPlan plan) : plan_(std::move(plan)) {}
 
-  size_t factor_entries() const override { return lu_.entries(); }
+  size_t factor_bytes() const override { return lu_.bytes(); }
 
   Status Factor(const SparseMatrix& matrix, const Context& context) {
     lu_ = {};  // An earlier factor goes first, so that two never share the memory.
-    LOWDIM_ASSIGN_OR_RETURN(lu_, SparseLu::Factor(matrix, plan_, context));
+    LOWDIM_ASSIGN_OR_RETURN(lu_, SparseLu<T>::Factor(matrix, *plan_, context));
     return OkStatus();
   }
 
  protected:
-  const SparseLu& lu() const { return lu_; }
+  const SparseLu<T>& lu() const { return lu_; }
 
  private:
-  FactorPlan plan_;
-  SparseLu lu_;
+  SharedPlan plan_;
+  SparseLu<T> lu_;
 };
 
-class ShiftedSquareInverse final : public FactoredInverse {
+class ShiftedSquareInverse final : public FactoredInverse<double> {
  public:
   using FactoredInverse::FactoredInverse;
 
   Status Apply(Matrix<double>& v, const Context& context) const override {
-    return lu().Solve(System::kPlain, v, context);
+    return lu().Solve(LuSystem::kPlain, v, context);
   }
 };
 
-class PseudoInverse final : public FactoredInverse {
+template <typename T>
+class PseudoInverse final : public FactoredInverse<T> {
  public:
-  using FactoredInverse::FactoredInverse;
+  using FactoredInverse<T>::FactoredInverse;
 
   // Factors B for this j, and finds p. Returns whether the factor solves accurately.
   StatusOr<bool> FactorAt(const SparseMatrix& a, RowId j, const Context& context) {
     SparseMatrix b = a;
     b.AddToDiagonal(j, 1);
-    LOWDIM_RETURN_IF_ERROR(Factor(b, context));
+    LOWDIM_RETURN_IF_ERROR(this->Factor(b, context));
 
     // The second column is there to test the factor on a right-hand side that touches all of it.
     Matrix<double> sides(a.size(), 2);
     Random(0, RandomStream::kStartVectors).Fill(sides.values());
+    CenterColumns(sides);
     AsEigen(sides).col(0) = Eigen::VectorXd::Unit(static_cast<Eigen::Index>(a.size()), j);
     Matrix<double> solved(sides.view());
     const Context silent = context.Silent();
-    LOWDIM_RETURN_IF_ERROR(lu().Solve(System::kTransposed, solved, silent));
-    p_ = {a.size(), 1};
-    AsEigen(p_) = AsEigen(solved).col(0).normalized();
+    LOWDIM_RETURN_IF_ERROR(lu().Solve(LuSystem::kTransposed, solved, silent));
 
-    constexpr double kMaxBackwardError = 1e-9;
-    LOWDIM_ASSIGN_OR_RETURN(Matrix<double> again, Multiply(Transposed(b), solved.view(), silent));
-    return ((AsEigen(again) - AsEigen(sides)).colwise().norm().array() <=
-            kMaxBackwardError * AsEigen(solved).colwise().norm().array())
-        .all();
+    // One step of iterative refinement, whose size is that of the error.
+    LOWDIM_ASSIGN_OR_RETURN(Matrix<double> error, Multiply(Transposed(b), solved.view(), silent));
+    AsEigen(error) -= AsEigen(sides);
+    LOWDIM_RETURN_IF_ERROR(lu().Solve(LuSystem::kTransposed, error, silent));
+    p_ = {a.size(), 1};
+    AsEigen(p_) = (AsEigen(solved).col(0) - AsEigen(error).col(0)).normalized();
+    // What lies along p does no harm, as it is removed from every solution.
+    LOWDIM_RETURN_IF_ERROR(ProjectOut(p_.view(), error, silent));
+    LOWDIM_RETURN_IF_ERROR(ProjectOut(p_.view(), solved, silent));
+    constexpr double kMaxError = 0.1;
+    return AsEigen(error).col(1).norm() < kMaxError * AsEigen(solved).col(1).norm();
   }
 
   // A row where p is so much larger than at j that factoring again is worth the time.
@@ -103,27 +110,40 @@ class PseudoInverse final : public FactoredInverse {
   }
 
   Status Apply(Matrix<double>& v, const Context& context) const override {
-    LOWDIM_RETURN_IF_ERROR(lu().Solve(System::kTransposed, v, context));
+    LOWDIM_RETURN_IF_ERROR(lu().Solve(LuSystem::kTransposed, v, context));
     LOWDIM_RETURN_IF_ERROR(ProjectOut(p_.view(), v, context));
-    return lu().Solve(System::kPlain, v, context);
+    return lu().Solve(LuSystem::kPlain, v, context);
   }
 
  private:
+  using FactoredInverse<T>::lu;
+
   Matrix<double> p_;
 };
 
-StatusOr<FactorPlan> Plan(const SparseMatrix& matrix, MemoryBudget memory, const Context& context) {
-  return FactorPlan::Make(matrix.columns, memory, context.Phase("ordering", 0, 0.3));
+StatusOr<SharedPlan> Plan(const SparseMatrix& matrix, size_t entry_bytes, MemoryBudget memory,
+                          const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, FactorPlan::Make(matrix.columns, entry_bytes, memory,
+                                                            context.Phase("ordering", 0, 0.3)));
+  return std::make_shared<FactorPlan>(std::move(plan));
 }
 
 }  // namespace
 
 StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, MemoryBudget memory,
                                                   const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(a, memory, context));
+  constexpr size_t kEntriesWorthHalving = 1 << 20;
+  LOWDIM_ASSIGN_OR_RETURN(const SharedPlan plan, Plan(a, sizeof(float), memory, context));
   const Context factoring = context.Phase("factoring", 0.3, 1);
-  auto inverse = std::make_unique<PseudoInverse>(std::move(plan));
   const RowId guess = GuessLargestNullEntry(a);
+  const Status room_for_doubles = memory.After(plan->entries() * sizeof(double)).status();
+  if (plan->entries() >= kEntriesWorthHalving || !room_for_doubles.ok()) {
+    auto single = std::make_unique<PseudoInverse<float>>(plan);
+    LOWDIM_ASSIGN_OR_RETURN(const bool accurate, single->FactorAt(a, guess, factoring));
+    if (accurate) return single;
+  }
+  LOWDIM_RETURN_IF_ERROR(room_for_doubles);
+  auto inverse = std::make_unique<PseudoInverse<double>>(plan);
   LOWDIM_ASSIGN_OR_RETURN(bool accurate, inverse->FactorAt(a, guess, factoring));
   if (const std::optional<RowId> better = inverse->BetterRowThan(guess)) {
     LOWDIM_ASSIGN_OR_RETURN(accurate, inverse->FactorAt(a, *better, factoring));
@@ -143,7 +163,7 @@ StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, Me
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(most_entries * (sizeof(double) + sizeof(RowId))));
   SparseMatrix m = Squared(a);
   for (RowId row = 0; row < m.size(); ++row) m.AddToDiagonal(row, kShift);
-  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, Plan(m, memory, context));
+  LOWDIM_ASSIGN_OR_RETURN(SharedPlan plan, Plan(m, sizeof(double), memory, context));
   auto inverse = std::make_unique<ShiftedSquareInverse>(std::move(plan));
   LOWDIM_RETURN_IF_ERROR(inverse->Factor(m, context.Phase("factoring", 0.3, 1)));
   return inverse;

@@ -17,7 +17,7 @@ class Inverse {
 
   // Replaces V, whose columns have mean 0, by about M^+ V plus any constant columns.
   virtual Status Apply(Matrix<double>& v, const Context& context) const = 0;
-  virtual size_t factor_entries() const = 0;
+  virtual size_t factor_bytes() const = 0;
 };
 
 // The exact pseudo-inverse, from a factor of a square A. A has about a sixth of the entries of M
@@ -31,6 +31,9 @@ class Inverse {
 //   x = B^-1 z    solves A x = z, because multiplying by p' shows that x_j = 0.
 //
 // So M x = v. B is the worse conditioned the smaller |p_j| is.
+//
+// A large factor is tried in single precision first, at half the memory and the time. That serves
+// unless A is as ill-conditioned as on a long, thin manifold.
 //
 // Returns null if the factor turns out too inaccurate, which its restricted pivoting allows.
 StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, MemoryBudget memory,

@@ -4,14 +4,14 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/random.h"
 #include "core/eigen/tall.h"
 
 namespace lowdim {
 namespace {
 
-constexpr double kTolerance = 1e-6;
-constexpr size_t kMaxIterations = 80;
+// A bound from the residual lies orders of magnitude above the error.
+constexpr double kErrorTolerance = 1e-4;
+constexpr double kBoundTolerance = 0.02;
 
 Matrix<double> SideBySide(MatrixView<double> left, MatrixView<double> right) {
   Matrix<double> both(left.rows(), left.cols() + right.cols());
@@ -21,30 +21,44 @@ Matrix<double> SideBySide(MatrixView<double> left, MatrixView<double> right) {
   return both;
 }
 
+Eigen::ArrayXd ColumnNorms(MatrixView<double> x) {
+  Eigen::RowVectorXd squares = Eigen::RowVectorXd::Zero(x.cols());
+  const auto block = AsEigen(x);
+  for (const auto& row : block.rowwise()) squares += row.cwiseAbs2();
+  return squares.cwiseSqrt().transpose();
+}
+
 class Iteration {
  public:
   Iteration(const SparseMatrix& a, const Inverse& inverse, Context context)
       : a_(a), a_transposed_(Transposed(a)), inverse_(inverse), context_(std::move(context)) {}
 
-  Status Start(size_t block, uint64_t seed) {
-    Matrix<double> start(a_.cols(), block);
-    Random(seed, RandomStream::kStartVectors).Fill(start.values());
+  Status Start(Matrix<double> start) {
+    const auto block = static_cast<Eigen::Index>(start.cols());
     x_ = {a_.cols(), 0};
     LOWDIM_RETURN_IF_ERROR(Improve(std::move(start), block));
     p_ = {a_.cols(), 0};
     return OkStatus();
   }
 
-  // W, less its part along X.
-  StatusOr<Matrix<double>> Corrections() const {
+  StatusOr<Matrix<double>> Residuals() const {
     LOWDIM_ASSIGN_OR_RETURN(const Matrix<double> ax, Multiply(a_, x_.view(), context_));
-    LOWDIM_ASSIGN_OR_RETURN(Matrix<double> w, Multiply(a_transposed_, ax.view(), context_));
-    AsEigen(w) -= AsEigen(x_.view()) * quotients_.asDiagonal();
-    CenterColumns(w);
+    LOWDIM_ASSIGN_OR_RETURN(Matrix<double> r, Multiply(a_transposed_, ax.view(), context_));
+    AsEigen(r) -= AsEigen(x_.view()) * quotients_.asDiagonal();
+    CenterColumns(r);
+    return r;
+  }
+
+  double AngleBound(MatrixView<double> residuals, Eigen::Index count) const {
+    const Eigen::ArrayXd gaps = quotients_.maxCoeff() - quotients_.head(count).array();
+    return (ColumnNorms(residuals).head(count) / gaps).maxCoeff();
+  }
+
+  // Turns the residuals into W, less its part along X.
+  Status Correct(Matrix<double>& w) const {
     LOWDIM_RETURN_IF_ERROR(inverse_.Apply(w, context_));
     CenterColumns(w);
-    LOWDIM_RETURN_IF_ERROR(ProjectOut(x_.view(), w, context_));
-    return w;
+    return ProjectOut(x_.view(), w, context_);
   }
 
   Status Step(MatrixView<double> w) { return Improve(SideBySide(w, p_.view()), x_.cols()); }
@@ -61,6 +75,9 @@ class Iteration {
     LOWDIM_ASSIGN_OR_RETURN(const Matrix<double> z,
                             OrthonormalComplement(x_.view(), std::move(directions), context_));
     const Matrix<double> basis = SideBySide(x_.view(), z.view());
+    if (std::cmp_less(basis.cols(), block)) {
+      return Error(StatusCode::kInternal, "the eigensolver's first vectors are not independent");
+    }
     LOWDIM_ASSIGN_OR_RETURN(const Spectrum ritz, RitzPairs(basis.view()));
     const Eigen::MatrixXd best = ritz.vectors.leftCols(block);
     LOWDIM_ASSIGN_OR_RETURN(p_, Product(z.view(), best.bottomRows(z.cols()), context_));
@@ -101,19 +118,31 @@ size_t LobpcgBytes(size_t rows, size_t count) {
   return kBlocks * rows * LobpcgBlockSize(count) * sizeof(double);
 }
 
-StatusOr<LobpcgResult> Lobpcg(const SparseMatrix& a, const Inverse& inverse, size_t count,
-                              uint64_t seed, const Context& context) {
+StatusOr<LobpcgResult> Lobpcg(const SparseMatrix& a, const Inverse& inverse, Matrix<double> start,
+                              const LobpcgOptions& options, const Context& context) {
+  const size_t count = options.count;
+  const double tolerance = options.inverse_is_exact ? kErrorTolerance : kBoundTolerance;
   Iteration iteration(a, inverse, context.Silent());
-  LOWDIM_RETURN_IF_ERROR(iteration.Start(LobpcgBlockSize(count), seed));
+  LOWDIM_RETURN_IF_ERROR(iteration.Start(std::move(start)));
   LobpcgResult result;
-  while (!result.converged && result.iterations < kMaxIterations) {
-    LOWDIM_ASSIGN_OR_RETURN(const Matrix<double> w, iteration.Corrections());
-    const double error = AsEigen(w.view()).leftCols(count).colwise().norm().maxCoeff();
-    if (!std::isfinite(error)) break;
+  double last_length = 1;
+  while (!result.converged && result.iterations < options.max_iterations) {
+    LOWDIM_ASSIGN_OR_RETURN(Matrix<double> w, iteration.Residuals());
+    double error = options.inverse_is_exact ? 0 : iteration.AngleBound(w.view(), count);
+    LOWDIM_RETURN_IF_ERROR(iteration.Correct(w));
+    const Eigen::ArrayXd lengths = ColumnNorms(w.view());
+    if (!lengths.allFinite()) break;
+    if (options.inverse_is_exact) {
+      // What will be left after this step, if it gains as much as the last.
+      const double length = lengths.head(count).maxCoeff();
+      error = last_length < 1 && length < last_length ? length * length / last_length : length;
+      last_length = length;
+    }
     LOWDIM_RETURN_IF_ERROR(iteration.Step(w.view()));
     ++result.iterations;
-    result.converged = error <= kTolerance;
-    context.Advance(std::clamp(std::log(error) / std::log(kTolerance), 0.0, 1.0));
+    result.converged = error <= tolerance;
+    const double steps_used = static_cast<double>(result.iterations) / options.max_iterations;
+    context.Advance(std::min(1.0, std::max(steps_used, std::log(error) / std::log(tolerance))));
   }
   result.vectors = iteration.Leading(count);
   return result;

@@ -11,15 +11,15 @@ namespace lowdim {
 
 template <typename Value>
 struct LuPanel {
-  using Block = Eigen::Map<
-      std::conditional_t<std::is_const_v<Value>, const Eigen::MatrixXd, Eigen::MatrixXd>>;
+  using Dense = Eigen::MatrixX<std::remove_const_t<Value>>;
+  using Block = Eigen::Map<std::conditional_t<std::is_const_v<Value>, const Dense, Dense>>;
 
-  LuPanel(const FactorPlan& plan, size_t panel, Value* storage)
+  LuPanel(const FactorPlan& plan, size_t panel, Value* factor)
       : first(plan.first[panel]),
         width(static_cast<Eigen::Index>(plan.Width(panel))),
         border(plan.borders[panel]),
-        lower(storage, width + std::ssize(border), width),
-        upper(storage + lower.size(), std::ssize(border), width) {}
+        lower(factor + plan.offsets[panel], width + std::ssize(border), width),
+        upper(lower.data() + lower.size(), std::ssize(border), width) {}
 
   auto Diagonal() { return lower.topRows(width); }
   auto Below() { return lower.bottomRows(std::ssize(border)); }

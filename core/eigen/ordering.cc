@@ -4,10 +4,28 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <mutex>
+#include <numeric>
+
+#include "core/base/groups.h"
 
 namespace lowdim {
+
+std::vector<RowId> PlacesIn(std::span<const RowId> order, size_t size) {
+  std::vector<RowId> places(size, kNone);
+  for (RowId i = 0; i < order.size(); ++i) places[order[i]] = i;
+  return places;
+}
+
+RowLists Renumbered(const RowLists& graph, std::span<const RowId> order) {
+  const std::vector<RowId> places = PlacesIn(order, graph.size());
+  RowLists renumbered;
+  for (const RowId node : order) renumbered.Append(graph[node]);
+  for (RowId& target : renumbered.items) target = places[target];
+  return renumbered;
+}
 
 RowLists Symmetrized(const RowLists& pattern) {
   const RowLists both_ways = RowLists::FromPairs(pattern.size(), [&](const auto& add) {
@@ -27,6 +45,32 @@ RowLists Symmetrized(const RowLists& pattern) {
     graph.Append({edges.begin(), std::unique(edges.begin(), edges.end())});
   }
   return graph;
+}
+
+std::vector<RowId> SpatialOrder(MatrixView<double> points) {
+  constexpr size_t kLeafPoints = 64;
+  std::vector<RowId> order(points.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::span<RowId>> cells = {order};
+  while (!cells.empty()) {
+    const std::span<RowId> cell = cells.back();
+    cells.pop_back();
+    if (cell.size() <= kLeafPoints) continue;
+    std::vector<double> spreads(points.cols());
+    const size_t stride = cell.size() / kLeafPoints;
+    for (size_t i = stride; i < cell.size(); i += stride) {
+      for (size_t col = 0; col < points.cols(); ++col) {
+        spreads[col] += std::abs(points[cell[i]][col] - points[cell[i - stride]][col]);
+      }
+    }
+    const size_t widest = std::ranges::max_element(spreads) - spreads.begin();
+    const size_t half = cell.size() / 2;
+    std::ranges::nth_element(cell, cell.begin() + half, {},
+                             [&](RowId point) { return points[point][widest]; });
+    cells.push_back(cell.first(half));
+    cells.push_back(cell.subspan(half));
+  }
+  return order;
 }
 
 StatusOr<std::vector<RowId>> NestedDissection(const RowLists& graph) {

@@ -1,9 +1,12 @@
 #include "core/eigen/smallest.h"
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <utility>
 
+#include "core/base/random.h"
+#include "core/eigen/chebyshev.h"
 #include "core/eigen/dense.h"
 #include "core/eigen/inverse.h"
 #include "core/eigen/lobpcg.h"
@@ -26,21 +29,31 @@ StatusOr<Eigenpairs> SolveDense(const SparseMatrix& a, size_t count, MemoryBudge
   return pairs;
 }
 
+size_t IterationBytes(const SparseMatrix& a, size_t count) {
+  return LobpcgBytes((a.size() + 3 * a.cols()) / 4, count);
+}
+
+Matrix<double> Noise(size_t rows, const EigenOptions& options) {
+  Matrix<double> noise(rows, LobpcgBlockSize(options.count));
+  Random(options.seed, RandomStream::kStartVectors).Fill(noise.values());
+  return noise;
+}
+
 StatusOr<Eigenpairs> SolveSparse(const SparseMatrix& a, EigenSolver solver,
                                  const EigenOptions& options, const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(
-      const MemoryBudget memory,
-      options.memory.After(LobpcgBytes((a.size() + 3 * a.cols()) / 4, options.count)));
+  LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget memory,
+                          options.memory.After(IterationBytes(a, options.count)));
   const auto invert = solver == EigenSolver::kSparseLu ? InvertThroughA : InvertShiftedSquare;
   LOWDIM_ASSIGN_OR_RETURN(const std::unique_ptr<Inverse> inverse,
                           invert(a, memory, context.Part(0, 0.7)));
   if (inverse == nullptr) return Eigenpairs{.summary = {.converged = false}};
-  LOWDIM_ASSIGN_OR_RETURN(LobpcgResult result, Lobpcg(a, *inverse, options.count, options.seed,
-                                                      context.Phase("eigenvectors", 0.7, 1)));
+  LOWDIM_ASSIGN_OR_RETURN(LobpcgResult result,
+                          Lobpcg(a, *inverse, Noise(a.cols(), options), {.count = options.count},
+                                 context.Phase("eigenvectors", 0.7, 1)));
   return Eigenpairs{.vectors = std::move(result.vectors),
                     .summary = {.solver = solver,
                                 .iterations = result.iterations,
-                                .factor_entries = inverse->factor_entries(),
+                                .factor_bytes = inverse->factor_bytes(),
                                 .converged = result.converged}};
 }
 
@@ -55,6 +68,20 @@ StatusOr<Eigenpairs> Solve(const SparseMatrix& a, const EigenOptions& options,
   return SolveSparse(a, EigenSolver::kShiftedSquare, options, context);
 }
 
+// Whatever the solver believed, the summary is measured on A itself.
+StatusOr<Eigenpairs> Measured(const SparseMatrix& a, Eigenpairs pairs, const Context& context) {
+  const MatrixView<double> x = pairs.vectors.view();
+  LOWDIM_ASSIGN_OR_RETURN(Matrix<double> ax, Multiply(a, x, context.Silent()));
+  LOWDIM_ASSIGN_OR_RETURN(Matrix<double> mx, Multiply(Transposed(a), ax.view(), context.Silent()));
+  for (Eigen::Index col = 0; col < AsEigen(x).cols(); ++col) {
+    const double eigenvalue = AsEigen(ax).col(col).squaredNorm();
+    pairs.summary.eigenvalues.push_back(eigenvalue);
+    pairs.summary.residuals.push_back(
+        (AsEigen(mx).col(col) - eigenvalue * AsEigen(x).col(col)).norm());
+  }
+  return pairs;
+}
+
 }  // namespace
 
 EigenSolver DefaultEigenSolver(size_t size, size_t count) {
@@ -66,17 +93,36 @@ EigenSolver DefaultEigenSolver(size_t size, size_t count) {
 StatusOr<Eigenpairs> SmallestEigenpairs(const SparseMatrix& a, const EigenOptions& options,
                                         const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(Eigenpairs pairs, Solve(a, options, context));
-  // Whatever the solver believed, the summary is measured on A itself.
-  const MatrixView<double> x = pairs.vectors.view();
-  LOWDIM_ASSIGN_OR_RETURN(Matrix<double> ax, Multiply(a, x, context.Silent()));
-  LOWDIM_ASSIGN_OR_RETURN(Matrix<double> mx, Multiply(Transposed(a), ax.view(), context.Silent()));
-  for (Eigen::Index col = 0; col < AsEigen(x).cols(); ++col) {
-    const double eigenvalue = AsEigen(ax).col(col).squaredNorm();
-    pairs.summary.eigenvalues.push_back(eigenvalue);
-    pairs.summary.residuals.push_back(
-        (AsEigen(mx).col(col) - eigenvalue * AsEigen(x).col(col)).norm());
-  }
-  return pairs;
+  return Measured(a, std::move(pairs), context);
+}
+
+StatusOr<Eigenpairs> RefineEigenpairs(const SparseMatrix& a, const RoughVectors& rough,
+                                      const EigenOptions& options, const Context& context) {
+  // The work is bounded, as entries of A times products with M, within limits on the products.
+  constexpr size_t kWork = 8'000'000'000;
+  const size_t products = std::clamp<size_t>(kWork / a.values.size(), 400, 40'000);
+  const size_t degree = std::clamp<size_t>(products / 40, 60, 300);
+  const size_t block = LobpcgBlockSize(options.count);
+  LOWDIM_RETURN_IF_ERROR(
+      options.memory.After(IterationBytes(a, options.count) + ChebyshevBytes(a)).status());
+  LOWDIM_ASSIGN_OR_RETURN(Matrix<double> start,
+                          rough(block, options.memory, context.Part(0, 0.25)));
+
+  const Context refining = context.Phase("eigenvectors", 0.25, 1);
+  constexpr double kJitter = 3e-4;  // Makes the columns independent, whatever they were.
+  const double size = std::max(1.0, AsEigen(start).norm() / std::sqrt(a.cols()));
+  AsEigen(start) += kJitter * size * AsEigen(Noise(a.cols(), options).view());
+  const std::unique_ptr<Inverse> inverse = InvertByChebyshev(a, degree, start.view());
+  const LobpcgOptions limits{
+      .count = options.count, .max_iterations = products / degree, .inverse_is_exact = false};
+  LOWDIM_ASSIGN_OR_RETURN(LobpcgResult result,
+                          Lobpcg(a, *inverse, std::move(start), limits, refining));
+  return Measured(a,
+                  {.vectors = std::move(result.vectors),
+                   .summary = {.solver = EigenSolver::kCoarseToFine,
+                               .iterations = result.iterations,
+                               .converged = result.converged}},
+                  context);
 }
 
 }  // namespace lowdim

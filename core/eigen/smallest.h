@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,7 @@ enum class EigenSolver : uint8_t {
   kDense,          // The singular values of A. For a few hundred rows.
   kSparseLu,       // LOBPCG with a factor of A.
   kShiftedSquare,  // LOBPCG with a factor of A'A plus a shift. Used if kSparseLu falls short.
+  kCoarseToFine,   // LOBPCG with no factor, from vectors that are roughly right.
 };
 
 struct EigenOptions {
@@ -32,7 +34,7 @@ struct EigenSummary {
   std::vector<double> eigenvalues;  // Ascending.
   std::vector<double> residuals;    // |M x - lambda x| for each x of length 1.
   size_t iterations = 0;
-  size_t factor_entries = 0;
+  size_t factor_bytes = 0;
   bool converged = true;
 };
 
@@ -48,5 +50,14 @@ EigenSolver DefaultEigenSolver(size_t size, size_t count);
 // says so.
 StatusOr<Eigenpairs> SmallestEigenpairs(const SparseMatrix& a, const EigenOptions& options,
                                         const Context& context);
+
+// Gives that many columns, smooth on the graph of A, of which the first are near its eigenvectors.
+using RoughVectors =
+    std::function<StatusOr<Matrix<double>>(size_t count, MemoryBudget, const Context&)>;
+
+// The same as kCoarseToFine, for a matrix that is too large for kDense. Its memory is linear in
+// the size of A and its time is bounded, so on a large matrix it stops short of the tolerance.
+StatusOr<Eigenpairs> RefineEigenpairs(const SparseMatrix& a, const RoughVectors& rough,
+                                      const EigenOptions& options, const Context& context);
 
 }  // namespace lowdim

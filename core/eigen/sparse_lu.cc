@@ -12,18 +12,28 @@
 namespace lowdim {
 namespace {
 
-using Panel = LuPanel<double>;
-using ConstBlock = Eigen::Ref<const Eigen::MatrixXd>;
+template <typename T>
+using ConstBlock = Eigen::Ref<const Eigen::MatrixX<T>>;
+
+// A zero pivot would spread NaN. A tiny one gives a poor solution, which the caller can see.
+template <typename T>
+T SafePivot(T pivot) {
+  constexpr T kTiny = 1e-15;
+  return std::abs(pivot) < kTiny ? kTiny : pivot;
+}
 
 // Where a position at or after the panel's first lies among the rows of its `lower` block.
-Eigen::Index RowInPanel(const Panel& panel, RowId position) {
+template <typename T>
+Eigen::Index RowInPanel(const LuPanel<T>& panel, RowId position) {
   if (position < panel.first + panel.width) return position - panel.first;
   return panel.width + (std::ranges::lower_bound(panel.border, position) - panel.border.begin());
 }
 
 // target(rows[i] - row_shift, cols[j]) -= (left right')(i, j), for ascending rows and cols.
-void SubtractProduct(const ConstBlock& left, const ConstBlock& right, std::span<const int> rows,
-                     int row_shift, std::span<const int> cols, Panel::Block& target) {
+template <typename T>
+void SubtractProduct(const ConstBlock<T>& left, const ConstBlock<T>& right,
+                     std::span<const int> rows, int row_shift, std::span<const int> cols,
+                     typename LuPanel<T>::Block& target) {
   if (rows.empty()) return;
   const auto is_run = [](std::span<const int> list) {
     return list.back() - list.front() + 1 == std::ssize(list);
@@ -34,14 +44,14 @@ void SubtractProduct(const ConstBlock& left, const ConstBlock& right, std::span<
     return;
   }
   constexpr Eigen::Index kScratchValues = 32768;  // The product is scattered while still in cache.
-  thread_local std::vector<double> scratch(kScratchValues);
+  thread_local std::vector<T> scratch(kScratchValues);
   const Eigen::Index strip = kScratchValues / right.rows();
   for (Eigen::Index start = 0; start < left.rows(); start += strip) {
     const Eigen::Index height = std::min(strip, left.rows() - start);
-    Eigen::Map<Eigen::MatrixXd> product(scratch.data(), height, right.rows());
+    Eigen::Map<Eigen::MatrixX<T>> product(scratch.data(), height, right.rows());
     product.noalias() = left.middleRows(start, height) * right.transpose();
     for (Eigen::Index j = 0; j < product.cols(); ++j) {
-      double* column = &target(0, cols[j]);
+      T* column = &target(0, cols[j]);
       for (Eigen::Index i = 0; i < height; ++i) {
         column[rows[start + i] - row_shift] -= product(i, j);
       }
@@ -49,7 +59,8 @@ void SubtractProduct(const ConstBlock& left, const ConstBlock& right, std::span<
   }
 }
 
-void SubtractContribution(Panel source, Panel& target) {
+template <typename T>
+void SubtractContribution(LuPanel<T> source, LuPanel<T>& target) {
   const auto start = std::ranges::lower_bound(source.border, target.first);
   const std::span<const RowId> positions(start, source.border.end());
   thread_local std::vector<int> rows;
@@ -68,27 +79,26 @@ void SubtractContribution(Panel source, Panel& target) {
   const auto l2 = source.lower.bottomRows(std::ssize(positions));
   const auto u2 = source.upper.bottomRows(std::ssize(positions));
   const std::span<const int> cols = std::span(rows).first(inside);
-  SubtractProduct(l2, u2.topRows(inside), rows, 0, cols, target.lower);
-  SubtractProduct(u2.bottomRows(u2.rows() - inside), l2.topRows(inside),
-                  std::span(rows).subspan(inside), static_cast<int>(target.width), cols,
-                  target.upper);
+  SubtractProduct<T>(l2, u2.topRows(inside), rows, 0, cols, target.lower);
+  SubtractProduct<T>(u2.bottomRows(u2.rows() - inside), l2.topRows(inside),
+                     std::span(rows).subspan(inside), static_cast<int>(target.width), cols,
+                     target.upper);
 }
 
-void Eliminate(Panel& panel, std::span<int> pivots) {
-  const Eigen::PartialPivLU<Eigen::MatrixXd> lu(panel.Diagonal());
+template <typename T>
+void Eliminate(LuPanel<T>& panel, std::span<int> pivots) {
+  const Eigen::PartialPivLU<Eigen::MatrixX<T>> lu(panel.Diagonal());
   auto diagonal = panel.Diagonal();
   diagonal = lu.matrixLU();
   std::ranges::copy(lu.permutationP().indices(), pivots.begin());
-  // A zero pivot would spread NaN. A tiny one gives a poor solution, which the caller can see.
-  constexpr double kTinyPivot = 1e-15;
-  for (double& pivot : diagonal.diagonal()) {
-    if (std::abs(pivot) < kTinyPivot) pivot = kTinyPivot;
-  }
+  for (T& pivot : diagonal.diagonal()) pivot = SafePivot(pivot);
   if (panel.border.empty()) return;
-  diagonal.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(panel.Below());
+  diagonal.template triangularView<Eigen::Upper>().template solveInPlace<Eigen::OnTheRight>(
+      panel.Below());
   panel.upper = panel.upper * lu.permutationP().transpose();
-  diagonal.transpose().triangularView<Eigen::UnitUpper>().solveInPlace<Eigen::OnTheRight>(
-      panel.upper);
+  diagonal.transpose()
+      .template triangularView<Eigen::UnitUpper>()
+      .template solveInPlace<Eigen::OnTheRight>(panel.upper);
 }
 
 // For each panel, the panels that contribute to it, in the order in which they will be ready.
@@ -107,7 +117,8 @@ RowLists FindSources(const FactorPlan& plan) {
 
 }  // namespace
 
-class SparseLu::Factorizer {
+template <typename T>
+class SparseLu<T>::Factorizer {
  public:
   Factorizer(const SparseMatrix& b, SparseLu& lu)
       : rows_(b),
@@ -123,12 +134,14 @@ class SparseLu::Factorizer {
       // Later panels wait for this one, so it must end as done even if it throws.
       const std::unique_ptr<std::atomic<int>, MarkDone> mark_done(&done_[panel]);
       Compute(panel);
-      const size_t filled = filled_ += lu_.offsets_[panel + 1] - lu_.offsets_[panel];
-      context.Advance(static_cast<double>(filled) / static_cast<double>(lu_.entries()));
+      const size_t filled = filled_ += plan_.offsets[panel + 1] - plan_.offsets[panel];
+      context.Advance(static_cast<double>(filled) / static_cast<double>(plan_.entries()));
     });
   }
 
  private:
+  using Panel = LuPanel<T>;
+
   struct MarkDone {
     void operator()(std::atomic<int>* done) const {
       done->store(1);
@@ -136,7 +149,7 @@ class SparseLu::Factorizer {
     }
   };
 
-  Panel PanelOf(size_t panel) { return {plan_, panel, lu_.storage_.data() + lu_.offsets_[panel]}; }
+  Panel PanelOf(size_t panel) { return {plan_, panel, lu_.storage_.data()}; }
 
   void Compute(RowId index) {
     Panel panel = PanelOf(index);
@@ -153,7 +166,7 @@ class SparseLu::Factorizer {
       const RowId original = plan_.row_at[panel.first + col];
       for (size_t i = 0; i < columns_.columns[original].size(); ++i) {
         const RowId position = plan_.position_of[columns_.columns[original][i]];
-        if (position < panel.first) continue;
+        if (position < panel.first || position == kNone) continue;
         panel.lower(RowInPanel(panel, position), col) = columns_.RowValues(original)[i];
       }
       for (size_t i = 0; i < rows_.columns[original].size(); ++i) {
@@ -173,20 +186,35 @@ class SparseLu::Factorizer {
   std::atomic<size_t> filled_ = 0;
 };
 
-SparseLu::SparseLu(const FactorPlan& plan)
-    : plan_(&plan), offsets_{0}, pivots_(plan.row_at.size()) {
-  for (size_t panel = 0; panel < plan.panels(); ++panel) {
-    const size_t width = plan.Width(panel);
-    offsets_.push_back(offsets_.back() + width * (width + 2 * plan.borders[panel].size()));
+template <typename T>
+SparseLu<T>::SparseLu(const SparseMatrix& b, const FactorPlan& plan)
+    : plan_(&plan), storage_(1, plan.entries()), pivots_(plan.row_at.size()) {
+  for (const RowId row : plan.peeled) {
+    double diagonal = 0;
+    for (size_t i = 0; i < b.columns[row].size(); ++i) {
+      if (b.columns[row][i] == row) {
+        diagonal = b.RowValues(row)[i];
+      } else {
+        peeled_.columns.items.push_back(b.columns[row][i]);
+        peeled_.values.push_back(b.RowValues(row)[i]);
+      }
+    }
+    peeled_.columns.offsets.push_back(peeled_.values.size());
+    peeled_diagonal_.push_back(SafePivot(diagonal));
   }
-  storage_ = {1, offsets_.back()};
 }
 
-StatusOr<SparseLu> SparseLu::Factor(const SparseMatrix& b, const FactorPlan& plan,
-                                    const Context& context) {
-  SparseLu lu(plan);
+template <typename T>
+StatusOr<SparseLu<T>> SparseLu<T>::Factor(const SparseMatrix& b, const FactorPlan& plan,
+                                          const Context& context) {
+  SparseLu lu(b, plan);
   LOWDIM_RETURN_IF_ERROR(Factorizer(b, lu).Run(context));
   return lu;
 }
+
+template StatusOr<SparseLu<float>> SparseLu<float>::Factor(const SparseMatrix&, const FactorPlan&,
+                                                           const Context&);
+template StatusOr<SparseLu<double>> SparseLu<double>::Factor(const SparseMatrix&, const FactorPlan&,
+                                                             const Context&);
 
 }  // namespace lowdim

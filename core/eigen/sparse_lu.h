@@ -11,6 +11,8 @@
 
 namespace lowdim {
 
+enum class LuSystem : uint8_t { kPlain, kTransposed };
+
 // A supernodal LU factorisation B = L U. It runs on the caller's threads, at their priority, and
 // can be stopped between panels; the packaged solvers with a suitable licence offer none of that.
 //
@@ -23,11 +25,11 @@ namespace lowdim {
 // fixed order, waiting for any that are not ready, so the result does not depend on the threads.
 //
 // Rows are exchanged only within a panel, so that the plan holds. That is always stable for a
-// positive definite matrix; for others the caller checks a solution. Immutable once built.
+// positive definite matrix; for others the caller checks a solution. T is float or double.
+// Immutable once built.
+template <typename T>
 class SparseLu {
  public:
-  enum class System : uint8_t { kPlain, kTransposed };
-
   SparseLu() = default;
 
   // `plan` must be made for the pattern of `b`, and outlive the result.
@@ -35,20 +37,22 @@ class SparseLu {
                                    const Context& context);
 
   // Replaces X by B^-1 X, or by B'^-1 X.
-  Status Solve(System system, Matrix<double>& x, const Context& context) const;
+  Status Solve(LuSystem system, Matrix<double>& x, const Context& context) const;
 
-  size_t entries() const { return storage_.cols(); }
+  size_t bytes() const { return storage_.values().size_bytes(); }
 
  private:
   class Factorizer;
   class Solver;
 
-  explicit SparseLu(const FactorPlan& plan);
+  SparseLu(const SparseMatrix& b, const FactorPlan& plan);
 
   const FactorPlan* plan_ = nullptr;
   // For each panel, [L1\U1; L2] and then U2', both column by column.
-  Matrix<double> storage_;
-  std::vector<size_t> offsets_;
+  Matrix<T> storage_;
+  // The peeled rows of B in the plan's order, less their diagonal entries; and those.
+  SparseMatrix peeled_;
+  std::vector<double> peeled_diagonal_;
   // By position: where P moves that row, counted from the start of its panel.
   std::vector<int> pivots_;
 };

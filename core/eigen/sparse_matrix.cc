@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/groups.h"
+#include "core/eigen/sparse_kernels.h"
 
 namespace lowdim {
 
@@ -54,14 +55,7 @@ StatusOr<Matrix<double>> Multiply(const SparseMatrix& a, MatrixView<double> x,
                                   const Context& context) {
   Matrix<double> product(a.size(), x.cols());
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(a.size(), 2048, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      const std::span<double> sum = product[row];
-      for (size_t at = a.columns.offsets[row]; at < a.columns.offsets[row + 1]; ++at) {
-        const std::span<const double> term = x[a.columns.items[at]];
-        const double value = a.values[at];
-        for (size_t col = 0; col < sum.size(); ++col) sum[col] += value * term[col];
-      }
-    }
+    MultiplyRows(a, begin, end, x, product.data());
   }));
   return product;
 }

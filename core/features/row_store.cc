@@ -33,6 +33,13 @@ StatusOr<SparseRows> LoadSparse(size_t cols, SectionReader& reader) {
 
 }  // namespace
 
+// With no early exit, so that it vectorises.
+bool RowStore::CanHold(std::span<const float> values) {
+  unsigned unsafe = 0;
+  for (const float value : values) unsafe |= static_cast<unsigned>(!IsSafe(value));
+  return unsafe == 0;
+}
+
 RowStore RowStore::Distinct(Matrix<float> rows, std::span<RowId> row_of) {
   RowStore store;
   store.MakeSlots(rows.rows());
@@ -80,8 +87,8 @@ StatusOr<RowStore> RowStore::Load(bool sparse, size_t cols, SectionReader& reade
     LOWDIM_ASSIGN_OR_RETURN(store.sparse_, LoadSparse(cols, reader));
     safe = std::ranges::all_of(store.rows().sparse().entries(), IsSafe, &SparseEntry::value);
   } else {
-    LOWDIM_ASSIGN_OR_RETURN(store.dense_, reader.ReadMatrix<float>("rows"));
-    safe = store.dense_.cols() == cols && std::ranges::all_of(store.dense_.values(), IsSafe);
+    LOWDIM_ASSIGN_OR_RETURN(store.dense_, reader.MapMatrix("rows"));
+    safe = store.dense_.cols() == cols && CanHold(store.dense_.values());
   }
   if (!safe || store.size() >= kNone) return reader.Damaged("does not fit the inputs");
   store.MakeSlots(store.size());

@@ -17,6 +17,9 @@ class SectionWriter;
 // stay valid when it moves. Immutable, and so thread-safe.
 class RowStore {
  public:
+  // Whether the values are small enough for distances between them. Features always are.
+  static bool CanHold(std::span<const float> values);
+
   RowStore() = default;
 
   // These keep the first of each set of equal rows, in order. On entry row_of[i] is kNone for a row

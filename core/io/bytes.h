@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
+#include "core/base/buffer.h"
 #include "core/base/status.h"
 
 namespace lowdim {
@@ -21,6 +23,10 @@ class ByteSource {
   virtual uint64_t size() const = 0;
   // Fills all of `bytes`, which the caller keeps within size().
   virtual Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const = 0;
+  // The same bytes without a copy, if the source can do that. They outlive it.
+  virtual std::optional<Buffer> Map(uint64_t /*offset*/, size_t /*size*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace lowdim

@@ -43,6 +43,23 @@ StatusOr<SectionReader::Shape> SectionReader::ReadShape(std::string_view name, s
   return Shape{.rows = header.rows, .cols = header.row_bytes / value_bytes};
 }
 
+StatusOr<Matrix<float>> SectionReader::MapMatrix(std::string_view name) {
+  constexpr size_t kMinBytes = 16 << 20;
+  LOWDIM_ASSIGN_OR_RETURN(const Shape shape, ReadShape(name, sizeof(float)));
+  const size_t bytes = shape.rows * shape.cols * sizeof(float);
+  std::optional<Buffer> mapped = bytes < kMinBytes ? std::nullopt : source_->Map(offset_, bytes);
+  if (!mapped) {
+    Matrix<float> matrix(shape.rows, shape.cols);
+    LOWDIM_RETURN_IF_ERROR(ReadValues(matrix.values()));
+    return matrix;
+  }
+  Matrix<float> matrix(*std::move(mapped), shape.rows, shape.cols);
+  offset_ += bytes;
+  LOWDIM_RETURN_IF_ERROR(EndPayload(std::as_bytes(matrix.values())));
+  LOWDIM_RETURN_IF_ERROR(CheckFinite<float>(matrix.values()));
+  return matrix;
+}
+
 StatusOr<std::string> SectionReader::ReadString(std::string_view name) {
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<char> text, ReadList<char>(name));
   return std::string(text.begin(), text.end());
@@ -75,6 +92,10 @@ Status SectionReader::Damaged(std::string_view problem) const {
 
 Status SectionReader::ReadPayload(std::span<std::byte> payload) {
   LOWDIM_RETURN_IF_ERROR(ReadBytes(payload));
+  return EndPayload(payload);
+}
+
+Status SectionReader::EndPayload(std::span<const std::byte> payload) {
   std::array<std::byte, format::kAlignment> padding = {};
   LOWDIM_RETURN_IF_ERROR(ReadBytes(std::span(padding).first(format::PaddingAfter(payload.size()))));
   if (format::Checksum(payload) != payload_checksum_ || padding != decltype(padding){}) {

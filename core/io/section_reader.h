@@ -34,10 +34,7 @@ class SectionReader {
   template <typename T>
   Status ReadValues(std::span<T> values) {
     LOWDIM_RETURN_IF_ERROR(ReadPayload(std::as_writable_bytes(values)));
-    if constexpr (std::is_floating_point_v<T>) {
-      if (FindNonFinite<T>(values)) return Damaged("holds a value that is not finite");
-    }
-    return OkStatus();
+    return CheckFinite<T>(values);
   }
 
   template <typename T>
@@ -47,6 +44,10 @@ class SectionReader {
     LOWDIM_RETURN_IF_ERROR(ReadValues(matrix.values()));
     return matrix;
   }
+
+  // As ReadMatrix, but a large one stays in its file if that can be mapped. Only for values that no
+  // index or length depends on, since they would follow a change to the file.
+  StatusOr<Matrix<float>> MapMatrix(std::string_view name);
 
   template <typename T>
   StatusOr<std::vector<T>> ReadList(std::string_view name) {
@@ -87,7 +88,16 @@ class SectionReader {
  private:
   explicit SectionReader(const ByteSource& source) : source_(&source) {}
 
+  template <typename T>
+  Status CheckFinite(std::span<const T> values) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (FindNonFinite(values)) return Damaged("holds a value that is not finite");
+    }
+    return OkStatus();
+  }
+
   Status ReadPayload(std::span<std::byte> payload);
+  Status EndPayload(std::span<const std::byte> payload);
   Status ReadBytes(std::span<std::byte> bytes);
 
   const ByteSource* source_;

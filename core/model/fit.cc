@@ -137,6 +137,7 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
   if (records.size() == 0 || records.inputs.size() != records.size()) {
     return InvalidArgument("a fit needs documents, and an input for each");
   }
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(records.inputs.bytes().size()));
   const bool of_texts = records.inputs.kind() == InputKind::kText;
   const double featured = of_texts || records.inputs.kind() == InputKind::kImage ? 0.3 : 0.04;
   LOWDIM_ASSIGN_OR_RETURN(
@@ -176,10 +177,14 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
     report.input_search = placements.rows.index->kind();
   }
   LOWDIM_ASSIGN_OR_RETURN(report.quality, MeasureQuality(training, trained, spec.seed,
-                                                         context.Phase("quality", 0.97, 1)));
+                                                         context.Phase("quality", 0.97, 0.98)));
 
   const auto map = std::make_shared<Map>(std::move(parts), std::move(coder), output_metric,
                                          spec.neighbor_search == NeighborSearch::kExact);
+  if (placements.WantsPointIndex(*map->rules())) {
+    LOWDIM_RETURN_IF_ERROR(
+        placements.IndexPoints(*map->rules(), context.Phase("search index", 0.98, 1)));
+  }
   AddWarnings(set, placements, *map->rules(), advice, report);
   return FittedModel{Model(map, Corpus(map->rules(), std::move(placements))), std::move(report)};
 }

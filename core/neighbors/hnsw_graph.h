@@ -29,8 +29,12 @@ class HnswGraph {
   // A row on the top level.
   RowId entry() const { return entry_; }
   size_t LevelOf(RowId row) const { return first_upper_[row + 1] - first_upper_[row]; }
+  // Where a row's links are stored, found without reading them.
+  std::span<const RowId> ListAt(RowId row, size_t level) const {
+    return lists_[ListOf(row, level)];
+  }
   std::span<const RowId> Links(RowId row, size_t level) const {
-    const std::span<const RowId> list = lists_[ListOf(row, level)];
+    const std::span<const RowId> list = ListAt(row, level);
     return list.subspan(1, list[0]);
   }
 

@@ -10,7 +10,7 @@
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/neighbors/exact_search.h"
-#include "core/neighbors/hnsw_walk.h"
+#include "core/neighbors/sketch.h"
 
 namespace lowdim {
 namespace {
@@ -18,6 +18,9 @@ namespace {
 constexpr size_t kProbeRows = 128;
 constexpr size_t kProbeNeighbors = 16;  // A search for more than these is widened in proportion.
 constexpr double kWantedRecall = 0.97;
+constexpr double kWantedGraphRecall = 0.98;
+constexpr size_t kMinLinksWidth = 20;
+constexpr size_t kMaxWidthAfterSketch = 72;
 constexpr size_t kMinWidth = 32;
 constexpr size_t kMaxWidth = 512;
 constexpr size_t kMinColumnsForBytes = 48;  // Shorter rows take a few cache lines as they are.
@@ -65,6 +68,20 @@ std::vector<Neighbor> WalkOnBytes(const HnswGraph& graph, const ByteRows& bytes,
   return found;
 }
 
+// Rows that lie far from their neighbours, as those neighbours' own lists go. Such a row may have
+// been linked into the wrong layer of a folded sheet, where its links alone would keep it.
+std::vector<RowId> Stranded(MatrixView<Neighbor> graph) {
+  constexpr float kSquaredRatio = 2.5;
+  std::vector<RowId> stranded;
+  for (RowId row = 0; row < graph.rows(); ++row) {
+    const Neighbor farthest = graph[row].back();
+    if (farthest.squared_distance > kSquaredRatio * graph[farthest.row].back().squared_distance) {
+      stranded.push_back(row);
+    }
+  }
+  return stranded;
+}
+
 }  // namespace
 
 HnswIndex::HnswIndex(FeatureRows rows, std::optional<ByteRows> bytes, HnswGraph graph, size_t width)
@@ -84,12 +101,22 @@ StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Build(FeatureRows rows, uint64_t
     if (GuidesWell(encoded, probes, truth.view())) bytes = std::move(encoded);
   }
   const Context building = context.Part(0.08, 1);
+  if (bytes) {
+    LOWDIM_ASSIGN_OR_RETURN(const auto sketch, Sketch(rows.dense(), seed, context.Silent()));
+    if (sketch) {
+      LOWDIM_ASSIGN_OR_RETURN(HnswGraph graph, HnswGraph::Build(sketch->codes(), seed, building));
+      auto index = std::make_unique<HnswIndex>(rows, std::move(bytes), std::move(graph), kMinWidth);
+      LOWDIM_RETURN_IF_ERROR(index->Tune(probes, truth.view(), context.Silent()));
+      if (index->width_ <= kMaxWidthAfterSketch) return index;
+      bytes = std::move(index->bytes_);
+    }
+  }
   LOWDIM_ASSIGN_OR_RETURN(HnswGraph graph, bytes ? HnswGraph::Build(bytes->codes(), seed, building)
                                            : rows.is_sparse()
                                                ? HnswGraph::Build(rows.sparse(), seed, building)
                                                : HnswGraph::Build(rows.dense(), seed, building));
   auto index = std::make_unique<HnswIndex>(rows, std::move(bytes), std::move(graph), kMinWidth);
-  LOWDIM_RETURN_IF_ERROR(index->WidenUntilAccurate(probes, truth.view(), context.Silent()));
+  LOWDIM_RETURN_IF_ERROR(index->Tune(probes, truth.view(), context.Silent()));
   return index;
 }
 
@@ -111,29 +138,41 @@ void HnswIndex::SaveStructure(SectionWriter& writer) const {
 }
 
 std::vector<Neighbor> HnswIndex::Search(const FeatureRow& query, size_t count) const {
-  return Find(query, count, kNone, kNone);
+  return Find(query, count, {.width = width_});
 }
 
 StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) const {
   const std::vector<RowId> order = RowsInWalkOrder();
   Matrix<Neighbor> neighbors(order.size(), k);
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(order.size(), 256, [&](size_t begin, size_t end) {
-    for (const RowId row : std::span(order).subspan(begin, end - begin)) {
-      std::copy_n(Find(rows()[row], k, row, row).begin(), k, neighbors[row].begin());
-    }
-  }));
+  const auto fill = [&](std::span<const RowId> chosen, bool by_links, const Context& part) {
+    return part.ParallelFor(chosen.size(), 256, [&](size_t begin, size_t end) {
+      for (const RowId row : chosen.subspan(begin, end - begin)) {
+        std::copy_n(NeighborsOf(row, k, by_links).begin(), k, neighbors[row].begin());
+      }
+    });
+  };
+  LOWDIM_RETURN_IF_ERROR(fill(order, links_width_.has_value(), context));
+  if (links_width_)
+    LOWDIM_RETURN_IF_ERROR(fill(Stranded(neighbors.view()), false, context.Silent()));
   return neighbors;
 }
 
-std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, size_t count, RowId hint,
-                                      RowId excluded) const {
-  WalkOptions options{.width = std::max(width_, width_ * count / kProbeNeighbors),
-                      .hint = hint,
-                      .excluded = excluded};
+std::vector<Neighbor> HnswIndex::NeighborsOf(RowId row, size_t count, bool by_links) const {
+  return Find(rows()[row], count,
+              {.width = by_links ? links_width_.value_or(width_) : width_,
+               .hint = row,
+               .descends = !by_links,
+               .excluded = row});
+}
+
+std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, size_t count,
+                                      WalkOptions options) const {
+  options.width = std::max(options.width, options.width * count / kProbeNeighbors);
   std::vector<Neighbor> candidates;
   if (options.width < rows().rows() && bytes_) {
     candidates = WalkOnBytes(graph_, *bytes_, rows().dense(), query.dense, count, options);
     options.width *= 4;  // If that failed, the links are a poor guide here too.
+    options.descends = true;
   }
   if (options.width < rows().rows() && candidates.empty()) {
     candidates = rows().is_sparse() ? Walk(graph_, rows().sparse(), query.sparse, options)
@@ -143,22 +182,37 @@ std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, size_t count, Row
   if (candidates.size() < count) candidates = SearchExactly(rows(), query, count + 1);
   NearestSet nearest(count);
   for (const Neighbor& one : candidates) {
-    if (one.row != excluded) nearest.Offer(one.squared_distance, one.row);
+    if (one.row != options.excluded) nearest.Offer(one.squared_distance, one.row);
   }
   return std::move(nearest).Take();
 }
 
-// Each probe is searched for as a new input would be: from the top, with its own row absent.
-Status HnswIndex::WidenUntilAccurate(std::span<const RowId> probes, MatrixView<Neighbor> truth,
-                                     const Context& context) {
-  std::vector<double> recalls(probes.size());
-  for (; width_ < kMaxWidth; width_ = std::min(kMaxWidth, width_ * 3 / 2)) {
+Status HnswIndex::Tune(std::span<const RowId> probes, MatrixView<Neighbor> truth,
+                       const Context& context) {
+  const auto recall_of = [&](const auto& search) -> StatusOr<double> {
+    std::vector<double> recalls(probes.size());
     LOWDIM_RETURN_IF_ERROR(context.ParallelFor(probes.size(), 1, [&](size_t i, size_t /*end*/) {
-      recalls[i] = Recall(Find(rows()[probes[i]], truth.cols(), kNone, probes[i]), truth[i]);
+      recalls[i] = Recall(search(probes[i]), truth[i]);
     }));
-    const double total = std::accumulate(recalls.begin(), recalls.end(), 0.0);
-    if (total >= kWantedRecall * static_cast<double>(probes.size())) break;
+    return std::accumulate(recalls.begin(), recalls.end(), 0.0) /
+           static_cast<double>(probes.size());
+  };
+  // From the top, and with the probe's own row absent.
+  const auto as_new_input = [&](RowId row) {
+    return Find(rows()[row], truth.cols(), {.width = width_, .excluded = row});
+  };
+  for (; width_ < kMaxWidth; width_ = std::min(kMaxWidth, width_ * 3 / 2)) {
+    LOWDIM_ASSIGN_OR_RETURN(const double recall, recall_of(as_new_input));
+    if (recall >= kWantedRecall) break;
   }
+  if (!bytes_) return OkStatus();  // For short rows a descent costs little.
+  const auto by_links = [&](RowId row) { return NeighborsOf(row, truth.cols(), true); };
+  for (size_t width = kMinLinksWidth; width <= width_; width = width * 5 / 4) {
+    links_width_ = width;
+    LOWDIM_ASSIGN_OR_RETURN(const double recall, recall_of(by_links));
+    if (recall >= kWantedGraphRecall) return OkStatus();
+  }
+  links_width_.reset();
   return OkStatus();
 }
 

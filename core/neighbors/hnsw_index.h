@@ -6,13 +6,15 @@
 #include "core/base/groups.h"
 #include "core/neighbors/byte_rows.h"
 #include "core/neighbors/hnsw_graph.h"
+#include "core/neighbors/hnsw_walk.h"
 #include "core/neighbors/neighbor_index.h"
 
 namespace lowdim {
 
 // Approximate neighbours from a walk on an HNSW graph. The exact neighbours of a few probe rows
-// settle two things when it is built: whether byte rows are precise enough to guide the walk, and
-// how wide the walk must be. Either way the best candidates are ranked in full precision.
+// settle three things when it is built: whether byte rows are precise enough to guide the walk,
+// whether links chosen on a sketch of the rows serve, and how wide the walk must be. In any case
+// the best candidates are ranked in full precision.
 class HnswIndex final : public NeighborIndex {
  public:
   static StatusOr<std::unique_ptr<HnswIndex>> Build(FeatureRows rows, uint64_t seed,
@@ -31,15 +33,16 @@ class HnswIndex final : public NeighborIndex {
  private:
   void SaveStructure(SectionWriter& writer) const override;
 
-  std::vector<Neighbor> Find(const FeatureRow& query, size_t count, RowId hint,
-                             RowId excluded) const;
-  Status WidenUntilAccurate(std::span<const RowId> probes, MatrixView<Neighbor> truth,
-                            const Context& context);
+  std::vector<Neighbor> Find(const FeatureRow& query, size_t count, WalkOptions options) const;
+  std::vector<Neighbor> NeighborsOf(RowId row, size_t count, bool by_links) const;
+  Status Tune(std::span<const RowId> probes, MatrixView<Neighbor> truth, const Context& context);
   std::vector<RowId> RowsInWalkOrder() const;
 
   std::optional<ByteRows> bytes_;
   HnswGraph graph_;
   size_t width_;
+  // A width at which a row's own links lead to its neighbours, with no descent. Not saved.
+  std::optional<size_t> links_width_;
 };
 
 }  // namespace lowdim

@@ -1,6 +1,7 @@
 #include "core/neighbors/hnsw_walk.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "core/base/kernels.h"
@@ -11,77 +12,96 @@ namespace {
 
 // Following only the best row on each upper level can end on the wrong layer of a folded sheet.
 constexpr size_t kDescentWidth = 8;
+constexpr size_t kFirstLines = 192;  // In bytes.
 
 // One bit a row, so that it stays in cache. Reset takes time for the marked rows only.
 class VisitedRows {
  public:
   void Reset(size_t rows) {
-    for (const RowId row : marked_) bits_[row] = false;
-    marked_.clear();
-    if (bits_.size() < rows) bits_.resize(rows);
+    for (const RowId row : std::span(marked_).first(count_)) words_[row / 64] = 0;
+    count_ = 0;
+    words_.resize(std::max(words_.size(), rows / 64 + 1));
   }
 
-  void Visit(RowId row) {
-    if (bits_[row]) return;
-    marked_.push_back(row);
-    bits_[row] = true;
+  // Whether a row is new cannot be predicted, so nothing branches on it.
+  void Visit(std::span<const RowId> rows) {
+    if (marked_.size() < count_ + rows.size()) marked_.resize(2 * (count_ + rows.size()));
+    size_t count = count_;
+    for (const RowId row : rows) {
+      marked_[count] = row;
+      count += 1 - ((words_[row / 64] >> (row % 64)) & 1);
+      words_[row / 64] |= uint64_t{1} << (row % 64);
+    }
+    count_ = count;
   }
 
-  // Marks the rows, and returns those that are new. The result is valid until the next call.
-  std::span<const RowId> VisitAll(std::span<const RowId> rows) {
-    const size_t before = marked_.size();
-    for (const RowId row : rows) Visit(row);
-    return std::span(marked_).subspan(before);
-  }
+  // In order of their visits.
+  std::span<const RowId> all() const { return std::span(marked_).first(count_); }
 
  private:
-  std::vector<bool> bits_;
+  std::vector<uint64_t> words_;
   std::vector<RowId> marked_;
+  size_t count_ = 0;
 };
 
 // The best rows so far, in order, each marked once its links have been followed.
 class Beam {
  public:
-  explicit Beam(size_t width) : width_(width) { entries_.reserve(width + 1); }
+  void Reset(size_t width) {
+    keys_.assign(width, kEmpty);
+    next_ = 0;
+  }
 
-  void Offer(Neighbor neighbor) {
-    if (entries_.size() == width_ && !(neighbor < entries_.back().neighbor)) return;
-    const auto place = std::partition_point(entries_.begin(), entries_.end(),
-                                            [&](const Entry& e) { return e.neighbor < neighbor; });
-    next_ = std::min<size_t>(next_, place - entries_.begin());
-    entries_.insert(place, {.neighbor = neighbor});
-    if (entries_.size() > width_) entries_.pop_back();
+  // Returns whether it was kept.
+  bool Offer(Neighbor neighbor) {
+    const uint64_t key = KeyOf(neighbor);
+    if (key >= keys_.back()) return false;
+    size_t place = 0;
+    for (size_t span = keys_.size(); span > 1; span -= span / 2) {
+      place += keys_[place + span / 2 - 1] < key ? span / 2 : 0;
+    }
+    std::shift_right(keys_.begin() + place, keys_.end(), 1);
+    keys_[place] = key;
+    next_ = std::min(next_, place);
+    return true;
   }
 
   // On a new level, every row has links that are not yet followed.
   void Restart() {
-    for (Entry& entry : entries_) entry.followed = false;
+    for (uint64_t& key : keys_) key &= key == kEmpty ? kEmpty : ~kFollowed;
     next_ = 0;
   }
 
   // The nearest row whose links are not yet followed, if it is among the best `count`, or kNone.
   RowId Next(size_t count) {
-    while (next_ < entries_.size() && entries_[next_].followed) ++next_;
-    if (next_ >= std::min(count, entries_.size())) return kNone;
-    entries_[next_].followed = true;
-    return entries_[next_].neighbor.row;
+    const size_t end = std::min(count, keys_.size());
+    while (next_ < end && (keys_[next_] & kFollowed) != 0) ++next_;
+    if (next_ >= end) return kNone;
+    keys_[next_] |= kFollowed;
+    return NeighborOf(keys_[next_]).row;
   }
 
   std::vector<Neighbor> Neighbors() const {
-    std::vector<Neighbor> neighbors(entries_.size());
-    std::ranges::transform(entries_, neighbors.begin(), &Entry::neighbor);
+    std::vector<Neighbor> neighbors(std::ranges::find(keys_, kEmpty) - keys_.begin());
+    std::ranges::transform(std::span(keys_).first(neighbors.size()), neighbors.begin(), NeighborOf);
     return neighbors;
   }
 
  private:
-  struct Entry {
-    Neighbor neighbor;
-    bool followed = false;
-  };
+  // A key is the distance's 31 bits, the row's 32, and kFollowed. It sorts as its neighbour does.
+  static constexpr uint64_t kFollowed = 1;
+  static constexpr uint64_t kEmpty = ~uint64_t{0};
 
-  size_t width_;
+  static uint64_t KeyOf(Neighbor neighbor) {
+    return uint64_t{std::bit_cast<uint32_t>(neighbor.squared_distance)} << 33 |
+           uint64_t{neighbor.row} << 1;
+  }
+  static Neighbor NeighborOf(uint64_t key) {
+    return {std::bit_cast<float>(static_cast<uint32_t>(key >> 33)), static_cast<RowId>(key >> 1)};
+  }
+
+  std::vector<uint64_t> keys_;
   size_t next_ = 0;
-  std::vector<Entry> entries_;
 };
 
 template <typename T>
@@ -99,12 +119,12 @@ float Between(std::span<const T> a, std::span<const T> b) {
 
 float Between(SparseRow a, SparseRow b) { return SquaredDistance(a, b); }
 
-// Calls `take` with the distance to each row, fetching ahead so that cache misses overlap.
+// Calls `take` with the distance to each row. Their first lines have been asked for already.
 template <typename Rows, typename Take>
 void Measure(Rows rows, decltype(rows[0]) query, std::span<const RowId> chosen, const Take& take) {
-  for (const RowId row : chosen) Prefetch(rows[row], 128);
+  const bool are_long = query.size_bytes() > kFirstLines;
   for (size_t i = 0; i < chosen.size(); ++i) {
-    if (i + 1 < chosen.size()) Prefetch(rows[chosen[i + 1]], 1024);
+    if (are_long && i + 1 < chosen.size()) Prefetch(rows[chosen[i + 1]], 1024);
     take(Neighbor{Between(query, rows[chosen[i]]), chosen[i]});
   }
 }
@@ -114,26 +134,49 @@ void Measure(Rows rows, decltype(rows[0]) query, std::span<const RowId> chosen, 
 template <typename Rows>
 std::vector<Neighbor> Walk(const HnswGraph& graph, Rows rows, decltype(rows[0]) query,
                            const WalkOptions& options) {
-  thread_local VisitedRows visited;
+  thread_local VisitedRows thread_visited;
+  thread_local Beam thread_beam;
+  VisitedRows& visited = thread_visited;
+  Beam& beam = thread_beam;
   visited.Reset(rows.rows());
-  if (options.excluded != kNone) visited.Visit(options.excluded);
-  Beam beam(options.width);
+  beam.Reset(options.width);
+  if (options.excluded != kNone) visited.Visit(std::span(&options.excluded, 1));
+
+  // A row is fetched when it is reached, and measured a step later, so that cache misses overlap.
+  size_t measured = visited.all().size();
+  const auto fetch = [&](std::span<const RowId> linked) {
+    const size_t before = visited.all().size();
+    visited.Visit(linked);
+    for (const RowId row : visited.all().subspan(before)) Prefetch(rows[row], kFirstLines);
+  };
+  const auto measure_up_to = [&](size_t end) {
+    Measure(rows, query, visited.all().first(end).subspan(measured), [&](Neighbor found) {
+      if (beam.Offer(found)) Prefetch(graph.ListAt(found.row, 0), kFirstLines);
+    });
+    measured = end;
+  };
   const auto reach = [&](std::span<const RowId> linked) {
-    Measure(rows, query, visited.VisitAll(linked), [&](Neighbor found) { beam.Offer(found); });
+    fetch(linked);
+    measure_up_to(visited.all().size());
   };
   // A row that was reached on one level lies on all lower ones, so one beam serves throughout.
   const auto explore = [&](size_t level, size_t followed) {
     beam.Restart();
-    for (RowId row = beam.Next(followed); row != kNone; row = beam.Next(followed)) {
-      reach(graph.Links(row, level));
+    for (RowId row = beam.Next(followed); row != kNone || measured < visited.all().size();
+         row = beam.Next(followed)) {
+      const size_t fetched = visited.all().size();
+      if (row != kNone) fetch(graph.Links(row, level));
+      measure_up_to(fetched);
     }
   };
 
-  const RowId entry = graph.entry();
-  reach(std::span(&entry, 1));
-  for (size_t level = graph.LevelOf(entry); level > 0; --level) {
-    if (entry == options.excluded) reach(graph.Links(entry, level));
-    explore(level, kDescentWidth);
+  if (options.descends) {
+    const RowId entry = graph.entry();
+    reach(std::span(&entry, 1));
+    for (size_t level = graph.LevelOf(entry); level > 0; --level) {
+      if (entry == options.excluded) reach(graph.Links(entry, level));
+      explore(level, kDescentWidth);
+    }
   }
   if (options.hint != kNone) reach(graph.Links(options.hint, 0));
   explore(0, options.width);

@@ -16,6 +16,8 @@ struct WalkOptions {
   size_t width;
   // A row known to be near the query. Its links join the rows that the descent has found.
   RowId hint = kNone;
+  // Without the descent, the walk sets out from the hint alone.
+  bool descends = true;
   // A row to treat as absent.
   RowId excluded = kNone;
 };

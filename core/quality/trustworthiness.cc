@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/neighbors/exact_search.h"
+#include "core/neighbors/panel_scan.h"
 
 namespace lowdim {
 
@@ -11,13 +12,14 @@ StatusOr<NeighborhoodQuality> MeasureNeighborhoods(FeatureRows inputs,
                                                    MatrixView<float> coordinates,
                                                    std::span<const RowId> sample, size_t k,
                                                    const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(const Matrix<Neighbor> in_map,
-                          ExactNeighbors(coordinates, sample, k, context.Part(0, 0.2)));
+  const PanelScan map(coordinates);
   std::atomic<size_t> excess_rank = 0;
   std::atomic<size_t> kept = 0;
-  LOWDIM_RETURN_IF_ERROR(ForEachDistanceRow(
-      inputs, sample, context.Part(0.2, 1), [&](size_t i, std::span<const float> distances) {
-        for (const Neighbor& neighbor : in_map[i]) {
+  LOWDIM_RETURN_IF_ERROR(
+      ForEachDistanceRow(inputs, sample, context, [&](size_t i, std::span<const float> distances) {
+        std::vector<Neighbor> in_map = map.Search(coordinates[sample[i]], k + 1, Ties::kLowerRow);
+        std::erase_if(in_map, [&](const Neighbor& one) { return one.row == sample[i]; });
+        for (const Neighbor& neighbor : std::span(in_map).first(k)) {
           const float own = distances[neighbor.row];
           const size_t rank =
               1 + std::ranges::count_if(distances, [&](float d) { return d < own; });

@@ -76,7 +76,7 @@ StatusOr<Classification> Classifier::Classify(const Probe& probe) const {
 
   std::vector<Voter> voters;
   if (options_.kind == ClassifierKind::kClassMean) {
-    for (const Neighbor& mean : means_.Search(probe.coordinates, labels_.size())) {
+    for (const Neighbor& mean : means_.Scan(probe.coordinates, labels_.size())) {
       voters.push_back(
           {labels_[mean.row], ReportedDistance(means_.metric(), mean.squared_distance)});
     }

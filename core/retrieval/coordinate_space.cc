@@ -1,5 +1,9 @@
 #include "core/retrieval/coordinate_space.h"
 
+#include <utility>
+
+#include "core/base/kernels.h"
+
 namespace lowdim {
 namespace {
 
@@ -8,24 +12,65 @@ void ToDirection(std::span<const float> point, std::span<float> direction) {
   if (!ScaleToUnitLength(point, direction)) direction.back() = 1;
 }
 
-}  // namespace
-
-CoordinateSpace::CoordinateSpace(MatrixView<float> points, Metric metric) : metric_(metric) {
-  if (metric == Metric::kEuclidean) {
-    scan_ = PanelScan(points);
-    return;
-  }
-  Matrix<float> directions(points.rows(), points.cols() + 1);
-  for (size_t row = 0; row < points.rows(); ++row) ToDirection(points[row], directions[row]);
-  scan_ = PanelScan(directions.view());
+// `direction` is where the result is kept, unless it is the coordinates themselves.
+std::span<const float> SearchPoint(std::span<const float> coordinates, Metric metric,
+                                   std::vector<float>& direction) {
+  if (metric == Metric::kEuclidean) return coordinates;
+  direction.resize(SearchColumns(coordinates.size(), metric));
+  ToDirection(coordinates, direction);
+  return direction;
 }
 
-std::vector<Neighbor> CoordinateSpace::Search(std::span<const float> point, size_t count, Ties ties,
-                                              const Bitset* allowed) const {
-  if (metric_ == Metric::kEuclidean) return scan_.Search(point, count, ties, allowed);
-  std::vector<float> direction(point.size() + 1);
-  ToDirection(point, direction);
-  return scan_.Search(direction, count, ties, allowed);
+}  // namespace
+
+size_t SearchColumns(size_t dim, Metric metric) {
+  return metric == Metric::kCosine ? dim + 1 : dim;
+}
+
+Matrix<float> SearchPoints(MatrixView<float> coordinates, Metric metric) {
+  if (metric == Metric::kEuclidean) return Matrix<float>(coordinates);
+  Matrix<float> directions(coordinates.rows(), SearchColumns(coordinates.cols(), metric));
+  for (size_t row = 0; row < coordinates.rows(); ++row)
+    ToDirection(coordinates[row], directions[row]);
+  return directions;
+}
+
+CoordinateSpace::CoordinateSpace(MatrixView<float> coordinates, Metric metric, IndexedRows points,
+                                 std::span<const RowId> point_of)
+    : metric_(metric) {
+  constexpr size_t kMinRowsForTree = 4096;
+  const Matrix<float> all = SearchPoints(coordinates, metric);
+  scan_ = PanelScan(all.view());
+  if (all.rows() >= kMinRowsForTree && all.cols() <= PanelTree::kMaxColumns)
+    tree_.emplace(all.view());
+  if (points.index != nullptr) indexed_.emplace(std::move(points), point_of);
+}
+
+std::vector<Neighbor> CoordinateSpace::Scan(std::span<const float> coordinates,
+                                            size_t count) const {
+  std::vector<float> direction;
+  return scan_.Search(SearchPoint(coordinates, metric_, direction), count);
+}
+
+std::vector<Neighbor> CoordinateSpace::Search(std::span<const float> coordinates, size_t count,
+                                              Ties ties, Allowed allowed) const {
+  constexpr size_t kRarestFilterForTree = 16;
+  constexpr size_t kScannedPerDistance = 12;  // A scan reads in order, and a walk does not.
+  std::vector<float> direction;
+  const std::span<const float> point = SearchPoint(coordinates, metric_, direction);
+  if (tree_ && allowed.count * kRarestFilterForTree >= allowed.documents.size()) {
+    return tree_->Search(point, count, ties, &allowed.documents);
+  }
+  if (indexed_) {
+    std::vector<Neighbor> found = indexed_->SearchIndex(
+        point, count, ties, allowed, allowed.documents.size() / kScannedPerDistance);
+    // A distance must not depend on who found the document.
+    for (Neighbor& one : found) {
+      one.squared_distance = SquaredDistanceAsInPanel(point, indexed_->RowOf(one.row).dense.data());
+    }
+    if (!found.empty()) return found;
+  }
+  return scan_.Search(point, count, ties, &allowed.documents);
 }
 
 }  // namespace lowdim

@@ -1,30 +1,45 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "core/base/matrix.h"
 #include "core/features/metric.h"
 #include "core/neighbors/panel_scan.h"
+#include "core/neighbors/panel_tree.h"
+#include "core/retrieval/input_space.h"
 
 namespace lowdim {
 
-// Points in the embedding, searched exactly under the output metric. Immutable.
+// Coordinates as points whose Euclidean distances rank them as the metric does.
+Matrix<float> SearchPoints(MatrixView<float> coordinates, Metric metric);
+size_t SearchColumns(size_t dim, Metric metric);
+
+// Documents in the embedding, searched under the output metric. ReportedDistance turns the results
+// into distances under it. Immutable.
 class CoordinateSpace {
  public:
   CoordinateSpace() = default;
-  CoordinateSpace(MatrixView<float> points, Metric metric);
+  // `points` may hold the distinct search points and their index. `point_of` then gives each
+  // document's, and must outlive this.
+  CoordinateSpace(MatrixView<float> coordinates, Metric metric, IndexedRows points = {},
+                  std::span<const RowId> point_of = {});
 
   Metric metric() const { return metric_; }
 
-  // As PanelScan::Search. ReportedDistance turns the results into distances under the metric.
-  std::vector<Neighbor> Search(std::span<const float> point, size_t count, Ties ties = Ties::kKeep,
-                               const Bitset* allowed = nullptr) const;
+  // Exact, over all documents, and nearest first.
+  std::vector<Neighbor> Scan(std::span<const float> coordinates, size_t count) const;
+
+  // At least the `count` nearest, in no order: from a tree or a graph where that is quicker.
+  std::vector<Neighbor> Search(std::span<const float> coordinates, size_t count, Ties ties,
+                               Allowed allowed) const;
 
  private:
   Metric metric_ = Metric::kEuclidean;
   PanelScan<float> scan_;
+  std::optional<PanelTree> tree_;
+  std::optional<InputSpace> indexed_;
 };
 
 }  // namespace lowdim

@@ -34,9 +34,7 @@ StatusOr<std::shared_ptr<const Segment>> LoadSegment(const CorpusRules& rules,
   IndexedRows rows;
   if (!rules.holds_texts()) {
     LOWDIM_ASSIGN_OR_RETURN(
-        RowStore store, RowStore::Load(rules.kind == InputKind::kSparse, rules.features, reader));
-    rows.store = std::make_shared<RowStore>(std::move(store));
-    LOWDIM_ASSIGN_OR_RETURN(rows.index, NeighborIndex::Load(rows.store->rows(), reader));
+        rows, IndexedRows::Load(rules.kind == InputKind::kSparse, rules.features, reader));
   }
   LOWDIM_ASSIGN_OR_RETURN(Placements placements, Placements::Load(std::move(rows), rules, reader));
   return std::make_shared<Segment>(std::move(placements), rules);
@@ -70,10 +68,7 @@ void Corpus::SaveChanges(SectionWriter& writer) const {
   for (const Part& part : parts_) {
     const Placements& contents = part.segment->contents();
     if (&part != parts_.data()) {
-      if (!rules_->holds_texts()) {
-        contents.rows.store->Save(writer);
-        contents.rows.index->Save(writer);
-      }
+      if (!rules_->holds_texts()) contents.rows.Save(writer);
       contents.Save(writer);
     }
     std::vector<RowId> hidden;

@@ -14,30 +14,46 @@ constexpr size_t kDistancesPerRow = 30;
 
 }  // namespace
 
+StatusOr<IndexedRows> IndexedRows::Load(bool sparse, size_t cols, SectionReader& reader) {
+  LOWDIM_ASSIGN_OR_RETURN(RowStore store, RowStore::Load(sparse, cols, reader));
+  IndexedRows rows{.store = std::make_shared<RowStore>(std::move(store))};
+  LOWDIM_ASSIGN_OR_RETURN(rows.index, NeighborIndex::Load(rows.store->rows(), reader));
+  return rows;
+}
+
+void IndexedRows::Save(SectionWriter& writer) const {
+  store->Save(writer);
+  index->Save(writer);
+}
+
 InputSpace::InputSpace(IndexedRows rows, std::span<const RowId> row_of)
     : rows_(std::move(rows)),
       row_of_(row_of),
       documents_of_row_(GroupMembers(row_of, rows_.store->size())) {}
 
-// The index knows nothing of what is allowed, so it is asked for enough rows to hold twice `count`
-// allowed ones, and for more if they do not. Once that would cost as much as measuring every
-// allowed document, those are measured. A rare filter therefore gets an exact answer.
+// A rare filter gets an exact answer, as measuring every allowed document is then the quicker way.
 std::vector<Neighbor> InputSpace::Search(const FeatureRow& query, size_t count, Ties ties,
-                                         const Bitset& allowed) const {
+                                         Allowed allowed) const {
+  std::vector<Neighbor> found = SearchIndex(query, count, ties, allowed, allowed.count);
+  if (!found.empty()) return found;
+  NearestSet nearest(count, ties);
+  allowed.documents.ForEach(
+      [&](size_t document) { nearest.Offer(SquaredDistance(query, RowOf(document)), document); });
+  return std::move(nearest).Take();
+}
+
+// The index knows nothing of what is allowed, so it is asked for enough rows to hold twice `count`
+// allowed ones, and for more if they do not.
+std::vector<Neighbor> InputSpace::SearchIndex(const FeatureRow& query, size_t count, Ties ties,
+                                              Allowed allowed, size_t distances) const {
   constexpr size_t kLeastAsked = 24;
-  const size_t candidates = allowed.Count();
-  if (candidates == 0) return {};
-  for (size_t asked = std::max(kLeastAsked, 2 * count) * row_of_.size() / candidates;
-       asked * kDistancesPerRow < candidates; asked *= 4) {
-    std::vector<Neighbor> found = AskIndex(query, asked, count, ties, allowed);
+  if (allowed.count == 0) return {};
+  for (size_t asked = std::max(kLeastAsked, 2 * count) * row_of_.size() / allowed.count;
+       asked * kDistancesPerRow < distances; asked *= 4) {
+    std::vector<Neighbor> found = AskIndex(query, asked, count, ties, allowed.documents);
     if (found.size() >= count) return found;
   }
-  NearestSet nearest(count, ties);
-  const FeatureRows rows = rows_.store->rows();
-  allowed.ForEach([&](size_t document) {
-    nearest.Offer(SquaredDistance(query, rows[row_of_[document]]), document);
-  });
-  return std::move(nearest).Take();
+  return {};
 }
 
 std::vector<Neighbor> InputSpace::AskIndex(const FeatureRow& query, size_t rows, size_t count,

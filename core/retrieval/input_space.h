@@ -16,6 +16,15 @@ namespace lowdim {
 struct IndexedRows {
   std::shared_ptr<const RowStore> store;
   std::shared_ptr<const NeighborIndex> index;
+
+  static StatusOr<IndexedRows> Load(bool sparse, size_t cols, SectionReader& reader);
+  void Save(SectionWriter& writer) const;
+};
+
+// The documents that a search may return, and their number.
+struct Allowed {
+  const Bitset& documents;
+  size_t count;
 };
 
 // Finds documents by the distance between feature rows. The index holds each row once, since copies
@@ -28,7 +37,13 @@ class InputSpace {
   // At least the `count` nearest of the allowed documents, if there are so many, in no order. Each
   // allowed document must have a row.
   std::vector<Neighbor> Search(const FeatureRow& query, size_t count, Ties ties,
-                               const Bitset& allowed) const;
+                               Allowed allowed) const;
+
+  // The same from the index alone. Empty if that would take more than `distances` distances.
+  std::vector<Neighbor> SearchIndex(const FeatureRow& query, size_t count, Ties ties,
+                                    Allowed allowed, size_t distances) const;
+
+  FeatureRow RowOf(size_t document) const { return rows_.store->rows()[row_of_[document]]; }
 
  private:
   std::vector<Neighbor> AskIndex(const FeatureRow& query, size_t rows, size_t count, Ties ties,

@@ -57,6 +57,7 @@ StatusOr<std::shared_ptr<const Segment>> Merge(std::span<const Corpus::Part> par
     all.terms.push_back(from.terms[source.number]);
   }
   LOWDIM_RETURN_IF_ERROR(all.SetRows(features, rules, &context));
+  LOWDIM_RETURN_IF_ERROR(all.IndexPoints(rules, context));
   return std::make_shared<Segment>(std::move(all), rules);
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/groups.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
+#include "core/retrieval/coordinate_space.h"
 
 namespace lowdim {
 namespace {
@@ -40,6 +41,19 @@ void SaveTerms(std::span<const TermCounts> terms, SectionWriter& writer) {
   writer.WriteList("documents.terms", joined);
 }
 
+Status LoadPoints(const CorpusRules& rules, SectionReader& reader, Placements& all) {
+  LOWDIM_ASSIGN_OR_RETURN(all.point_of, reader.ReadList<RowId>("documents.points"));
+  if (all.point_of.empty()) return OkStatus();
+  LOWDIM_ASSIGN_OR_RETURN(
+      all.points, IndexedRows::Load(false, SearchColumns(rules.dim, rules.output_metric), reader));
+  const auto agree = [&](RowId point, RowId row) {
+    return row == kNone ? point == kNone : point < all.points.store->size();
+  };
+  return std::ranges::equal(all.point_of, all.row_of, agree)
+             ? OkStatus()
+             : reader.Damaged("ends points that do not fit their documents");
+}
+
 }  // namespace
 
 Status Placements::SetRows(std::span<const FeatureRow> features, const CorpusRules& rules,
@@ -54,6 +68,26 @@ Status Placements::SetRows(std::span<const FeatureRow> features, const CorpusRul
   LOWDIM_ASSIGN_OR_RETURN(
       rows.index,
       NeighborIndex::Build(distinct, search, 0, context != nullptr ? *context : Context()));
+  return OkStatus();
+}
+
+bool Placements::WantsPointIndex(const CorpusRules& rules) const {
+  constexpr size_t kMinDocuments = 20'000;
+  constexpr size_t kMinValues = 4 << 20;  // A scan of these takes about a millisecond.
+  return !rules.always_exact && point_of.empty() &&
+         SearchColumns(rules.dim, rules.output_metric) > PanelTree::kMaxColumns &&
+         coordinates.rows() >= kMinDocuments && coordinates.values().size() >= kMinValues &&
+         RowStore::CanHold(coordinates.values());
+}
+
+Status Placements::IndexPoints(const CorpusRules& rules, const Context& context) {
+  if (!WantsPointIndex(rules)) return OkStatus();
+  point_of = row_of;
+  points.store = std::make_shared<RowStore>(
+      RowStore::Distinct(SearchPoints(coordinates.view(), rules.output_metric), point_of));
+  const FeatureRows distinct = points.store->rows();
+  LOWDIM_ASSIGN_OR_RETURN(
+      points.index, NeighborIndex::Build(distinct, DefaultNeighborSearch(distinct), 0, context));
   return OkStatus();
 }
 
@@ -80,6 +114,7 @@ StatusOr<Placements> Placements::Load(IndexedRows rows, const CorpusRules& rules
       all.novelty.size() != size || all.texts.size() != texts || all.terms.size() != texts) {
     return reader.Damaged("ends documents that do not fit each other or the map");
   }
+  LOWDIM_RETURN_IF_ERROR(LoadPoints(rules, reader, all));
   return all;
 }
 
@@ -90,6 +125,8 @@ void Placements::Save(SectionWriter& writer) const {
   writer.WriteList("documents.novelty", novelty);
   writer.WriteStrings("documents.texts", texts);
   SaveTerms(terms, writer);
+  writer.WriteList("documents.points", point_of);
+  if (!point_of.empty()) points.Save(writer);
 }
 
 }  // namespace lowdim

@@ -19,6 +19,9 @@ struct Placements {
   Matrix<float> coordinates;
   std::vector<float> novelty;
   IndexedRows rows;
+  // Empty unless there is an index over the coordinates, which holds each distinct point once.
+  std::vector<RowId> point_of;
+  IndexedRows points;
   std::vector<std::string> texts;
   std::vector<TermCounts> terms;
 
@@ -26,6 +29,12 @@ struct Placements {
   // building the best one. On entry, row_of only tells which have a place.
   Status SetRows(std::span<const FeatureRow> features, const CorpusRules& rules,
                  const Context* context);
+
+  // Whether the coordinates are too long for a tree, and so many that a graph is far quicker than
+  // a scan.
+  bool WantsPointIndex(const CorpusRules& rules) const;
+  // Sets `points` and `point_of`, if so.
+  Status IndexPoints(const CorpusRules& rules, const Context& context);
 
   // These leave out `rows`, which may be the map's.
   static StatusOr<Placements> Load(IndexedRows rows, const CorpusRules& rules,

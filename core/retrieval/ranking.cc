@@ -73,7 +73,7 @@ StatusOr<Hits> Candidates(const Selection& selection, const Probe& probe, Search
   LOWDIM_RETURN_IF_ERROR(probe.unplaced);
   if (mode == SearchMode::kInput) {
     const auto search = [&](const Segment& segment, const Selection::Part& part) {
-      return segment.inputs()->Search(probe.features.row(), count, ties, part.placed);
+      return segment.inputs()->Search(probe.features.row(), count, ties, part.allowed());
     };
     return Collect(selection, search, Under(rules.input_metric, rules.input_scale));
   }
@@ -86,7 +86,7 @@ StatusOr<Hits> Candidates(const Selection& selection, const Probe& probe, Search
                    [&](double bits) { return Measure(bits, 1 - bits / rules.coder.bits()); });
   }
   const auto search = [&](const Segment& segment, const Selection::Part& part) {
-    return segment.coordinates().Search(probe.coordinates, count, ties, &part.placed);
+    return segment.coordinates().Search(probe.coordinates, count, ties, part.allowed());
   };
   return Collect(selection, search, Under(rules.output_metric));
 }

@@ -26,6 +26,7 @@ Placements SortedById(Placements all) {
   std::ranges::sort(order, {}, [&](RowId i) -> std::string_view { return all.documents[i].id; });
   Reorder(order, all.documents);
   Reorder(order, all.row_of);
+  Reorder(order, all.point_of);
   Reorder(order, all.novelty);
   Reorder(order, all.texts);
   Reorder(order, all.terms);
@@ -40,7 +41,9 @@ Segment::Segment(Placements placements, const CorpusRules& rules)
       placed_(contents_.documents.size()),
       labelled_(size()),
       label_of_(size(), kNone),
-      coordinates_(contents_.coordinates.view(), rules.output_metric) {
+      wants_index_(contents_.WantsPointIndex(rules)),
+      coordinates_(contents_.coordinates.view(), rules.output_metric, contents_.points,
+                   contents_.point_of) {
   std::unordered_map<std::string_view, RowId> number_of_label;
   Matrix<uint64_t> codes(size(), rules.coder.words());
   for (size_t i = 0; i < size(); ++i) {
@@ -61,8 +64,8 @@ Segment::Segment(Placements placements, const CorpusRules& rules)
   }
   inputs_ = std::make_unique<InputSpace>(contents_.rows, contents_.row_of);
   const NeighborIndex& index = *contents_.rows.index;
-  wants_index_ = !rules.always_exact && index.kind() == NeighborSearch::kExact &&
-                 DefaultNeighborSearch(index.rows()) != NeighborSearch::kExact;
+  wants_index_ |= !rules.always_exact && index.kind() == NeighborSearch::kExact &&
+                  DefaultNeighborSearch(index.rows()) != NeighborSearch::kExact;
 }
 
 std::string_view Segment::TextOf(size_t document) const {

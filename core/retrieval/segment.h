@@ -41,7 +41,7 @@ class Segment {
   size_t LowerBound(std::string_view id) const;
   std::optional<size_t> Find(std::string_view id) const;
 
-  // Whether its inputs are searched exactly, though there are enough of them for a graph to pay.
+  // Whether its inputs or coordinates are scanned, though there are enough for a graph to pay.
   bool wants_index() const { return wants_index_; }
 
   const CoordinateSpace& coordinates() const { return coordinates_; }

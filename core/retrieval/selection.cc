@@ -14,7 +14,8 @@ Selection::Selection(const Corpus& corpus, const Filter& filter, Labels labels) 
     if (!passes_all) chosen &= segment.attributes().Matching(filter);
     Bitset placed = chosen;
     placed &= segment.placed();
-    parts_.push_back({&segment, std::move(chosen), std::move(placed)});
+    const size_t placed_count = placed.Count();
+    parts_.push_back({&segment, std::move(chosen), std::move(placed), placed_count});
   }
 }
 

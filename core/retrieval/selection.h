@@ -20,6 +20,9 @@ class Selection {
     const Segment* segment;
     Bitset chosen;
     Bitset placed;  // Those of the chosen that have a place.
+    size_t placed_count;
+
+    Allowed allowed() const { return {placed, placed_count}; }
   };
 
   explicit Selection(const Corpus& corpus, const Filter& filter = {}, Labels labels = Labels::kAny);

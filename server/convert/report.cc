@@ -13,6 +13,8 @@ v1::EigenSolver SolverToProto(EigenSolver solver) {
       return v1::EIGEN_SOLVER_SPARSE_LU;
     case EigenSolver::kShiftedSquare:
       return v1::EIGEN_SOLVER_SHIFTED_SQUARE;
+    case EigenSolver::kCoarseToFine:
+      return v1::EIGEN_SOLVER_COARSE_TO_FINE;
   }
   return v1::EIGEN_SOLVER_UNSPECIFIED;
 }
@@ -24,7 +26,7 @@ v1::EigenReport EigenToProto(const EigenSummary& summary) {
   proto.mutable_residuals()->Assign(summary.residuals.begin(), summary.residuals.end());
   proto.set_converged(summary.converged);
   proto.set_iterations(summary.iterations);
-  proto.set_factor_entries(summary.factor_entries);
+  proto.set_factor_bytes(summary.factor_bytes);
   return proto;
 }
 

@@ -63,13 +63,13 @@ StatusOr<FittedModel> FitWithinLimits(Records records, const v1::Spec& asked, co
                                       const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(asked, limits));
   StatusOr<FittedModel> fitted =
-      FitModel(std::move(records), spec, context, MemoryBudget(limits.solver_bytes.value));
+      FitModel(std::move(records), spec, context, MemoryBudget(limits.memory.value));
   if (!absl::IsResourceExhausted(fitted.status())) return fitted;
   return Error(
       StatusCode::kResourceExhausted,
       "{}; fit on a sample with spec.max_training_rows, use fewer neighbours or dimensions, "
       "or give the server more memory ({})",
-      Message(fitted.status()), limits.solver_bytes.flag);
+      Message(fitted.status()), limits.memory.flag);
 }
 
 // Places what was written during a refit, so that the first query does not have to.

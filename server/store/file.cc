@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,6 +58,17 @@ Status File::ReadAt(uint64_t offset, std::span<std::byte> bytes) const {
     offset += got;
   }
   return OkStatus();
+}
+
+std::optional<Buffer> File::Map(uint64_t offset, size_t size) const {
+  const size_t into_page = offset % getpagesize();
+  void* pages = mmap(nullptr, into_page + size, PROT_READ, MAP_PRIVATE, descriptor_,
+                     static_cast<off_t>(offset - into_page));
+  if (pages == MAP_FAILED) return std::nullopt;
+  Buffer buffer = Buffer::OfMapping(static_cast<char*>(pages) + into_page, size);
+  // Unlike MAP_POPULATE, this reports a failed read, which would otherwise come as a signal.
+  if (madvise(pages, into_page + size, MADV_POPULATE_READ) != 0) return std::nullopt;
+  return buffer;
 }
 
 Status File::WriteAt(uint64_t offset, std::span<const std::byte> bytes) const {

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
+#include "core/base/buffer.h"
 #include "core/base/status.h"
 
 namespace lowdim::server {
@@ -25,6 +27,8 @@ class File {
 
   StatusOr<uint64_t> Size() const;
   Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const;
+  // A read-only mapping, with every page read already. Empty if that fails, for whatever reason.
+  std::optional<Buffer> Map(uint64_t offset, size_t size) const;
   // Also starts the bytes on their way to the disk, so that Sync has little left to wait for.
   Status WriteAt(uint64_t offset, std::span<const std::byte> bytes) const;
   Status Sync() const;

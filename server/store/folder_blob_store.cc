@@ -41,6 +41,9 @@ class FileSource final : public ByteSource {
   Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const override {
     return file_.ReadAt(offset, bytes);
   }
+  std::optional<Buffer> Map(uint64_t offset, size_t size) const override {
+    return file_.Map(offset, size);
+  }
 
  private:
   File file_;

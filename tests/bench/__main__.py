@@ -1,48 +1,21 @@
 """Times lowdim beside scikit-learn and an assembled peer. docs/benchmarks.md gives the method."""
 
 import argparse
-import json
 import os
-import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from tests.bench import corpus, python_client
-from tests.bench.problem import DIM, NEIGHBORS, Problem, Result, seconds
+from tests.bench import corpus, latency, python_client, scale, search
+from tests.bench.bounds import Machine
+from tests.bench.problem import ALL_ROWS, DIM, NEIGHBORS, PEER_PYTHON, Problem, Result, run_peer
 from tests.support.data import FASHION, MissingDataError, unpacked
 from tests.support.server import ROOT, Server
 
-ALL_ROWS = 60_000
-PEER_PYTHON = {"assembled": ROOT / "build/peer/bin/python", "scikit-learn": Path(sys.executable)}
-
-
-def measure_lowdim(problem: Problem) -> Result:
-    """Times whole CLI commands: start-up, reading the file, RPC and the durable save."""
-    train, test = problem.file("train"), problem.file("test")
-    fit = ["--labels", problem.file("train-labels"), "--dim", DIM, "--neighbors", NEIGHBORS]
-    embed = ["--output", problem.file("coordinates")]
-    with Server(problem.folder) as server:
-        fit_seconds = seconds(lambda: server.run("fit", "bench", train, *fit))
-        embed_seconds = seconds(lambda: server.run("embed", "bench", test, *embed), repeats=3)
-        labels = [int(row["label"]) for row in server.jsonl("classify", "bench", test)]
-        report = server.jsonl("show", "bench")[0]["report"]
-        phases = {phase["name"]: phase["seconds"] for phase in report["phases"]}
-        return Result(
-            fit_seconds=fit_seconds,
-            embed_seconds=embed_seconds,
-            accuracy=float(np.mean(np.load(problem.file("test-labels")) == labels)),
-            recall=report["lle"]["neighbor_recall"],
-            peak_bytes=server.peak_memory(),
-            phases={"upload": fit_seconds - sum(phases.values()), **phases},
-        )
-
-
-def measure_peer(name: str, problem: Problem) -> Result:
-    command = [str(PEER_PYTHON[name]), "-m", "tests.bench.peer", name, str(problem.folder)]
-    return Result(**json.loads(subprocess.check_output(command, cwd=ROOT)))
+PYTHON_OF = {"assembled": PEER_PYTHON, "scikit-learn": Path(sys.executable)}
 
 
 def print_row(name: str, result: Result, ours: Result) -> None:
@@ -66,15 +39,40 @@ def compare(title: str, source: Path, rows: int, peers: list[str]) -> None:
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
         problem = Problem.from_idx(source, rows, Path(folder))
         os.sync()  # So that writing the inputs is not charged to the first contender.
-        results = {"lowdim": measure_lowdim(problem)}
-        print_row("lowdim", results["lowdim"], results["lowdim"])
+        with Server(problem.folder) as server:
+            ours, eigen = problem.measure(server)
+        print_row("lowdim", ours, ours)
+        results = {}
         for name in peers:
-            results[name] = measure_peer(name, problem)
-            print_row(name, results[name], results["lowdim"])
-    print()
+            results[name] = Result(**run_peer("peer", name, folder, python=PYTHON_OF[name]))
+            print_row(name, results[name], ours)
+        machine = Machine.measure(problem.folder)
+        bounds = machine.bounds(rows, np.load(problem.file("test")).shape[1], eigen)
+    print(f"\nlowdim's phases, in seconds, beside their bounds at {machine}")
+    for name, time in ours.phases.items():
+        print(f"  {name:<14}{time:6.2f}", f"{bounds[name]:6.2f}" if name in bounds else "")
     for name, result in results.items():
         if result.phases:
-            print(f"{name}:", ", ".join(f"{key} {time:.2f}" for key, time in result.phases.items()))
+            print(f"{name}: {result.describe_phases()}")
+
+
+def data_sets(names: list[str]) -> Iterator[tuple[str, Path]]:
+    for name in names:
+        try:
+            yield ("MNIST", unpacked(name)) if name == "mnist" else ("Fashion-MNIST", FASHION)
+        except MissingDataError as error:
+            print(f"\nSkipped {name}: {error}")
+
+
+def compare_all(names: list[str], sklearn_rows: int) -> None:
+    peers = ["assembled"] if PEER_PYTHON.exists() else []
+    if not peers:
+        print("Skipped the assembled peer, which is installed with micromamba.")
+    for title, source in data_sets(names):
+        if sklearn_rows < ALL_ROWS:
+            compare(title, source, ALL_ROWS, peers)
+        if sklearn_rows > 0:
+            compare(title, source, min(sklearn_rows, ALL_ROWS), [*peers, "scikit-learn"])
 
 
 def main() -> None:
@@ -89,37 +87,34 @@ def main() -> None:
         help="training rows in the comparison with scikit-learn, which needs many minutes for all "
         "60000; 0 leaves it out (default: 10000)",
     )
-    parser.add_argument(
-        "--corpus",
-        action="store_true",
-        help="measure filtered search, and queries under a stream of upserts, instead",
+    other = parser.add_argument_group("instead of that comparison").add_mutually_exclusive_group()
+    other.add_argument("--latency", action="store_true", help="single queries, and a restart")
+    other.add_argument(
+        "--scale",
+        nargs="*",
+        type=int,
+        metavar="ROWS",
+        help="fits beside hnswlib (default: 100000 300000 1000000)",
     )
-    parser.add_argument(
-        "--python", action="store_true", help="time Embed from Python beside the CLI, instead"
-    )
+    other.add_argument("--search", action="store_true", help="a million documents, beside Faiss")
+    other.add_argument("--corpus", action="store_true", help="filters, and a stream of upserts")
+    other.add_argument("--python", action="store_true", help="Embed from Python beside the CLI")
     arguments = parser.parse_args()
+    if (arguments.search or arguments.scale is not None) and not PEER_PYTHON.exists():
+        parser.error("the peers for this are installed with micromamba, which is missing")
     if arguments.python:
         python_client.run()
-        return
-    if arguments.corpus:
+    elif arguments.corpus:
         corpus.run()
-        return
-
-    peers = ["assembled"] if PEER_PYTHON["assembled"].exists() else []
-    if not peers:
-        print("Skipped the assembled peer, which is installed with micromamba.")
-    for name in arguments.data:
-        try:
-            title, source = (
-                ("MNIST", unpacked(name)) if name == "mnist" else ("Fashion-MNIST", FASHION)
-            )
-        except MissingDataError as error:
-            print(f"\nSkipped {name}: {error}")
-            continue
-        if arguments.sklearn_rows < ALL_ROWS:
-            compare(title, source, ALL_ROWS, peers)
-        if arguments.sklearn_rows > 0:
-            compare(title, source, min(arguments.sklearn_rows, ALL_ROWS), [*peers, "scikit-learn"])
+    elif arguments.search:
+        search.run(scale.MILLION)
+    elif arguments.scale is not None:
+        scale.run(arguments.scale or [100_000, 300_000, scale.MILLION])
+    elif arguments.latency:
+        for title, source in data_sets(arguments.data):
+            latency.run(title, source)
+    else:
+        compare_all(arguments.data, arguments.sklearn_rows)
 
 
 main()

@@ -1,8 +1,13 @@
-"""LLE as an expert would assemble it in Python from the fastest parts, in process."""
+"""LLE as an expert would assemble it in Python from the fastest parts, in process.
 
+As a program, it prints the seconds that the index and the graph alone take for a folder's rows.
+"""
+
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import hnswlib
@@ -12,7 +17,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sksparse.cholmod import cholesky
 
-from tests.bench.problem import DIM, NEIGHBORS
+from tests.bench.problem import DIM, NEIGHBORS, Problem, seconds
 
 Array = NDArray[Any]
 
@@ -31,7 +36,7 @@ class AssembledLle:
         yield
         self.phases[name] = time.perf_counter() - start
 
-    def fit(self, rows: Array) -> None:
+    def find_neighbors(self, rows: Array) -> None:
         self.rows = rows
         with self._phase("index"):
             self.index = hnswlib.Index("l2", rows.shape[1])
@@ -43,6 +48,9 @@ class AssembledLle:
             is_self = found == np.arange(len(rows))[:, None]
             others_first = np.argsort(is_self, axis=1, kind="stable")[:, :NEIGHBORS]
             self.graph = np.take_along_axis(found, others_first, axis=1)
+
+    def fit(self, rows: Array) -> None:
+        self.find_neighbors(rows)
         with self._phase("weights"):
             weights = self._weights(rows, self.graph)
         with self._phase("eigenvectors"):
@@ -83,3 +91,8 @@ class AssembledLle:
         inverse = LinearOperator(m.shape, matvec=factor, dtype=np.float64)
         values, vectors = eigsh(m, DIM + 1, sigma=-SHIFT, OPinv=inverse, tol=1e-6)
         return np.asarray(vectors[:, np.argsort(values)[1:]])
+
+
+if __name__ == "__main__":
+    train = np.load(Problem(Path(sys.argv[1])).file("train"))
+    print(seconds(lambda: AssembledLle().find_neighbors(train)))

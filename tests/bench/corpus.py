@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from tests.bench.shifted import shifted_fashion
+from tests.bench.shifted import Rows, shifted_fashion
 from tests.support.server import BIN, ROOT, Server
 
 DOCUMENTS = 100_000
 UPSERTS = 305_000
 QUERIES = 500
-Rows = NDArray[np.float32]
 
 
 def fit(server: Server, rows: Rows) -> dict[str, NDArray[np.int64]]:
@@ -63,13 +62,13 @@ def print_recalls(server: Server, rows: Rows, queries: Rows, folder: Path) -> No
 
 
 def run() -> None:
-    rows, queries = shifted_fashion(DOCUMENTS + UPSERTS)
+    rows, _, queries = shifted_fashion(DOCUMENTS + UPSERTS)
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as name, Server(Path(name)) as server:
         folder = Path(name)
         print_recalls(server, rows[:DOCUMENTS], queries[:QUERIES], folder)
         np.save(folder / "queries.npy", queries)
         np.save(folder / "upserts.npy", rows[DOCUMENTS:])
-        files = [str(folder / "queries.npy"), str(folder / "upserts.npy")]
+        files = [str(folder / "queries.npy"), "upsert", str(folder / "upserts.npy")]
         print(flush=True)
         subprocess.run([str(BIN / "lowdim-load"), server.address, "m", *files], check=True)
         print(f"Compactions: {server.log.read_text().count('compacted')}")

@@ -9,9 +9,11 @@ from tests.support.data import FASHION, read_idx
 
 FEATURES = 128
 
+Rows = NDArray[np.float32]
 
-def shifted_fashion(count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """That many shuffled rows, and the unshifted test images, on the leading principal axes."""
+
+def shifted_fashion(count: int) -> tuple[Rows, NDArray[np.uint8], Rows]:
+    """That many shuffled rows, their labels, and the unshifted test images."""
     train, test = (
         read_idx(FASHION / f"{part}-images-idx3-ubyte.gz").astype(np.float32) / 255
         for part in ("train", "t10k")
@@ -27,4 +29,6 @@ def shifted_fashion(count: int) -> tuple[NDArray[np.float32], NDArray[np.float32
             for y, x in corners[: -(-count // len(train))]
         ]
     )
-    return np.random.default_rng(0).permutation(rows[:count]), (test @ axes).astype(np.float32)
+    labels = read_idx(FASHION / "train-labels-idx1-ubyte.gz")[:, 0]
+    order = np.random.default_rng(0).permutation(count)
+    return rows[order], labels[order % len(train)], (test @ axes).astype(np.float32)

@@ -14,10 +14,8 @@ namespace {
 
 std::string DescribeEigen(const v1::EigenReport& eigen) {
   std::string solver = Word(v1::EigenSolver_Name(eigen.solver()), "EIGEN_SOLVER_");
-  if (eigen.factor_entries() > 0) {
-    solver += fmt::format(", factor of {}, {}", ByteSize(eigen.factor_entries() * sizeof(double)),
-                          Counted(eigen.iterations(), "iteration"));
-  }
+  if (eigen.factor_bytes() > 0) solver += ", factor of " + ByteSize(eigen.factor_bytes());
+  if (eigen.iterations() > 0) solver += ", " + Counted(eigen.iterations(), "iteration");
   if (!eigen.converged()) solver += ", not converged";
   if (eigen.eigenvalues().empty()) return Field("Solver", solver);
   return Field("Solver", solver) +

@@ -1,10 +1,11 @@
 #include "core/reducers/lle/embedding.h"
-#include "core/base/groups.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
+
+#include "core/base/groups.h"
 
 namespace lowdim {
 namespace {
@@ -23,10 +24,43 @@ SparseMatrix Submatrix(const SparseMatrix& a, std::span<const RowId> members,
   return part;
 }
 
+// Planning a factor costs time and memory too, so for many rows its size is predicted first. Past a
+// size, it would take longer than all the rest of the fit, however much memory there is.
+StatusOr<bool> IsWorthFactoring(std::span<const RowId> members, const CoarseModel& coarse,
+                                MemoryBudget memory, const Context& context) {
+  constexpr size_t kAlwaysPlanned = 200'000;
+  constexpr double kQuickEntries = 1e9;
+  constexpr double kQuickEntriesPerRow = 1000;
+  if (members.size() <= kAlwaysPlanned) return true;
+  LOWDIM_ASSIGN_OR_RETURN(const double entries, coarse.PredictFactorEntries(members, context));
+  return entries <= std::max(kQuickEntries, kQuickEntriesPerRow * members.size()) &&
+         memory.After(static_cast<size_t>(entries) * sizeof(float)).ok();
+}
+
+StatusOr<Eigenpairs> SolvePiece(const SparseMatrix& a, std::span<const RowId> members,
+                                const CoarseModel& coarse, const EigenOptions& options,
+                                const Context& context) {
+  if (DefaultEigenSolver(a.cols(), options.count) == EigenSolver::kDense ||
+      !coarse.CanSample(members.size(), options.count)) {
+    return SmallestEigenpairs(a, options, context);
+  }
+  LOWDIM_ASSIGN_OR_RETURN(const bool direct, IsWorthFactoring(members, coarse, options.memory,
+                                                              context.Phase("ordering", 0, 0)));
+  if (direct) {
+    StatusOr<Eigenpairs> pairs = SmallestEigenpairs(a, options, context);
+    if (!absl::IsResourceExhausted(pairs.status())) return pairs;
+  }
+  const RoughVectors rough = [&](size_t count, MemoryBudget memory, const Context& part) {
+    return coarse.Place(members, count, memory, part.Phase("coarse map", 0, 1));
+  };
+  return RefineEigenpairs(a, rough, options, context);
+}
+
 }  // namespace
 
 StatusOr<PieceEmbedding> EmbedPieces(const SparseMatrix& a, const Components& pieces,
-                                     const EigenOptions& options, const Context& context) {
+                                     const CoarseModel& coarse, const EigenOptions& options,
+                                     const Context& context) {
   std::vector<RowId> first_column(a.size());
   for (size_t row = 0; row < a.size(); ++row) first_column[row] = a.columns[row][0];
   const RowLists rows_of = GroupMembers(first_column, a.cols());
@@ -41,8 +75,10 @@ StatusOr<PieceEmbedding> EmbedPieces(const SparseMatrix& a, const Components& pi
     EigenOptions piece_options = options;
     piece_options.count = std::min(options.count, members.size() - 1);
     LOWDIM_ASSIGN_OR_RETURN(
-        Eigenpairs pairs,
-        SmallestEigenpairs(Submatrix(a, members, rows_of, place_in_piece), piece_options, part));
+        Eigenpairs pairs, pieces.size() == 1
+                              ? SolvePiece(a, members, coarse, piece_options, part)
+                              : SolvePiece(Submatrix(a, members, rows_of, place_in_piece), members,
+                                           coarse, piece_options, part));
     for (size_t i = 0; i < members.size(); ++i) {
       std::ranges::transform(pairs.vectors[i], coordinates[members[i]].begin(),
                              [&](double value) { return value * std::sqrt(members.size()); });

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "core/base/components.h"
 #include "core/base/context.h"
 #include "core/base/matrix.h"
 #include "core/eigen/smallest.h"
 #include "core/eigen/sparse_matrix.h"
-#include "core/neighbors/components.h"
+#include "core/reducers/lle/coarse.h"
 
 namespace lowdim {
 
@@ -16,8 +17,9 @@ struct PieceEmbedding {
 
 // Solves the eigenproblem of A for each piece alone. A row of A belongs to its first column. Within
 // a piece the coordinates have mean 0 and covariance I; one of n <= options.count rows fills only
-// the first n - 1 columns.
+// the first n - 1 columns. A piece whose factor would be too large goes from coarse to fine.
 StatusOr<PieceEmbedding> EmbedPieces(const SparseMatrix& a, const Components& pieces,
-                                     const EigenOptions& options, const Context& context);
+                                     const CoarseModel& coarse, const EigenOptions& options,
+                                     const Context& context);
 
 }  // namespace lowdim

@@ -1,8 +1,10 @@
 #include "core/reducers/lle/fit.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
+#include <thread>
 #include <utility>
 
 #include "core/eigen/dense.h"
@@ -72,7 +74,11 @@ std::vector<std::string> Warnings(const LleReport& report, const TrainingTask& t
         "rest by {} added edges. The map may squeeze such a group together. Try more neighbours.",
         report.closed_groups, report.added_edges));
   }
-  if (!report.eigen.converged) {
+  if (!report.eigen.converged && report.eigen.solver == EigenSolver::kCoarseToFine) {
+    warnings.emplace_back(
+        "The eigenproblem was too large to solve directly, so the map is approximate: that of a "
+        "sample, refined on all rows. The report has its residuals.");
+  } else if (!report.eigen.converged) {
     warnings.emplace_back(
         "The eigenvectors did not reach their tolerance, so the map is approximate. More "
         "neighbours or stronger regularization make the problem easier.");
@@ -81,10 +87,11 @@ std::vector<std::string> Warnings(const LleReport& report, const TrainingTask& t
 }
 
 StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components& pieces,
-                                        const TrainingTask& task, const EigenOptions& options,
-                                        EigenSummary& summary, const Context& context) {
+                                        const TrainingTask& task, const CoarseModel& coarse,
+                                        const EigenOptions& options, EigenSummary& summary,
+                                        const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(PieceEmbedding embedding,
-                          EmbedPieces(a, pieces, options, context.Part(0, 0.98)));
+                          EmbedPieces(a, pieces, coarse, options, context.Part(0, 0.98)));
   if (pieces.size() > 1) {
     LOWDIM_RETURN_IF_ERROR(LayOutPieces(task.index.rows(), pieces.members, task.output_metric,
                                         task.seed, embedding.coordinates,
@@ -157,12 +164,8 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
                    .largest_piece_rows = graph.pieces.members[0].size(),
                    .closed_groups = graph.closed_groups,
                    .added_edges = graph.added_edges};
-  if (task.index.kind() != NeighborSearch::kExact) {
-    LOWDIM_ASSIGN_OR_RETURN(report.neighbor_recall, SampledRecall(rows, nearest.view(), task.seed,
-                                                                  context.Part(0.2, 0.24)));
-  }
   LOWDIM_ASSIGN_OR_RETURN(Weights weights, FitAllWeights(rows, graph.lists, resolved.regularization,
-                                                         context.Phase("weights", 0.24, 0.3)));
+                                                         context.Phase("weights", 0.2, 0.3)));
   LleMap::Parts parts{.neighbors = k,
                       .regularization = resolved.regularization,
                       .typical_residual = TypicalResidual(std::move(weights.residuals),
@@ -171,10 +174,28 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
     LOWDIM_ASSIGN_OR_RETURN(weights.a, AlignmentRows(resolved.variant, rows, weights.a, task.dim,
                                                      context.Phase("weights", 0.3, 0.4)));
   }
+  const CoarseModel coarse(task.index, k, resolved.regularization, task.seed);
   const EigenOptions eigen{
       .count = task.dim, .seed = task.seed, .memory = memory, .through_a = is_standard};
-  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task, eigen,
-                                                             report.eigen, context.Part(0.3, 1)));
+  std::optional<StatusOr<Matrix<float>>> coordinates;
+  StatusOr<double> recall = 1.0;
+  const auto solve = [&] {
+    return FindCoordinates(weights.a, graph.pieces, task, coarse, eigen, report.eigen,
+                           context.Part(0.3, 1));
+  };
+  // The solver begins with its ordering, which leaves the other cores idle. It runs on this thread,
+  // which would be no help to it while it waited for a helper.
+  std::atomic<bool> recall_is_due = task.index.kind() != NeighborSearch::kExact;
+  const std::thread::id caller = std::this_thread::get_id();
+  LOWDIM_RETURN_IF_ERROR(context.Silent().ParallelFor(2, 1, [&](size_t /*job*/, size_t /*end*/) {
+    if (std::this_thread::get_id() == caller && !coordinates) {
+      coordinates = solve();
+    } else if (recall_is_due.exchange(false)) {
+      recall = SampledRecall(rows, nearest.view(), task.seed, context.Silent());
+    }
+  }));
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, coordinates ? *std::move(coordinates) : solve());
+  LOWDIM_ASSIGN_OR_RETURN(report.neighbor_recall, recall);
   parts.piece_of = std::move(graph.pieces.component_of);
   return Fitted<LleReport>{
       .reducer = std::make_unique<LleMap>(task.index, std::move(parts)),

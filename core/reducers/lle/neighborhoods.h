@@ -2,9 +2,9 @@
 
 #include <cstddef>
 
+#include "core/base/components.h"
 #include "core/base/context.h"
 #include "core/base/row_lists.h"
-#include "core/neighbors/components.h"
 #include "core/neighbors/neighbor.h"
 
 namespace lowdim {

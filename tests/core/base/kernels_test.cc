@@ -27,11 +27,11 @@ void ForEachTargetAndLength(const Check& check) {
 
 TEST(Kernels, DistancesMatchASumInDoubleAndEachOther) {
   ForEachTargetAndLength([](size_t length) {
-    const Matrix<float> queries = Gaussian(6, length, 1);
+    const Matrix<float> queries = Gaussian(10, length, 1);
     const Matrix<float> rows = Gaussian(5, length, 2);
-    Matrix<float> table(6, 5);
+    Matrix<float> table(10, 5);
     SquaredDistanceTable(queries.view(), rows.view(), table.data(), 5);
-    for (size_t q = 0; q < 6; ++q) {
+    for (size_t q = 0; q < 10; ++q) {
       for (size_t r = 0; r < 5; ++r) {
         const double expected = SlowSquaredDistance(queries[q], rows[r]);
         EXPECT_NEAR(table[q][r], expected, 1e-5 * expected);

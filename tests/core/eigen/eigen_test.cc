@@ -4,7 +4,9 @@
 #include <random>
 #include <set>
 
+#include "core/eigen/chebyshev.h"
 #include "core/eigen/dense.h"
+#include "core/eigen/lobpcg.h"
 #include "core/eigen/smallest.h"
 #include "core/eigen/sparse_lu.h"
 #include "core/neighbors/neighbor_index.h"
@@ -57,27 +59,72 @@ SparseMatrix IdentityMinusWeights(MatrixView<float> rows, size_t k) {
   return a;
 }
 
-Matrix<double> FactorAndSolve(const SparseMatrix& b, SparseLu::System system,
-                              const Context& context, const Eigen::MatrixXd& sides) {
-  const FactorPlan plan = Must(FactorPlan::Make(b.columns, {}, context));
+template <typename T>
+Matrix<double> FactorAndSolve(const SparseMatrix& b, LuSystem system, const Context& context,
+                              const Eigen::MatrixXd& sides) {
+  const FactorPlan plan = Must(FactorPlan::Make(b.columns, sizeof(T), {}, context));
   Matrix<double> x(sides.rows(), sides.cols());
   AsEigen(x) = sides;
-  Must(Must(SparseLu::Factor(b, plan, context)).Solve(system, x, context));
+  Must(Must(SparseLu<T>::Factor(b, plan, context)).Solve(system, x, context));
   return x;
 }
 
-TEST(SparseLu, SolvesBothSystemsWhateverTheThreads) {
-  // The largest has separators of more than one panel.
-  for (const auto& [size, per_row] : {std::pair{2, 1}, {40, 2}, {300, 2}, {900, 8}}) {
-    const SparseMatrix b = RandomSparse(size, per_row, size);
+template <typename T>
+void ExpectSolutions(double added_diagonal, double tolerance) {
+  // The sparsest have many rows to peel, and the largest has separators of more than one panel.
+  for (const auto& [size, per_row] : {std::pair{2, 9}, {40, 2}, {300, 2}, {900, 8}}) {
+    SparseMatrix b = RandomSparse(size, per_row, size);
+    for (RowId row = 0; row < b.size(); ++row) b.AddToDiagonal(row, added_diagonal);
     const Eigen::MatrixXd dense = Dense(b);
     const Eigen::MatrixXd sides = Eigen::MatrixXd::Random(size, 11);
-    for (const auto system : {SparseLu::System::kPlain, SparseLu::System::kTransposed}) {
-      Matrix<double> x = FactorAndSolve(b, system, Parallel(), sides);
-      const Eigen::MatrixXd matrix = system == SparseLu::System::kPlain ? dense : dense.transpose();
-      EXPECT_LT((matrix * AsEigen(x) - sides).norm(), 1e-8 * AsEigen(x).norm()) << size;
-      EXPECT_TRUE(std::ranges::equal(x.values(), FactorAndSolve(b, system, {}, sides).values()));
+    for (const auto system : {LuSystem::kPlain, LuSystem::kTransposed}) {
+      Matrix<double> x = FactorAndSolve<T>(b, system, Parallel(), sides);
+      const Eigen::MatrixXd matrix = system == LuSystem::kPlain ? dense : dense.transpose();
+      EXPECT_LT((matrix * AsEigen(x) - sides).norm(), tolerance * AsEigen(x).norm()) << size;
+      EXPECT_TRUE(std::ranges::equal(x.values(), FactorAndSolve<T>(b, system, {}, sides).values()));
     }
+  }
+}
+
+TEST(SparseLu, SolvesBothSystemsWhateverTheThreads) {
+  ExpectSolutions<double>(0, 1e-8);
+  ExpectSolutions<float>(6, 1e-4);  // It has no digits to spare for the growth of poor pivots.
+}
+
+TEST(FactorPlan, PeelsEveryRowThatNoCycleNeeds) {
+  RowLists pattern;  // 4 uses 3, which uses 0, which is on a cycle that uses 2.
+  for (const auto& row : std::vector<std::vector<RowId>>{{0, 1}, {0, 1, 2}, {2}, {3, 0}, {4, 3}}) {
+    pattern.Append(row);
+  }
+  const FactorPlan plan = Must(FactorPlan::Make(pattern, 8, {}, {}));
+  EXPECT_THAT(plan.peeled, testing::ElementsAre(4, 3));
+  EXPECT_THAT(plan.row_at, testing::UnorderedElementsAre(0, 1, 2));
+}
+
+TEST(SparseMatrix, ProductMatchesADenseOneAtEveryWidth) {
+  const SparseMatrix a = RandomSparse(60, 4, 1);
+  for (const size_t cols : {1, 7, 8, 19}) {
+    Matrix<double> x(60, cols);
+    AsEigen(x).setRandom();
+    Matrix<double> product = Must(Multiply(a, x.view(), Parallel()));
+    EXPECT_TRUE(AsEigen(product).isApprox(Dense(a) * AsEigen(x)));
+  }
+}
+
+TEST(Chebyshev, IsPositiveDefiniteAndTendsToTheInverse) {
+  SparseMatrix a = RandomSparse(100, 3, 1);
+  for (RowId row = 0; row < 100; ++row) a.AddToDiagonal(row, 8);
+  const Eigen::MatrixXd m = Dense(a).transpose() * Dense(a);
+  Matrix<double> positions(100, 2);
+  AsEigen(positions).setRandom();
+  for (const size_t degree : {1, 5, 2000}) {
+    Matrix<double> inverse(100, 100);
+    AsEigen(inverse).setIdentity();
+    Must(InvertByChebyshev(a, degree, positions.view())->Apply(inverse, Parallel()));
+    const Eigen::MatrixXd found = AsEigen(inverse);
+    EXPECT_TRUE(found.isApprox(found.transpose(), 1e-4));
+    EXPECT_GT(found.selfadjointView<Eigen::Lower>().eigenvalues().minCoeff(), 0);
+    EXPECT_EQ((m * found).isIdentity(1e-2), degree == 2000);
   }
 }
 
@@ -120,6 +167,30 @@ TEST(SmallestEigenpairs, FindsBothOfADoubleEigenvalueFarBelowRounding) {
   EXPECT_TRUE(pairs.summary.converged);
   EXPECT_THAT(pairs.summary.eigenvalues,
               testing::Each(testing::DoubleNear(expected, 1e-5 * expected)));
+}
+
+TEST(SmallestEigenpairs, UsesSinglePrecisionWhereOnlyThatFits) {
+  const SparseMatrix a = IdentityMinusWeights(Gaussian(600, 15, 1).view(), 12);
+  const EigenSummary wide = Must(SmallestEigenpairs(a, {}, Parallel())).summary;
+  const MemoryBudget memory(LobpcgBytes(600, 2) + wide.factor_bytes * 3 / 4);
+  const EigenSummary narrow = Must(SmallestEigenpairs(a, {.memory = memory}, Parallel())).summary;
+  EXPECT_EQ(2 * narrow.factor_bytes, wide.factor_bytes);
+  EXPECT_TRUE(narrow.converged);
+  EXPECT_NEAR(narrow.eigenvalues[1] / wide.eigenvalues[1], 1, 1e-6);
+}
+
+TEST(RefineEigenpairs, ConvergesFromAUselessStartWhateverTheThreads) {
+  const SparseMatrix a = IdentityMinusWeights(Gaussian(500, 15, 1).view(), 12);
+  const RoughVectors zeros = [](size_t count, MemoryBudget, const Context&) {
+    return Matrix<double>(500, count);
+  };
+  Eigenpairs refined = Must(RefineEigenpairs(a, zeros, {.count = 3}, Parallel()));
+  Eigenpairs direct = Must(SmallestEigenpairs(a, {.count = 3}, Parallel()));
+  EXPECT_TRUE(refined.summary.converged);
+  EXPECT_TRUE(
+      (AsEigen(refined.vectors).transpose() * AsEigen(direct.vectors)).cwiseAbs().isIdentity(1e-2));
+  EXPECT_EQ(Must(RefineEigenpairs(a, zeros, {.count = 3}, {})).summary.eigenvalues,
+            refined.summary.eigenvalues);
 }
 
 TEST(SmallestEigenpairs, FallsBackWhenPivotingWithinPanelsIsNotEnough) {

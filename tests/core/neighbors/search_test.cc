@@ -1,9 +1,11 @@
 #include <thread>
 
-#include "core/neighbors/components.h"
+#include "core/base/components.h"
+#include "core/base/kernels.h"
 #include "core/neighbors/exact_search.h"
 #include "core/neighbors/hnsw_index.h"
 #include "core/neighbors/panel_scan.h"
+#include "core/neighbors/sketch.h"
 #include "tests/support/samples.h"
 #include "tests/support/status.h"
 
@@ -121,6 +123,34 @@ TEST(Hnsw, StaysOnTheRightLayerOfARolledSheet) {
   for (size_t q = 0; q < 10000; ++q) {  // The layers are about 6 apart.
     ASSERT_LT(index->Search(queries.points[q], 1)[0].squared_distance, 4) << q;
   }
+}
+
+TEST(Hnsw, TakesTheGraphOfARolledSheetOfLongRowsFromItsLinks) {
+  const Manifold roll = SwissRoll(5000, 2);
+  const Matrix<float> axes = Gaussian(3, 64, 1);
+  Matrix<float> rows(5000, 64);
+  for (size_t row = 0; row < rows.rows(); ++row) {
+    for (size_t col = 0; col < rows.cols(); ++col) {
+      for (size_t i = 0; i < 3; ++i) rows[row][col] += roll.points[row][i] * axes[i][col];
+    }
+  }
+  const auto index = Must(HnswIndex::Build(rows.view(), 2, {}));
+  const Matrix<Neighbor> graph = Must(index->Graph(12, Parallel()));
+  for (size_t row = 0; row < rows.rows(); ++row) {  // The layers are about 6 apart.
+    ASSERT_LT(SlowSquaredDistance(roll.points[row], roll.points[graph[row][11].row]), 20) << row;
+  }
+}
+
+TEST(Sketch, KeepsTheDistancesOfLowRankRowsAndDeclinesNoise) {
+  const Matrix<float> rows = LowRank(8200, 8, 384, 1);
+  const std::optional<ByteRows> sketch = Must(Sketch(rows.view(), 0, Parallel()));
+  if (!sketch) FAIL() << "it declined";
+  const MatrixView<uint8_t> codes = sketch->codes();
+  for (size_t row = 1; row < 20; ++row) {
+    const float steps = SquaredDistance(codes[0].data(), codes[row].data(), codes.cols());
+    EXPECT_NEAR(sketch->InRowUnits(steps) / SlowSquaredDistance(rows[0], rows[row]), 1, 0.05);
+  }
+  EXPECT_FALSE(Must(Sketch(Gaussian(8200, 384, 1).view(), 0, Parallel())));
 }
 
 TEST(Hnsw, AnswersWhenAskedForEveryRowOrMore) {

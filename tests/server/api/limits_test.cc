@@ -34,11 +34,11 @@ TEST_F(Limits, AFitAtEachLimitIsTakenAndOnePastItNamesTheFlag) {
 TEST_F(Limits, SizesInBytesAreBounded) {
   options_.limits.message_bytes.value = 100'000;
   options_.limits.fit_bytes.value = 50'000;
-  options_.limits.solver_bytes.value = 500'000;
+  options_.limits.memory.value = 500'000;
   Restart();
   EXPECT_THAT(Fit("model_id: 'm'", Gaussian(3000, 10, 1)), Exhausts("--max-message-bytes"));
   EXPECT_THAT(Fit("model_id: 'm'", Gaussian(2000, 10, 1)), Exhausts("--max-fit-bytes"));
-  EXPECT_THAT(Fit("model_id: 'm'", Gaussian(1000, 10, 1)), Exhausts("--max-solver-bytes"));
+  EXPECT_THAT(Fit("model_id: 'm'", Gaussian(1000, 10, 1)), Exhausts("--memory-limit"));
   EXPECT_EQ(
       Must(Fit("model_id: 'm' spec {max_training_rows: 200}", Gaussian(1000, 10, 1))).version(), 1);
 }
@@ -104,11 +104,11 @@ TEST_F(Limits, PartsAreCountedAtEveryDepthBeforeAMessageIsParsed) {
 }
 
 TEST_F(Limits, ManyDimensionsCountAgainstTheSolversMemory) {
-  options_.limits.solver_bytes.value = 16 << 20;
+  options_.limits.memory.value = 16 << 20;
   Restart();
   const Matrix<float> rows = SCurve(3000, 1).points;
   Must(Fit("model_id: 'few'", rows));
-  EXPECT_THAT(Fit("model_id: 'many' spec {dim: 128}", rows), Exhausts("--max-solver-bytes"));
+  EXPECT_THAT(Fit("model_id: 'many' spec {dim: 128}", rows), Exhausts("--memory-limit"));
 }
 
 }  // namespace

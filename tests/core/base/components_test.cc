@@ -1,4 +1,4 @@
-#include "core/neighbors/components.h"
+#include "core/base/components.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/base/context.h"
+#include "core/base/matrix.h"
+#include "core/base/status.h"
+#include "core/neighbors/byte_rows.h"
+
+namespace lowdim {
+
+// Long rows on their leading principal axes, in two cache lines each. Choosing a graph's links
+// takes about a thousand distances a row, and rough ones serve. Empty if the rows are too few or
+// too short for that to pay, or if those axes leave out much of their variance.
+StatusOr<std::optional<ByteRows>> Sketch(MatrixView<float> rows, uint64_t seed,
+                                         const Context& context);
+
+}  // namespace lowdim
