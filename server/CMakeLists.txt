@@ -42,6 +42,7 @@ add_library(lowdim_server
   store/collector.cc
   store/file.cc
   store/folder_blob_store.cc
+  store/head_cache.cc
   store/new_blob.cc
   store/sqlite.cc
   store/sqlite_blobs.cc

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <absl/cleanup/cleanup.h>
+
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -49,11 +53,19 @@ class Sqlite {
   template <typename Body>
   auto Transact(const Body& body) -> decltype(body(*this)) {
     const std::lock_guard lock(mutex_);
+    ++edges_;
+    const absl::Cleanup end = [this] { ++edges_; };
     LOWDIM_RETURN_IF_ERROR(Run("BEGIN"));
     const std::unique_ptr<Sqlite, RollBack> unless_committed(this);
     auto result = body(*this);
     if (result.ok()) LOWDIM_RETURN_IF_ERROR(Run("COMMIT"));
     return result;
+  }
+
+  // A number that grows with each transaction, or none while one is open. Thread-safe.
+  std::optional<uint64_t> QuietEpoch() const {
+    const uint64_t edges = edges_;
+    return edges % 2 == 0 ? std::optional(edges) : std::nullopt;
   }
 
   // Rewrites the database and empties its write-ahead log, so that neither keeps a byte of a
@@ -78,6 +90,7 @@ class Sqlite {
   Status ToStatus(int result) const;
 
   std::mutex mutex_;
+  std::atomic<uint64_t> edges_ = 0;  // The beginnings and ends of transactions.
   sqlite3* connection_ = nullptr;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/store/file.h"
+#include "server/store/head_cache.h"
 #include "server/store/sqlite_schema.h"
 #include "server/store/sqlite_tables.h"
 
@@ -19,6 +20,7 @@ class SqliteCatalog final : public Catalog {
         writer_(std::move(writer)),
         reader_(std::move(reader)),
         log_reader_(std::move(log_reader)),
+        heads_(*writer_),
         store_id_(std::move(store_id)) {}
 
   const std::string& store_id() const override { return store_id_; }
@@ -125,7 +127,9 @@ class SqliteCatalog final : public Catalog {
   }
 
   StatusOr<Head> GetHead(const std::string& model_id, uint64_t version) override {
-    return reader_->Transact([&](Sqlite& db) { return tables::GetHead(db, model_id, version); });
+    return heads_.Get(model_id, version, [&] {
+      return reader_->Transact([&](Sqlite& db) { return tables::GetHead(db, model_id, version); });
+    });
   }
   StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version) override {
     return reader_->Transact([&](Sqlite& db) { return tables::GetModel(db, id, version); });
@@ -158,6 +162,7 @@ class SqliteCatalog final : public Catalog {
   std::unique_ptr<Sqlite> writer_;
   std::unique_ptr<Sqlite> reader_;      // Apart, so that a query never waits for a write's sync.
   std::unique_ptr<Sqlite> log_reader_;  // Nor for a long read.
+  HeadCache heads_;
   std::string store_id_;
 };
 

@@ -1,4 +1,7 @@
 // The contract of Catalog. Another implementation joins the list at the end.
+#include <array>
+#include <future>
+
 #include "server/store/sqlite_catalog.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
@@ -63,6 +66,26 @@ TEST_P(CatalogContract, NoVersionIsReusedEvenAfterADelete) {
   EXPECT_THAT(catalog_->DeleteModel("m"), FailsWith(StatusCode::kNotFound, "no model"));
   EXPECT_EQ(Fit("m"), 3);
   EXPECT_EQ(Must(catalog_->FindDeadBlobs()).size(), 4);
+}
+
+TEST_P(CatalogContract, AHeadIsNeverOlderThanWhatAnotherReadHasShown) {
+  constexpr uint64_t kLast = 40;
+  Fit("m");
+  const auto follow = [&] {
+    for (uint64_t shown = 0; shown < kLast;) {
+      shown = Must(catalog_->GetModel("m", kActiveVersion)).version();
+      ASSERT_GE(Must(catalog_->GetHead("m", kActiveVersion)).version, shown);
+    }
+  };
+  {
+    const std::array readers = {std::async(std::launch::async, follow),
+                                std::async(std::launch::async, follow)};
+    for (uint64_t version = 2; version <= kLast; ++version) Fit("m");
+  }
+  EXPECT_EQ(Must(catalog_->GetHead("m", kActiveVersion)).version, kLast);
+  EXPECT_THAT(catalog_->GetHead("m", kLast + 1), FailsWith(StatusCode::kNotFound, "no version"));
+  Must(catalog_->DeleteModel("m"));
+  EXPECT_THAT(catalog_->GetHead("m", kActiveVersion), FailsWith(StatusCode::kNotFound, "no model"));
 }
 
 TEST_P(CatalogContract, ATakenIdNeedsReplaceAndOneFitRunsForAModel) {
