@@ -6,6 +6,7 @@ add_library(lowdim_core
   base/context.cc
   base/feature_rows.cc
   base/kernels.cc
+  base/priority.cc
   base/progress.cc
   base/random.cc
   base/simd.cc

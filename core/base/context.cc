@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/priority.h"
 #include "core/base/progress.h"
 #include "core/base/thread_pool.h"
 
@@ -51,6 +52,7 @@ Status Context::ParallelFor(size_t count, size_t grain, const RangeBody& body) c
   // therefore wait for an earlier chunk.
   const auto run_chunks = [&]() -> Status {
     while (next < chunks) {
+      GiveWay();
       LOWDIM_RETURN_IF_ERROR(CheckStop());
       const size_t chunk = next++;
       if (chunk >= chunks) break;

@@ -1,20 +1,10 @@
 #include "core/base/thread_pool.h"
 
 #include <sched.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 namespace lowdim {
-
-void LowerThreadPriority() {
-  constexpr int kNicest = 19;
-  setpriority(PRIO_PROCESS, gettid(), kNicest);  // On Linux each thread has its own niceness.
-  // A thread that is only nice may finish its time slice first. An idle one gives way at once.
-  const sched_param none = {};
-  sched_setscheduler(0, SCHED_IDLE, &none);
-}
 
 size_t AvailableCores() {
   cpu_set_t cores;

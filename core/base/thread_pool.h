@@ -2,19 +2,15 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "core/base/priority.h"
+
 namespace lowdim {
-
-enum class Priority : uint8_t { kNormal, kLow };
-
-// Makes the calling thread yield the CPU to threads of normal priority, for good.
-void LowerThreadPriority();
 
 // The cores that this process may run on.
 size_t AvailableCores();

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "core/base/groups.h"
+#include "core/base/priority.h"
 #include "core/eigen/lu_panel.h"
 
 namespace lowdim {
@@ -155,6 +156,7 @@ class SparseLu<T>::Factorizer {
     Panel panel = PanelOf(index);
     CopyEntries(panel);
     for (const RowId source : sources_[index]) {
+      GiveWay();
       done_[source].wait(0);
       SubtractContribution(PanelOf(source), panel);
     }

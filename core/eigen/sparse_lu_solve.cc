@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/priority.h"
 #include "core/eigen/lu_panel.h"
 #include "core/eigen/sparse_lu.h"
 
@@ -60,6 +61,7 @@ class SparseLu<T>::Solver {
   }
 
   void Forward(LuSystem system, Panel panel) {
+    GiveWay();
     auto own = x_.middleRows(panel.first, panel.width);
     auto update = BorderScratch(panel);
     if (system == LuSystem::kPlain) {
@@ -74,6 +76,7 @@ class SparseLu<T>::Solver {
   }
 
   void Backward(LuSystem system, Panel panel) {
+    GiveWay();
     auto own = x_.middleRows(panel.first, panel.width);
     auto known = BorderScratch(panel);
     for (Eigen::Index i = 0; i < known.rows(); ++i) known.row(i) = x_.row(panel.border[i]);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/kernels.h"
+#include "core/base/priority.h"
 #include "core/neighbors/inverted_index.h"
 
 namespace lowdim {
@@ -18,6 +19,7 @@ void FillDenseTable(MatrixView<float> rows, std::span<const RowId> chosen, Matri
   const size_t tile = std::max<size_t>(1, kTileValues / rows.cols());
   const Matrix<float> queries = GatherRows(rows, chosen);
   for (size_t first = 0; first < rows.rows(); first += tile) {
+    GiveWay();
     SquaredDistanceTable(queries.view(), rows.Slice(first, std::min(first + tile, rows.rows())),
                          table.data() + first, table.cols());
   }
@@ -44,6 +46,7 @@ Status ForEachDistanceRow(FeatureRows rows, std::span<const RowId> chosen, const
       if (inverted) inverted->SquaredDistances(rows.sparse()[chosen[i]], distances);
       distances[chosen[i]] = std::numeric_limits<float>::infinity();
       visit(i, distances);
+      GiveWay();
     }
   });
 }

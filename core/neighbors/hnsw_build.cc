@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "core/base/kernels.h"
+#include "core/base/priority.h"
 #include "core/base/random.h"
 #include "core/base/sparse_rows.h"
 #include "core/neighbors/hnsw_graph.h"
@@ -77,6 +78,7 @@ StatusOr<HnswGraph> HnswGraph::Build(Rows rows, uint64_t seed, const Context& co
   index.mult_ = 0;  // Otherwise it draws a level of its own for a row that is given level 0.
   const std::vector<RowId> order = Random(seed, RandomStream::kIndexOrder).Permutation(rows.rows());
   const auto add = [&](size_t place) {
+    GiveWay();
     index.addPoint(RowSpace<Rows>::Data(rows[order[place]]), order[place],
                    LevelAt(place, order.size()));
   };

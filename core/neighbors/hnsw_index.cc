@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/kernels.h"
+#include "core/base/priority.h"
 #include "core/base/random.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
@@ -167,6 +168,7 @@ std::vector<Neighbor> HnswIndex::NeighborsOf(RowId row, size_t count, bool by_li
 
 std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, size_t count,
                                       WalkOptions options) const {
+  GiveWay();
   options.width = std::max(options.width, options.width * count / kProbeNeighbors);
   std::vector<Neighbor> candidates;
   if (options.width < rows().rows() && bytes_) {

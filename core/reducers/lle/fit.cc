@@ -34,7 +34,7 @@ StatusOr<Weights> FitAllWeights(FeatureRows rows, const RowLists& neighbors, dou
     a.columns.Append(neighbors[row]);
   }
   a.values.resize(a.columns.items.size());
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 128, [&](size_t begin, size_t end) {
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 32, [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
       const LocalFit fit = FitWeights(rows[row], rows, neighbors[row], regularization);
       double* entries = &a.values[a.columns.offsets[row]];
