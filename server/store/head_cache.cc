@@ -15,7 +15,7 @@ StatusOr<Head> HeadCache::Get(const std::string& model_id, uint64_t version,
     }
     if (const auto found = heads_.find(key); found != heads_.end()) return found->second;
   }
-  LOWDIM_ASSIGN_OR_RETURN(const Head head, read());
+  LOWDIM_ASSIGN_OR_RETURN(Head head, read());
   const std::lock_guard lock(mutex_);
   if (epoch_ == *epoch) heads_.emplace(key, head);
   return head;
