@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "core/base/context.h"
-#include "core/base/thread_pool.h"
+#include "core/base/priority.h"
 
 namespace lowdim::server {
 

@@ -20,7 +20,7 @@ thread_local std::optional<Clock::time_point> turn_ends;  // Only on lowered thr
 void LowerThreadPriority() {
   constexpr int kNicest = 19;
   setpriority(PRIO_PROCESS, gettid(), kNicest);  // On Linux each thread has its own niceness.
-  // A thread that is only nice may finish its time slice first. An idle one gives way at once.
+  // A thread that is only nice may finish its time slice first. An idle one is preempted.
   const sched_param none = {};
   sched_setscheduler(0, SCHED_IDLE, &none);
   turn_ends = Clock::now();
