@@ -45,6 +45,7 @@ add_library(lowdim_core
   neighbors/panel_scan.cc
   neighbors/panel_tree.cc
   neighbors/postings.cc
+  neighbors/shared_index.cc
   neighbors/sketch.cc
   eigen/chebyshev.cc
   eigen/dense.cc
@@ -58,7 +59,12 @@ add_library(lowdim_core
   eigen/sparse_lu_solve.cc
   eigen/sparse_matrix.cc
   eigen/tall.cc
+  quality/estimate.cc
+  quality/intrinsic_dim.cc
+  quality/relevance.cc
+  quality/shape.cc
   quality/trustworthiness.cc
+  quality/unfolding.cc
   reducers/autoencoder/fit.cc
   reducers/autoencoder/kernels.cc
   reducers/autoencoder/layer.cc
@@ -82,6 +88,7 @@ add_library(lowdim_core
   reducers/lle/fit.cc
   reducers/lle/layout.cc
   reducers/lle/lle_map.cc
+  reducers/lle/local_grams.cc
   reducers/lle/neighborhoods.cc
   reducers/lle/variants.cc
   reducers/lle/weights.cc
@@ -108,7 +115,17 @@ add_library(lowdim_core
   model/map.cc
   model/model_file.cc
   model/spec.cc
-  model/warnings.cc)
+  model/training_data.cc
+  model/warnings.cc
+  selection/candidates.cc
+  selection/compare.cc
+  selection/evaluate.cc
+  selection/exam.cc
+  selection/folds.cc
+  selection/measure.cc
+  selection/round.cc
+  selection/tuning.cc
+  selection/workbench.cc)
 target_include_directories(lowdim_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(lowdim_core
   PUBLIC absl::statusor fmt::fmt Threads::Threads

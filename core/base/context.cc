@@ -41,6 +41,15 @@ Context Context::Phase(std::string_view name, double from, double to) const {
 
 Context Context::Silent() const { return Context(pool_, stop_check_); }
 
+Context Context::AlsoStoppedBy(StopCheck check) const {
+  Context stricter = *this;
+  stricter.stop_check_ = [own = stop_check_, check = std::move(check)] {
+    if (own) LOWDIM_RETURN_IF_ERROR(own());
+    return check();
+  };
+  return stricter;
+}
+
 Status Context::ParallelFor(size_t count, size_t grain, const RangeBody& body) const {
   const size_t chunks = (count + grain - 1) / grain;
   std::atomic<size_t> next = 0;

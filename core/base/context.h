@@ -36,6 +36,8 @@ class Context {
   Context Phase(std::string_view name, double from, double to) const;
   // The context for a step too small or too often repeated to move the progress bar.
   Context Silent() const;
+  // The same, with one more reason to stop.
+  Context AlsoStoppedBy(StopCheck check) const;
 
   // Calls `body` on [0, count) in chunks of `grain`, which do not depend on the number of threads
   // and begin in ascending order. Between chunks it advances the progress and checks for a stop.

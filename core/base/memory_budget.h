@@ -25,6 +25,13 @@ class MemoryBudget {
     return rest;
   }
 
+  // For each of several steps that run at once.
+  MemoryBudget SharedBy(size_t steps) const {
+    MemoryBudget share = *this;
+    share.left_ /= steps;
+    return share;
+  }
+
  private:
   size_t total_ = std::numeric_limits<size_t>::max();
   size_t left_ = total_;

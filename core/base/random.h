@@ -25,6 +25,11 @@ enum class RandomStream : uint8_t {
   kLinearSample,
   kBatches,
   kHeldOut,
+  kPaths,
+  kShapeSample,
+  kFolds,
+  kTuningSample,
+  kPicture,
 };
 
 class Random {

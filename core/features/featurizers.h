@@ -22,6 +22,8 @@ struct FeatureSpec {
   // Each may be set only for its kind of input.
   std::optional<TextOptions> text = std::nullopt;
   std::optional<ImageOptions> image = std::nullopt;
+
+  bool operator==(const FeatureSpec&) const = default;
 };
 
 // What can be checked before the data is seen, and once its kind is known.

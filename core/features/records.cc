@@ -6,6 +6,16 @@
 
 namespace lowdim {
 
+Records Records::Subset(std::span<const RowId> chosen) const {
+  Records subset{.inputs = InputList(inputs.kind())};
+  subset.inputs.Reserve(inputs.bytes().size());
+  for (const RowId i : chosen) {
+    subset.inputs.Add(inputs[i]);
+    subset.documents.push_back({.id = documents[i].id, .label = documents[i].label});
+  }
+  return subset;
+}
+
 StatusOr<Records> Records::Load(SectionReader& reader) {
   Records records;
   LOWDIM_ASSIGN_OR_RETURN(records.inputs, InputList::Load(reader));

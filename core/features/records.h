@@ -17,6 +17,9 @@ struct Records {
 
   size_t size() const { return documents.size(); }
 
+  // A copy of those with these numbers, without their metadata.
+  Records Subset(std::span<const RowId> chosen) const;
+
   static StatusOr<Records> Load(SectionReader& reader);
   void Save(SectionWriter& writer) const;
 };

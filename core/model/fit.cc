@@ -1,69 +1,24 @@
 #include "core/model/fit.h"
 
 #include <algorithm>
-#include <limits>
-#include <map>
 #include <utility>
 
 #include "core/base/groups.h"
 #include "core/base/random.h"
+#include "core/model/training_data.h"
 #include "core/model/warnings.h"
 
 namespace lowdim {
 namespace {
 
 constexpr size_t kQualitySampleRows = 256;
-constexpr size_t kQualityNeighbors = 10;
 
-// Multiples of one vector differ by their rounding, and a map of that would be noise.
-Status CheckDirectionsDiffer(FeatureRows unit_rows) {
-  constexpr float kRounding = 2 * std::numeric_limits<float>::epsilon();
-  for (size_t row = 1; row < unit_rows.rows(); ++row) {
-    if (SquaredDistance(unit_rows[0], unit_rows[row]) > kRounding * kRounding) return OkStatus();
-  }
-  if (unit_rows.rows() < 2) return OkStatus();  // ResolveSpec has the better message.
-  return InvalidArgument(
-      "too few distinct rows: under cosine distance they all point the same way");
-}
-
-// Moves the training rows to the front, and starts the report.
-StatusOr<FitReport> PrepareRows(const ModelSpec& spec, FittedFeatures& features) {
-  if (features.featurizer->metric() == Metric::kCosine) {
-    LOWDIM_RETURN_IF_ERROR(CheckDirectionsDiffer(features.rows.rows()));
-  }
-  const size_t all = features.rows.size();
-  FitReport report{.rows = features.row_of.size(),
-                   .training_rows = std::min(all, spec.max_training_rows.value_or(all))};
-  report.unplaced_rows = std::ranges::count(features.row_of, kNone);
-  report.duplicate_rows = report.rows - report.unplaced_rows - all;
-  if (report.training_rows < all) {
-    features.rows = features.rows.WithRowsFirst(
-        Random(spec.seed, RandomStream::kTrainingSample).Sample(all, report.training_rows),
-        features.row_of);
-  }
-  report.spec = spec;
-  report.spec.features = features.spec;
+FitReport StartReport(const ModelSpec& spec, const TrainingData& data) {
+  FitReport report{.spec = spec, .rows = data.row_of.size(), .training_rows = data.set.rows.rows()};
+  report.unplaced_rows = std::ranges::count(data.row_of, kNone);
+  report.duplicate_rows = report.rows - report.unplaced_rows - data.rows->size();
+  report.spec.features = data.spec;
   return report;
-}
-
-TrainingSet TrainingSetOf(const Records& records, const std::vector<RowId>& row_of,
-                          const Map::Parts& parts, size_t rows) {
-  TrainingSet set{.rows = parts.rows->rows().Slice(0, rows),
-                  .kind = parts.featurizer->kind(),
-                  .scale = parts.featurizer->scale()};
-  std::map<std::string_view, RowId> class_of;
-  for (size_t i = 0; i < records.size(); ++i) {
-    if (row_of[i] < rows) class_of[records.documents[i].label] = kNone;
-  }
-  for (auto& [label, number] : class_of) {
-    if (label.empty()) continue;
-    number = set.classes.size();
-    set.classes.emplace_back(label);
-  }
-  for (size_t i = 0; i < records.size(); ++i) {
-    if (row_of[i] < rows) set.examples.push_back({row_of[i], class_of[records.documents[i].label]});
-  }
-  return set;
 }
 
 // Fills in the index and the reducer, and the report's part on them. Returns the method's advice.
@@ -91,41 +46,21 @@ StatusOr<std::string_view> FitMap(const TrainingSet& set, MemoryBudget memory, M
   return fitted.advice;
 }
 
-StatusOr<Matrix<float>> PlaceRows(FeatureRows rows, const Reducer& reducer,
-                                  const Context& context) {
-  Matrix<float> coordinates(rows.rows(), reducer.dim());
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 256, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      Query query{.features = rows[row], .stored_row = static_cast<RowId>(row)};
-      reducer.Embed(query);
-      std::ranges::copy(query.coordinates, coordinates[row].begin());
-    }
-  }));
-  return coordinates;
-}
-
 StatusOr<NeighborhoodQuality> MeasureQuality(FeatureRows training, MatrixView<float> coordinates,
                                              uint64_t seed, const Context& context) {
   const size_t rows = training.rows();
   return MeasureNeighborhoods(
       training, coordinates,
       Random(seed, RandomStream::kQualitySample).Sample(rows, kQualitySampleRows),
-      std::min(kQualityNeighbors, (rows - 1) / 2), context);
+      BoundJudgedNeighbors(kJudgedNeighbors, rows), context);
 }
 
 // `coordinates` are by row.
-Placements Gather(Records records, FittedFeatures& features, MatrixView<float> coordinates) {
-  const size_t size = records.size();
-  Placements all{.documents = std::move(records.documents),
-                 .row_of = std::move(features.row_of),
-                 .coordinates = {size, coordinates.cols()},
-                 .novelty = std::vector<float>(size),
-                 .terms = std::move(features.terms)};
-  for (size_t i = 0; i < size; ++i) {
-    if (all.row_of[i] != kNone)
-      std::ranges::copy(coordinates[all.row_of[i]], all.coordinates[i].begin());
-    if (!all.terms.empty()) all.texts.emplace_back(records.inputs[i].bytes());
-  }
+Placements Gather(Records records, TrainingData& data, MatrixView<float> coordinates) {
+  Placements all =
+      PlaceDocuments(std::move(records.documents), std::move(data.row_of), coordinates);
+  all.terms = std::move(data.terms);
+  for (size_t i = 0; i < all.terms.size(); ++i) all.texts.emplace_back(records.inputs[i].bytes());
   return all;
 }
 
@@ -134,19 +69,14 @@ Placements Gather(Records records, FittedFeatures& features, MatrixView<float> c
 StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Context& context,
                                MemoryBudget memory) {
   LOWDIM_RETURN_IF_ERROR(ValidateSpec(spec));
-  if (records.size() == 0 || records.inputs.size() != records.size()) {
-    return InvalidArgument("a fit needs documents, and an input for each");
-  }
-  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(records.inputs.bytes().size()));
   const bool of_texts = records.inputs.kind() == InputKind::kText;
   const double featured = of_texts || records.inputs.kind() == InputKind::kImage ? 0.3 : 0.04;
   LOWDIM_ASSIGN_OR_RETURN(
-      FittedFeatures features,
-      FitFeatures(records, spec.features, memory, context.Phase("features", 0, featured)));
-  LOWDIM_ASSIGN_OR_RETURN(FitReport report, PrepareRows(spec, features));
-  Map::Parts parts{.featurizer = std::move(features.featurizer),
-                   .rows = std::make_shared<RowStore>(std::move(features.rows))};
-  const TrainingSet set = TrainingSetOf(records, features.row_of, parts, report.training_rows);
+      TrainingData data,
+      PrepareTraining(records, spec, memory, context.Phase("features", 0, featured)));
+  FitReport report = StartReport(spec, data);
+  Map::Parts parts{.featurizer = std::move(data.featurizer), .rows = data.rows};
+  const TrainingSet& set = data.set;
   LOWDIM_ASSIGN_OR_RETURN(report.spec, ResolveSpec(report.spec, set));
   LOWDIM_ASSIGN_OR_RETURN(
       memory, memory.After(3 * records.size() * report.spec.dim.value_or(0) * sizeof(float)));
@@ -165,7 +95,7 @@ StatusOr<FittedModel> FitModel(Records records, const ModelSpec& spec, const Con
   const MatrixView<float> trained = coordinates.view().Slice(0, training.rows());
   LOWDIM_ASSIGN_OR_RETURN(BinaryCoder coder, BinaryCoder::Fit(trained, output_metric,
                                                               report.spec.codes, spec.seed, rest));
-  Placements placements = Gather(std::move(records), features, coordinates.view());
+  Placements placements = Gather(std::move(records), data, coordinates.view());
   if (!of_texts) {
     placements.rows = {parts.rows, parts.index};
     if (training.rows() < all.rows()) {

@@ -8,16 +8,23 @@
 
 namespace lowdim {
 
+std::shared_ptr<const CorpusRules> RulesFor(const Featurizer& featurizer, size_t dim,
+                                            Metric output_metric, BinaryCoder coder,
+                                            bool always_exact) {
+  return std::make_shared<CorpusRules>(CorpusRules{.kind = featurizer.kind(),
+                                                   .features = featurizer.size(),
+                                                   .input_metric = featurizer.metric(),
+                                                   .input_scale = featurizer.scale(),
+                                                   .always_exact = always_exact,
+                                                   .dim = dim,
+                                                   .output_metric = output_metric,
+                                                   .coder = std::move(coder)});
+}
+
 Map::Map(Parts parts, BinaryCoder coder, Metric output_metric, bool always_exact)
     : parts_(std::move(parts)),
-      rules_(std::make_shared<CorpusRules>(CorpusRules{.kind = parts_.featurizer->kind(),
-                                                       .features = parts_.featurizer->size(),
-                                                       .input_metric = parts_.featurizer->metric(),
-                                                       .input_scale = parts_.featurizer->scale(),
-                                                       .always_exact = always_exact,
-                                                       .dim = parts_.reducer->dim(),
-                                                       .output_metric = output_metric,
-                                                       .coder = std::move(coder)})) {}
+      rules_(RulesFor(*parts_.featurizer, parts_.reducer->dim(), output_metric, std::move(coder),
+                      always_exact)) {}
 
 Embedding Map::Reduce(const Features& features, bool with_novelty) const {
   Query query{.features = features.row(),

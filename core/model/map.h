@@ -24,6 +24,10 @@ struct PlacedRecords {
   std::vector<Status> unplaced;  // For each record, why it has no place, or OK.
 };
 
+std::shared_ptr<const CorpusRules> RulesFor(const Featurizer& featurizer, size_t dim,
+                                            Metric output_metric, BinaryCoder coder,
+                                            bool always_exact);
+
 // What a fit learns: input -> featurizer -> reducer -> coordinates and a binary code.
 //
 // The answer for an input depends on nothing else, and errors are as featurizer.h says. Immutable,

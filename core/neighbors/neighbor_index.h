@@ -46,6 +46,8 @@ class NeighborIndex {
   explicit NeighborIndex(FeatureRows rows) : rows_(rows) {}
 
  private:
+  friend class SharedIndex;
+
   virtual void SaveStructure(SectionWriter& writer) const = 0;
 
   FeatureRows rows_;

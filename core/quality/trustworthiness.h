@@ -1,30 +1,59 @@
+// Whether a map keeps each row's neighbours (Venna and Kaski, 2001).
+//
+// With r(i, j) the rank of j among the input neighbours of i, the trustworthiness of row i is
+//
+//   1 - 2 / (k (2N - 3k - 1)) * sum over the k nearest j in the map of max(0, r(i, j) - k).
+//
+// It is 1 if those are its neighbours in the input too, and about 0.5 in a random map. Continuity
+// is the same with the two spaces swapped. Ranks are among all N rows, so a sample of rows
+// estimates the mean without bias. All of it needs 1 <= k < N / 2.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "core/base/context.h"
 #include "core/base/feature_rows.h"
+#include "core/neighbors/panel_scan.h"
 
 namespace lowdim {
 
+inline constexpr size_t kJudgedNeighbors = 10;
+
+inline size_t BoundJudgedNeighbors(size_t k, size_t rows) { return std::min(k, (rows - 1) / 2); }
+
 struct NeighborhoodQuality {
-  // 1 if each row's neighbours in the map are its neighbours in the input, about 0.5 for a random
-  // map (Venna and Kaski, 2001).
   double trustworthiness = 0;
-  // The share of a row's neighbours in the map that are among its k nearest in the input.
+  // The share of the neighbours in the map that are among the k nearest in the input.
   double neighbors_kept = 0;
 };
 
-// With r(i, j) the rank of j among the input neighbours of i, and S the sample,
-//
-//   T = 1 - 2 / (|S| k (2N - 3k - 1)) * sum over i in S, j among the k nearest to i in the map
-//                                       of max(0, r(i, j) - k).
-//
-// Ranks are among all N rows, so a sample estimates the whole without bias. Needs 1 <= k < N / 2.
+// The k nearest to one of the scan's own points, itself aside.
+std::vector<Neighbor> NearestOthers(const PanelScan<float>& scan, MatrixView<float> points,
+                                    RowId row, size_t k);
+
+// For one row: its neighbours in one space, and its squared distance to every row in the other,
+// with infinity for itself.
+NeighborhoodQuality JudgeNeighbors(std::span<const Neighbor> claimed,
+                                   std::span<const float> distances);
+
+// The mean over the sample.
 StatusOr<NeighborhoodQuality> MeasureNeighborhoods(FeatureRows inputs,
                                                    MatrixView<float> coordinates,
                                                    std::span<const RowId> sample, size_t k,
                                                    const Context& context);
+
+// Each list has an item for each row of the sample.
+struct NeighborhoodScores {
+  std::vector<double> trustworthiness;
+  std::vector<double> continuity;
+  std::vector<double> neighbors_kept;
+};
+
+StatusOr<NeighborhoodScores> ScoreNeighborhoods(FeatureRows inputs, MatrixView<float> coordinates,
+                                                std::span<const RowId> sample, size_t k,
+                                                const Context& context);
 
 }  // namespace lowdim

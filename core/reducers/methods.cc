@@ -35,6 +35,13 @@ bool UsesLabels(const MethodOptions& options) {
          std::holds_alternative<MmdaOptions>(options);
 }
 
+bool HasNestedAxes(const MethodOptions& options) {
+  if (const auto* lle = std::get_if<LleOptions>(&options))
+    return lle->variant == LleVariant::kStandard;
+  return !std::holds_alternative<MmdaOptions>(options) &&
+         !std::holds_alternative<AutoencoderOptions>(options);
+}
+
 StatusOr<Fitted<MethodReport>> FitReducer(MethodOptions& resolved, const TrainingTask& task,
                                           const Context& context) {
   return std::visit(

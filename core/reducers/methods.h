@@ -33,6 +33,9 @@ std::optional<size_t> NeighborsOf(const MethodOptions& options);
 
 bool UsesLabels(const MethodOptions& options);
 
+// Whether the leading axes of a wider fit are the fit in fewer dimensions.
+bool HasNestedAxes(const MethodOptions& options);
+
 // Also fills in the options that only the fit can settle.
 StatusOr<Fitted<MethodReport>> FitReducer(MethodOptions& resolved, const TrainingTask& task,
                                           const Context& context);

@@ -16,7 +16,10 @@
 
 namespace lowdim {
 
+class Context;
+class LocalGrams;
 class NeighborIndex;
+class Reducer;
 class SectionReader;
 class SectionWriter;
 
@@ -30,6 +33,8 @@ struct TrainingTask {
   Metric output_metric = Metric::kEuclidean;  // How the coordinates will be compared.
   uint64_t seed = 0;
   MemoryBudget memory;
+  const LocalGrams* grams = nullptr;  // Of the index's graph, if several fits share them.
+  bool wants_report = true;  // If not, what only the report would use may be left unmeasured.
 };
 
 // The optional way back from coordinates to features.
@@ -37,6 +42,15 @@ class Reconstructor {
  public:
   virtual ~Reconstructor() = default;
   virtual void Reconstruct(std::span<const float> coordinates, std::span<float> features) const = 0;
+};
+
+// The optional way from a fitted map to one of its leading axes, with no new solve.
+class Narrower {
+ public:
+  virtual ~Narrower() = default;
+  // `task` is that of the fit, but for its output metric and a dim that is no greater.
+  virtual StatusOr<std::unique_ptr<Reducer>> Narrow(const TrainingTask& task,
+                                                    const Context& context) const = 0;
 };
 
 // A fitted map from features to coordinates. Immutable, and so thread-safe.
@@ -56,6 +70,9 @@ class Reducer {
 
   // Null if the method has no way back.
   virtual const Reconstructor* reconstructor() const { return nullptr; }
+
+  // Null if the map cannot drop axes.
+  virtual const Narrower* narrower() const { return nullptr; }
 
   // Null unless the method has learnt the labels.
   virtual const ClassScorer* scorer() const { return nullptr; }

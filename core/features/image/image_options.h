@@ -27,6 +27,8 @@ struct ImageOptions {
   std::optional<size_t> height = std::nullopt;
   // By default, yes if any training image is stored in colour.
   std::optional<bool> color = std::nullopt;
+
+  bool operator==(const ImageOptions&) const = default;
 };
 
 inline Status Validate(const ImageOptions& options) {

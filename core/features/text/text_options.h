@@ -27,6 +27,8 @@ struct TextOptions {
   // The most frequent terms of the training texts are the features.
   size_t vocabulary_size = 10000;
   TermWeighting weighting = TermWeighting::kTfIdf;
+
+  bool operator==(const TextOptions&) const = default;
 };
 
 Status Validate(const TextOptions& options);

@@ -40,6 +40,8 @@ struct AutoencoderOptions {
   // `neighbors` neighbours, so that the code keeps what a topic shares.
   std::optional<size_t> smoothing_steps = std::nullopt;
   std::optional<size_t> neighbors = std::nullopt;
+
+  bool operator==(const AutoencoderOptions&) const = default;
 };
 
 Status Validate(const AutoencoderOptions& options);

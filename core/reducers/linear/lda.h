@@ -10,6 +10,8 @@ namespace lowdim {
 
 struct LdaOptions {
   std::optional<double> shrinkage = std::nullopt;  // From 0 to 1. By default, from the data.
+
+  bool operator==(const LdaOptions&) const = default;
 };
 
 struct LdaReport {

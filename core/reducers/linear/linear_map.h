@@ -14,7 +14,7 @@ class SectionReader;
 //
 // where Q is fitted by least squares. Novelty is |x - m - Q y| over its median in training. Its
 // square is |x - m|^2 - 2 y'Q'(x - m) + y'Q'Q y, which for a sparse x touches only its entries.
-class LinearMap final : public Reducer, public Reconstructor {
+class LinearMap final : public Reducer, public Reconstructor, public Narrower {
  public:
   static constexpr std::string_view kName = "linear";
 
@@ -33,6 +33,9 @@ class LinearMap final : public Reducer, public Reconstructor {
   void Embed(Query& query) const override;
   const Reconstructor* reconstructor() const override { return this; }
   void Reconstruct(std::span<const float> coordinates, std::span<float> features) const override;
+  const Narrower* narrower() const override { return this; }
+  StatusOr<std::unique_ptr<Reducer>> Narrow(const TrainingTask& task,
+                                            const Context& context) const override;
   void Save(SectionWriter& writer) const override;
 
   // Makes the median novelty of these rows 1.

@@ -12,6 +12,8 @@ enum class PcaSolver : uint8_t { kExact, kRandomized };
 struct PcaOptions {
   // By default, exact if there are at most 2,048 features or rows.
   std::optional<PcaSolver> solver = std::nullopt;
+
+  bool operator==(const PcaOptions&) const = default;
 };
 
 struct PcaReport {

@@ -51,6 +51,15 @@ StatusOr<std::unique_ptr<Reducer>> MakeLinearMap(const RowMajorMatrix& encoder,
   return map;
 }
 
+StatusOr<std::unique_ptr<Reducer>> LinearMap::Narrow(const TrainingTask& task,
+                                                     const Context& context) const {
+  const auto encoder = AsEigen(parts_.encoder.view());
+  size_t used = task.dim;
+  while (used > 1 && encoder.col(used - 1).isZero(0)) --used;
+  std::vector<std::string> warnings;
+  return MakeLinearMap(encoder.leftCols(used), task, warnings, context);
+}
+
 Status BoundDimByFeatures(std::optional<size_t>& dim, const TrainingSet& set) {
   return BoundDim(dim, set.rows.cols(), "a linear map has no more dimensions than features, so");
 }

@@ -16,6 +16,8 @@ struct SmoothedPcaOptions {
   std::optional<size_t> neighbors = std::nullopt;   // By default 25, or fewer in a small set.
   size_t smoothing_steps = 3;
   double ridge = 1;  // Times the mean squared distance of a row from the mean.
+
+  bool operator==(const SmoothedPcaOptions&) const = default;
 };
 
 struct SmoothedPcaReport {

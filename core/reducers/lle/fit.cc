@@ -7,11 +7,11 @@
 #include <thread>
 #include <utility>
 
-#include "core/eigen/dense.h"
 #include "core/neighbors/neighbor_index.h"
 #include "core/reducers/lle/embedding.h"
 #include "core/reducers/lle/layout.h"
 #include "core/reducers/lle/lle_map.h"
+#include "core/reducers/lle/local_grams.h"
 #include "core/reducers/lle/neighborhoods.h"
 #include "core/reducers/lle/variants.h"
 #include "core/reducers/lle/weights.h"
@@ -24,8 +24,9 @@ struct Weights {
   std::vector<double> residuals;
 };
 
-StatusOr<Weights> FitAllWeights(FeatureRows rows, const RowLists& neighbors, double regularization,
-                                const Context& context) {
+StatusOr<Weights> FitAllWeights(const TrainingTask& task, const RowLists& neighbors, size_t k,
+                                double regularization, const Context& context) {
+  const FeatureRows rows = task.index.rows();
   Weights result;
   result.residuals.resize(rows.rows());
   SparseMatrix& a = result.a;
@@ -36,7 +37,9 @@ StatusOr<Weights> FitAllWeights(FeatureRows rows, const RowLists& neighbors, dou
   a.values.resize(a.columns.items.size());
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 32, [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
-      const LocalFit fit = FitWeights(rows[row], rows, neighbors[row], regularization);
+      const bool is_shared = task.grams != nullptr && neighbors[row].size() == k;
+      const LocalFit fit = is_shared ? task.grams->FitWeights(row, k, regularization)
+                                     : FitWeights(rows[row], rows, neighbors[row], regularization);
       double* entries = &a.values[a.columns.offsets[row]];
       entries[0] = 1;
       std::ranges::transform(fit.weights, entries + 1, std::negate());
@@ -92,17 +95,8 @@ StatusOr<Matrix<float>> FindCoordinates(const SparseMatrix& a, const Components&
                                         const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(PieceEmbedding embedding,
                           EmbedPieces(a, pieces, coarse, options, context.Part(0, 0.98)));
-  if (pieces.size() > 1) {
-    LOWDIM_RETURN_IF_ERROR(LayOutPieces(task.index.rows(), pieces.members, task.output_metric,
-                                        task.seed, embedding.coordinates,
-                                        context.Phase("layout", 0.98, 1)));
-  }
-  FixSigns(embedding.coordinates);
-  Matrix<float> coordinates(a.cols(), task.dim);
-  std::ranges::transform(embedding.coordinates.values(), coordinates.data(),
-                         [](double value) { return static_cast<float>(value); });
   summary = std::move(embedding.summary);
-  return coordinates;
+  return FinishMap(std::move(embedding.coordinates), pieces.members, task, context.Part(0.98, 1));
 }
 
 }  // namespace
@@ -164,8 +158,9 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
                    .largest_piece_rows = graph.pieces.members[0].size(),
                    .closed_groups = graph.closed_groups,
                    .added_edges = graph.added_edges};
-  LOWDIM_ASSIGN_OR_RETURN(Weights weights, FitAllWeights(rows, graph.lists, resolved.regularization,
-                                                         context.Phase("weights", 0.2, 0.3)));
+  LOWDIM_ASSIGN_OR_RETURN(Weights weights,
+                          FitAllWeights(task, graph.lists, k, resolved.regularization,
+                                        context.Phase("weights", 0.2, 0.3)));
   LleMap::Parts parts{.neighbors = k,
                       .regularization = resolved.regularization,
                       .typical_residual = TypicalResidual(std::move(weights.residuals),
@@ -185,7 +180,8 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
   };
   // The solver begins with its ordering, which leaves the other cores idle. It runs on this thread,
   // which would be no help to it while it waited for a helper.
-  std::atomic<bool> recall_is_due = task.index.kind() != NeighborSearch::kExact;
+  std::atomic<bool> recall_is_due =
+      task.index.kind() != NeighborSearch::kExact && task.wants_report;
   const std::thread::id caller = std::this_thread::get_id();
   LOWDIM_RETURN_IF_ERROR(context.Silent().ParallelFor(2, 1, [&](size_t /*job*/, size_t /*end*/) {
     if (std::this_thread::get_id() == caller && !coordinates) {

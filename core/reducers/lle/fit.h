@@ -28,6 +28,8 @@ struct LleOptions {
   // How strongly the weights are drawn toward being equal, relative to a neighbourhood's size.
   double regularization = 1e-3;
   LleVariant variant = LleVariant::kStandard;
+
+  bool operator==(const LleOptions&) const = default;
 };
 
 struct LleReport {

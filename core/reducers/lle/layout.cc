@@ -165,4 +165,17 @@ Status LayOutPieces(FeatureRows rows, const RowLists& pieces, Metric output_metr
   return OkStatus();
 }
 
+StatusOr<Matrix<float>> FinishMap(Matrix<double> coordinates, const RowLists& pieces,
+                                  const TrainingTask& task, const Context& context) {
+  if (pieces.size() > 1) {
+    LOWDIM_RETURN_IF_ERROR(LayOutPieces(task.set.rows, pieces, task.output_metric, task.seed,
+                                        coordinates, context.Phase("layout", 0, 1)));
+  }
+  FixSigns(coordinates);
+  Matrix<float> narrowed(coordinates.rows(), coordinates.cols());
+  std::ranges::transform(coordinates.values(), narrowed.data(),
+                         [](double value) { return static_cast<float>(value); });
+  return narrowed;
+}
+
 }  // namespace lowdim

@@ -5,7 +5,7 @@
 #include "core/base/context.h"
 #include "core/base/feature_rows.h"
 #include "core/base/row_lists.h"
-#include "core/features/metric.h"
+#include "core/reducers/reducer.h"
 
 namespace lowdim {
 
@@ -21,5 +21,9 @@ inline constexpr size_t kMaxPieces = 20000;
 // whole gets a mean square of 1; whitening it would stretch some pieces' shapes without bound.
 Status LayOutPieces(FeatureRows rows, const RowLists& pieces, Metric output_metric, uint64_t seed,
                     Matrix<double>& coordinates, const Context& context);
+
+// Lays the pieces out if there are several, and fixes each axis's sign.
+StatusOr<Matrix<float>> FinishMap(Matrix<double> coordinates, const RowLists& pieces,
+                                  const TrainingTask& task, const Context& context);
 
 }  // namespace lowdim

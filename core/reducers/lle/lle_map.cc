@@ -5,9 +5,11 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/groups.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/neighbors/neighbor_index.h"
+#include "core/reducers/lle/layout.h"
 #include "core/reducers/lle/weights.h"
 
 namespace lowdim {
@@ -64,6 +66,24 @@ void LleMap::Reconstruct(std::span<const float> coordinates, std::span<float> fe
   const LocalFit fit =
       FitWeights(coordinates, parts_.coordinates.view(), rows, parts_.regularization);
   Combine(fit.weights, index_.rows(), rows, features);
+}
+
+// The layout only moved and scaled each piece, so their own maps can be laid out afresh.
+StatusOr<std::unique_ptr<Reducer>> LleMap::Narrow(const TrainingTask& task,
+                                                  const Context& context) const {
+  const RowLists pieces = GroupMembers(parts_.piece_of, 1 + std::ranges::max(parts_.piece_of));
+  Matrix<double> own(parts_.coordinates.rows(), task.dim);
+  for (size_t piece = 0; piece < pieces.size(); ++piece) {
+    for (size_t axis = 0; axis < task.dim; ++axis) {
+      double sum = 0;
+      for (const RowId row : pieces[piece]) sum += parts_.coordinates[row][axis];
+      for (const RowId row : pieces[piece])
+        own[row][axis] = parts_.coordinates[row][axis] - sum / pieces[piece].size();
+    }
+  }
+  Parts parts{parts_.neighbors, parts_.regularization, parts_.typical_residual, parts_.piece_of};
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FinishMap(std::move(own), pieces, task, context));
+  return std::make_unique<LleMap>(index_, std::move(parts));
 }
 
 // Pieces were embedded apart, so a blend of two would land in the empty space between them.

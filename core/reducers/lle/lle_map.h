@@ -18,7 +18,7 @@ class SectionReader;
 // coordinates y = sum w_j y_j. Its novelty is what the weights leave unexplained, divided by the
 // same figure for a typical training row. A training row itself gets its fitted coordinates and
 // novelty 0. Reconstruction takes the same steps with the two spaces swapped.
-class LleMap final : public Reducer, public Reconstructor {
+class LleMap final : public Reducer, public Reconstructor, public Narrower {
  public:
   static constexpr std::string_view kName = "lle";
 
@@ -39,6 +39,9 @@ class LleMap final : public Reducer, public Reconstructor {
   void Embed(Query& query) const override;
   const Reconstructor* reconstructor() const override { return this; }
   void Reconstruct(std::span<const float> coordinates, std::span<float> features) const override;
+  const Narrower* narrower() const override { return this; }
+  StatusOr<std::unique_ptr<Reducer>> Narrow(const TrainingTask& task,
+                                            const Context& context) const override;
   void Save(SectionWriter& writer) const override;
 
  private:

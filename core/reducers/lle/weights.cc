@@ -42,13 +42,17 @@ void FillGram(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neig
 
 LocalFit FitWeights(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
                     double regularization) {
-  const Eigen::Index k = std::ssize(neighbors);
-  RowMajorMatrix gram(k, k);
+  RowMajorMatrix gram(neighbors.size(), neighbors.size());
   FillGram(x, rows, neighbors, gram.data());
-  const double trace = gram.trace();
+  return SolveWeights(gram.data(), neighbors.size(), regularization);
+}
+
+LocalFit SolveWeights(double* gram, size_t k, double regularization) {
+  Eigen::Map<RowMajorMatrix> square(gram, k, k);
+  const double trace = square.trace();
   const double ridge = regularization * (trace > 0 ? trace : 1);
-  gram.diagonal().array() += ridge;
-  const Eigen::LLT<Eigen::Ref<RowMajorMatrix>> cholesky(gram);
+  square.diagonal().array() += ridge;
+  const Eigen::LLT<Eigen::Ref<RowMajorMatrix>> cholesky(square);
   Eigen::VectorXd w = cholesky.solve(Eigen::VectorXd::Ones(k));
   const double minimum = 1 / w.sum();
   w *= minimum;

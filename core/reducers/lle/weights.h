@@ -30,6 +30,9 @@ LocalFit FitWeights(const FeatureRow& x, FeatureRows rows, std::span<const RowId
 void FillGram(const FeatureRow& x, FeatureRows rows, std::span<const RowId> neighbors,
               double* gram);
 
+// FitWeights from that triangle, which it overwrites.
+LocalFit SolveWeights(double* gram, size_t k, double regularization);
+
 // sum = sum over j of weights[j] * rows[neighbors[j]].
 void Combine(std::span<const double> weights, FeatureRows rows, std::span<const RowId> neighbors,
              std::span<float> sum);

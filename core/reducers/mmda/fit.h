@@ -25,6 +25,8 @@ struct MmdaOptions {
   MmdaSolver solver = MmdaSolver::kSoftMin;
   // The last b of soft_min.h, by default 8192. A low one serves the mean error better.
   std::optional<double> sharpness = std::nullopt;
+
+  bool operator==(const MmdaOptions&) const = default;
 };
 
 // Distances are not squared.

@@ -1,0 +1,100 @@
+#include "core/model/training_data.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "core/base/groups.h"
+#include "core/base/random.h"
+
+namespace lowdim {
+namespace {
+
+// Multiples of one vector differ by their rounding, and a map of that would be noise.
+Status CheckDirectionsDiffer(FeatureRows unit_rows) {
+  constexpr float kRounding = 2 * std::numeric_limits<float>::epsilon();
+  for (size_t row = 1; row < unit_rows.rows(); ++row) {
+    if (SquaredDistance(unit_rows[0], unit_rows[row]) > kRounding * kRounding) return OkStatus();
+  }
+  if (unit_rows.rows() < 2) return OkStatus();  // ResolveSpec has the better message.
+  return InvalidArgument(
+      "too few distinct rows: under cosine distance they all point the same way");
+}
+
+void AddExamples(const Records& records, const std::vector<RowId>& row_of, TrainingSet& set) {
+  const size_t rows = set.rows.rows();
+  std::map<std::string_view, RowId> class_of;
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (row_of[i] < rows) class_of[records.documents[i].label] = kNone;
+  }
+  for (auto& [label, number] : class_of) {
+    if (label.empty()) continue;
+    number = set.classes.size();
+    set.classes.emplace_back(label);
+  }
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (row_of[i] < rows) set.examples.push_back({row_of[i], class_of[records.documents[i].label]});
+  }
+}
+
+}  // namespace
+
+StatusOr<TrainingData> PrepareTraining(Records& records, const ModelSpec& spec,
+                                       MemoryBudget& memory, const Context& context) {
+  if (records.size() == 0 || records.inputs.size() != records.size()) {
+    return InvalidArgument("a fit needs documents, and an input for each");
+  }
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(records.inputs.bytes().size()));
+  LOWDIM_ASSIGN_OR_RETURN(FittedFeatures features,
+                          FitFeatures(records, spec.features, memory, context));
+  if (features.featurizer->metric() == Metric::kCosine) {
+    LOWDIM_RETURN_IF_ERROR(CheckDirectionsDiffer(features.rows.rows()));
+  }
+  const size_t all = features.rows.size();
+  const size_t training = std::min(all, spec.max_training_rows.value_or(all));
+  if (training < all) {
+    features.rows = features.rows.WithRowsFirst(
+        Random(spec.seed, RandomStream::kTrainingSample).Sample(all, training), features.row_of);
+  }
+  auto rows = std::make_shared<const RowStore>(std::move(features.rows));
+  TrainingSet set{.rows = rows->rows().Slice(0, training),
+                  .kind = features.featurizer->kind(),
+                  .scale = features.featurizer->scale()};
+  AddExamples(records, features.row_of, set);
+  return TrainingData{.spec = std::move(features.spec),
+                      .featurizer = std::move(features.featurizer),
+                      .rows = std::move(rows),
+                      .row_of = std::move(features.row_of),
+                      .terms = std::move(features.terms),
+                      .set = std::move(set)};
+}
+
+StatusOr<Matrix<float>> PlaceRows(FeatureRows rows, const Reducer& reducer,
+                                  const Context& context) {
+  Matrix<float> coordinates(rows.rows(), reducer.dim());
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 256, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      Query query{.features = rows[row], .stored_row = static_cast<RowId>(row)};
+      reducer.Embed(query);
+      std::ranges::copy(query.coordinates, coordinates[row].begin());
+    }
+  }));
+  return coordinates;
+}
+
+Placements PlaceDocuments(std::vector<Document> documents, std::vector<RowId> row_of,
+                          MatrixView<float> coordinates) {
+  const size_t size = documents.size();
+  Placements all{.documents = std::move(documents),
+                 .row_of = std::move(row_of),
+                 .coordinates = {size, coordinates.cols()},
+                 .novelty = std::vector<float>(size)};
+  for (size_t i = 0; i < size; ++i) {
+    if (all.row_of[i] != kNone)
+      std::ranges::copy(coordinates[all.row_of[i]], all.coordinates[i].begin());
+  }
+  return all;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/feature_rows.h"
+#include "core/quality/unfolding.h"
+
+namespace lowdim {
+
+// Scores maps of one set of rows by their shape, which is 2/3 of the unfolding and 1/3 of the
+// trustworthiness. The first sees a fold. The second sees a sheet that was squeezed into a line,
+// which keeps most path lengths. All the work on the inputs is done once, on a seeded sample of at
+// most 10,000 rows. Immutable, and so thread-safe.
+class ShapeJudge {
+ public:
+  // Each list has an item for each of up to 64 rows.
+  struct Scores {
+    std::vector<double> unfolding;
+    std::vector<double> shape;
+  };
+
+  // Needs at least 3 distinct rows.
+  static StatusOr<ShapeJudge> For(FeatureRows rows, uint64_t seed, const Context& context);
+
+  // `points` has a row for each of the judge's.
+  Scores Score(MatrixView<float> points) const;
+
+ private:
+  ShapeJudge(std::vector<RowId> sample, std::vector<RowId> probes, PathLengths paths)
+      : sample_(std::move(sample)), probes_(std::move(probes)), paths_(std::move(paths)) {}
+
+  std::vector<RowId> sample_;
+  std::vector<RowId> probes_;  // Among the sample, shuffled. Paths start from the first ones.
+  PathLengths paths_;
+  Matrix<float> distances_;  // Squared, from each probe to the sample.
+};
+
+}  // namespace lowdim

@@ -1,0 +1,28 @@
+// The specs that automatic settings are chosen among.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/model/spec.h"
+
+namespace lowdim {
+
+// What is left to the search.
+struct Freedom {
+  bool method = false;  // With its own options.
+  bool neighbors = false;
+  bool regularization = false;
+  bool dim = false;
+  bool output_metric = false;
+  size_t most_dim = SIZE_MAX;
+  size_t most_neighbors = SIZE_MAX;
+};
+
+// Variations of `base` that suit the set, the quickest first. For a measure of labels they include
+// the supervised methods, and neighbourhoods too small to give a map a shape. If none suits it,
+// the error is that of the first.
+StatusOr<std::vector<ModelSpec>> ListCandidates(const ModelSpec& base, const Freedom& freedom,
+                                                const TrainingSet& set, bool for_labels);
+
+}  // namespace lowdim

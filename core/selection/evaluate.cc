@@ -1,0 +1,170 @@
+#include "core/selection/evaluate.h"
+
+#include <algorithm>
+
+#include "core/base/groups.h"
+#include "core/base/random.h"
+#include "core/model/fit.h"
+#include "core/quality/shape.h"
+#include "core/selection/exam.h"
+#include "core/selection/folds.h"
+
+namespace lowdim {
+namespace {
+
+using enum Measure;
+
+struct Tally {
+  std::map<Measure, Marks> marks;
+  Evaluation evaluation;
+};
+
+// The distinct features of the records that have some.
+StatusOr<RowStore> RowsOf(const Records& records, const Featurizer& featurizer,
+                          const Context& context) {
+  std::vector<Features> features(records.size());
+  std::vector<FeatureRow> rows(records.size());
+  std::vector<RowId> row_of(records.size());
+  LOWDIM_RETURN_IF_ERROR(ForEachRecord(records, context, [&](size_t i) {
+    if (!featurizer.Apply(records.inputs[i], features[i]).ok()) row_of[i] = kNone;
+    rows[i] = features[i].row();
+    return OkStatus();
+  }));
+  const bool sparse =
+      featurizer.kind() == InputKind::kSparse || featurizer.kind() == InputKind::kText;
+  return RowStore::Distinct(rows, sparse, featurizer.size(), row_of);
+}
+
+Status ScoreOwnRows(const Map& map, const Records& records, const Protocol& protocol,
+                    MemoryBudget memory, Tally& tally, const Context& context) {
+  const size_t row_bytes =
+      map.parts().rows->rows().is_sparse() ? 0 : map.input_size() * sizeof(float);
+  LOWDIM_RETURN_IF_ERROR(
+      memory.After(2 * records.size() * (row_bytes + map.dim() * sizeof(float))).status());
+  LOWDIM_ASSIGN_OR_RETURN(const RowStore store,
+                          RowsOf(records, *map.parts().featurizer, context.Part(0, 0.1)));
+  const FeatureRows rows = store.rows();
+  if (rows.rows() < kMinTrainingRows) {
+    return Error(StatusCode::kFailedPrecondition,
+                 "the model has {} distinct documents with a place, and an evaluation needs {}",
+                 rows.rows(), kMinTrainingRows);
+  }
+  Matrix<float> points(rows.rows(), map.dim());
+  LOWDIM_RETURN_IF_ERROR(
+      context.Part(0.1, 0.2).ParallelFor(rows.rows(), 64, [&](size_t begin, size_t end) {
+        for (size_t row = begin; row < end; ++row) {
+          Query query{.features = rows[row], .stored_row = map.parts().rows->Find(rows[row])};
+          map.parts().reducer->Embed(query);
+          std::ranges::copy(query.coordinates, points[row].begin());
+        }
+      }));
+  points = SearchPoints(points.view(), map.rules()->output_metric);
+
+  LOWDIM_ASSIGN_OR_RETURN(const ShapeJudge judge,
+                          ShapeJudge::For(rows, protocol.seed, context.Part(0.2, 0.5)));
+  ShapeJudge::Scores shape = judge.Score(points.view());
+  tally.marks[kShape] = std::move(shape.shape);
+  tally.marks[kUnfolding] = std::move(shape.unfolding);
+
+  tally.evaluation.neighbors = BoundJudgedNeighbors(protocol.top, rows.rows());
+  const std::vector<RowId> sample =
+      Random(protocol.seed, RandomStream::kQualitySample).Sample(rows.rows(), protocol.sample_rows);
+  LOWDIM_ASSIGN_OR_RETURN(NeighborhoodScores local,
+                          ScoreNeighborhoods(rows, points.view(), sample,
+                                             tally.evaluation.neighbors, context.Part(0.5, 1)));
+  tally.marks[kTrustworthiness] = std::move(local.trustworthiness);
+  tally.marks[kContinuity] = std::move(local.continuity);
+  tally.marks[kNeighborRecall] = std::move(local.neighbors_kept);
+  return OkStatus();
+}
+
+// Returns how many of the tests the map has seen.
+StatusOr<size_t> Examine(const Model& model, const TestSet& tests, bool by_labels,
+                         const Protocol& protocol, Tally& tally, const Context& context) {
+  std::vector<Measure> measures;
+  if (by_labels) measures = {kAccuracy, kPrecision};
+  if (tests.has_judgements()) {
+    measures.insert(measures.end(), {kNdcg, kRecall});
+  } else if (model.map().can_reconstruct()) {
+    measures.push_back(kReconstructionError);
+  }
+  const Map::Parts& parts = model.map().parts();
+  LOWDIM_ASSIGN_OR_RETURN(const Exam exam,
+                          Exam::Set(tests, *parts.featurizer, *parts.rows, context.Part(0, 0.1)));
+  LOWDIM_ASSIGN_OR_RETURN(
+      const Exam::Result result,
+      exam.Take(*parts.reducer, model.corpus(), measures, protocol, context.Part(0.1, 1)));
+  for (size_t m = 0; m < measures.size(); ++m)
+    std::ranges::copy(result.marks[m], std::back_inserter(tally.marks[measures[m]]));
+  for (size_t i = 0; by_labels && i < result.labels.size(); ++i) {
+    const std::string& label = tests.records.documents[i].label;
+    if (!label.empty()) ++tally.evaluation.confusion[{label, result.labels[i]}];
+  }
+  return exam.CountSeen();
+}
+
+Status ScoreTests(const Model& model, const TestSet& tests, const Protocol& protocol, Tally& tally,
+                  const Context& context) {
+  const bool by_labels = tests.has_labels() && model.corpus().CountClasses() > 0;
+  LOWDIM_ASSIGN_OR_RETURN(const size_t seen,
+                          Examine(model, tests, by_labels, protocol, tally, context));
+  if (seen > 0) {
+    tally.evaluation.warnings.push_back(
+        fmt::format("{} of the {} queries equal a document that the map was fitted with, so they "
+                    "are not held out and may flatter it.",
+                    seen, tests.records.size()));
+  }
+  if (tests.has_labels() && !by_labels)
+    tally.evaluation.warnings.emplace_back("The queries have labels, but the documents have none.");
+  return OkStatus();
+}
+
+Status ScoreFolds(const Records& records, const ModelSpec& recipe, const Protocol& protocol,
+                  MemoryBudget memory, Tally& tally, const Context& context) {
+  Folds folds = Folds::OfLabelled(records, protocol);
+  const bool by_labels = folds.has_classes();
+  if (std::optional<std::string> warning = folds.Warning())
+    tally.evaluation.warnings.push_back(*std::move(warning));
+  if (!by_labels) folds = Folds::OfAll(records, protocol);
+  for (size_t fold = 0; fold < folds.size(); ++fold) {
+    const Context part = context.Phase(fmt::format("fold {} of {}", fold + 1, folds.size()),
+                                       1.0 * fold / folds.size(), (fold + 1.0) / folds.size());
+    const StatusOr<FittedModel> fitted =
+        FitModel(records.Subset(folds.Training(fold)), recipe, part.Silent(), memory);
+    if (absl::IsInvalidArgument(fitted.status())) {
+      tally.evaluation.warnings.push_back(
+          fmt::format("Fold {} was left out, since its map could not be fitted: {}.", fold + 1,
+                      Message(fitted.status())));
+      continue;
+    }
+    LOWDIM_RETURN_IF_ERROR(fitted.status());
+    LOWDIM_RETURN_IF_ERROR(Examine(fitted->model, {records.Subset(folds.held_out(fold))}, by_labels,
+                                   protocol, tally, part.Part(0.8, 1))
+                               .status());
+    ++tally.evaluation.folds;
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<Evaluation> Evaluate(const Model& model, const Records& records, const ModelSpec& recipe,
+                              const TestSet* tests, const Protocol& protocol,
+                              const Context& context, MemoryBudget memory) {
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(records.inputs.bytes().size()));
+  Tally tally;
+  const double middle = tests == nullptr ? 0.3 : 0.8;
+  LOWDIM_RETURN_IF_ERROR(ScoreOwnRows(model.map(), records, protocol, memory, tally,
+                                      context.Phase("neighborhoods", 0, middle)));
+  LOWDIM_RETURN_IF_ERROR(
+      tests == nullptr
+          ? ScoreFolds(records, recipe, protocol, memory, tally, context.Part(middle, 1))
+          : ScoreTests(model, *tests, protocol, tally, context.Phase("queries", middle, 1)));
+  for (const auto& [measure, marks] : tally.marks) {
+    if (const size_t items = CountScored(marks); items > 0)
+      tally.evaluation.figures.push_back({measure, Summarize(measure, marks), items});
+  }
+  return std::move(tally.evaluation);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/model/model.h"
+#include "core/model/spec.h"
+#include "core/selection/measure.h"
+
+namespace lowdim {
+
+struct Figure {
+  Measure measure;
+  Estimate estimate;
+  size_t items;  // That it is the mean of.
+};
+
+struct Evaluation {
+  std::vector<Figure> figures;  // In the order of Measure.
+  size_t folds = 0;
+  size_t neighbors = 0;  // The k of the measures of neighbourhoods.
+  // Counts by true label and given label. The second is empty where there was no answer.
+  std::map<std::pair<std::string, std::string>, size_t> confusion;
+  std::vector<std::string> warnings;
+};
+
+// Every measure that applies to a model whose documents are `records`.
+//
+// The held-out measures score the model itself on `tests`. Without those the model has seen all
+// there is, so they score maps that are fitted by `recipe` to folds of the records.
+StatusOr<Evaluation> Evaluate(const Model& model, const Records& records, const ModelSpec& recipe,
+                              const TestSet* tests, const Protocol& protocol,
+                              const Context& context, MemoryBudget memory = {});
+
+}  // namespace lowdim

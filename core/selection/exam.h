@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/reducers/reducer.h"
+#include "core/selection/measure.h"
+
+namespace lowdim {
+
+// Held-out records, ready to score any map that has the same features. One that has no answer
+// counts as wrong. Immutable, and so thread-safe.
+class Exam {
+ public:
+  // All three must outlive it. `rows` are those that the maps were fitted with.
+  static StatusOr<Exam> Set(const TestSet& tests, const Featurizer& featurizer,
+                            const RowStore& rows, const Context& context);
+
+  // Of the records that need placing.
+  std::vector<FeatureRow> NewRows() const;
+  // The records whose features are those of a fitted row.
+  size_t CountSeen() const;
+
+  struct Result {
+    std::vector<Marks> marks;         // For each measure.
+    std::vector<std::string> labels;  // For accuracy: what each record was taken for.
+  };
+
+  // Each measure must be a held-out one.
+  StatusOr<Result> Take(const Reducer& reducer, const Corpus& corpus,
+                        std::span<const Measure> measures, const Protocol& protocol,
+                        const Context& context) const;
+
+ private:
+  struct Question {
+    Probe probe;
+    std::optional<RowId> stored_row;
+  };
+
+  Exam(const TestSet& tests, const Featurizer& featurizer)
+      : tests_(&tests), featurizer_(&featurizer), questions_(tests.records.size()) {}
+
+  double Relevance(size_t i, Measure measure, const Probe& probe, const Selection& all,
+                   const Protocol& protocol) const;
+  double ReconstructionError(const Probe& probe, const Reducer& reducer) const;
+
+  const TestSet* tests_;
+  const Featurizer* featurizer_;
+  std::vector<Question> questions_;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,70 @@
+// What a map can be scored by, and on what.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/features/records.h"
+#include "core/quality/estimate.h"
+#include "core/retrieval/classifier.h"
+
+namespace lowdim {
+
+enum class Measure : uint8_t {
+  // Of documents that the map has not seen.
+  kAccuracy,
+  kPrecision,
+  kNdcg,
+  kRecall,
+  kReconstructionError,
+  // Of the map's own rows. See quality/.
+  kShape,
+  kUnfolding,
+  kTrustworthiness,
+  kContinuity,
+  kNeighborRecall,
+};
+
+inline bool IsHeldOut(Measure measure) { return measure <= Measure::kReconstructionError; }
+inline bool NeedsLabels(Measure measure) { return measure <= Measure::kPrecision; }
+inline bool NeedsJudgements(Measure measure) {
+  return measure == Measure::kNdcg || measure == Measure::kRecall;
+}
+inline bool LowerIsBetter(Measure measure) { return measure == Measure::kReconstructionError; }
+
+// As in "accuracy" or "nDCG".
+std::string_view NameOf(Measure measure);
+
+// A value for each item that was scored, or NaN for one that the measure does not apply to.
+using Marks = std::vector<double>;
+
+Estimate Summarize(Measure measure, const Marks& marks);
+size_t CountScored(const Marks& marks);
+
+struct Protocol {
+  size_t folds = 5;
+  size_t max_held_out = 4000;  // Folds are cut short, or left out, to hold out no more.
+  size_t sample_rows = 2000;   // For trustworthiness, continuity and neighbour recall.
+  size_t top = 10;             // The k of those three, and of precision, nDCG and recall.
+  SearchMode mode = SearchMode::kEmbedding;
+  ClassifierKind classifier = ClassifierKind::kNearest;
+  uint64_t seed = 0;
+};
+
+// By the ID of a document. A grade above 0 is relevant.
+using Grades = std::map<std::string, double>;
+
+// The user's own queries, which take the place of folds.
+struct TestSet {
+  Records records;
+  std::vector<Grades> grades = {};  // For each record, or empty.
+
+  bool has_labels() const;
+  bool has_judgements() const;
+};
+
+}  // namespace lowdim

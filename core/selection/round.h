@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/selection/workbench.h"
+
+namespace lowdim {
+
+struct Round {
+  const Records& records;
+  std::span<const RowId> training;
+  const TestSet* tests;  // As for a Workbench.
+  const Scoring& scoring;
+  MemoryBudget memory;
+  // Called from any thread, each time that a map has been scored.
+  std::function<void()> on_scored;
+};
+
+// Fits and scores each spec, sharing all that they can. Fits run side by side and begin in order.
+// One that the context stops has that as its error.
+std::vector<StatusOr<Attempt>> RunRound(const Round& round, std::span<const ModelSpec> specs,
+                                        const Context& context);
+
+}  // namespace lowdim
