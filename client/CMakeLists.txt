@@ -16,6 +16,7 @@ add_library(lowdim_cli
   cli/arguments/input_flags.cc
   cli/arguments/method_flags.cc
   cli/arguments/spec_flags.cc
+  cli/arguments/study_flags.cc
   cli/commands/classify.cc
   cli/commands/documents.cc
   cli/commands/embed.cc
@@ -27,6 +28,8 @@ add_library(lowdim_cli
   cli/commands/reconstruct.cc
   cli/commands/search.cc
   cli/commands/session.cc
+  cli/commands/spec_files.cc
+  cli/commands/studies.cc
   cli/commands/transfer.cc
   cli/commands/upsert.cc
   cli/commands/versions.cc
@@ -40,6 +43,7 @@ add_library(lowdim_cli
   cli/input/formats.cc
   cli/input/input.cc
   cli/input/jsonl_reader.cc
+  cli/input/judgements.cc
   cli/input/label_file.cc
   cli/input/metadata_column.cc
   cli/input/numbers.cc
@@ -56,6 +60,7 @@ add_library(lowdim_cli
   cli/output/describe.cc
   cli/output/describe_method.cc
   cli/output/destination.cc
+  cli/output/findings.cc
   cli/output/grid.cc
   cli/output/json.cc
   cli/output/messages.cc

@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_MAIN_DESCRIPTION "The server, its systemd service and the comma
 set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_MAIN_PACKAGE_SHLIBDEPS ON)
 # The serial build of OpenBLAS is not safe to call from several threads.
-set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "ca-certificates, libopenblas0-pthread, passwd")
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "ca-certificates, fonts-dejavu-core, libopenblas0-pthread, passwd")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/)
 

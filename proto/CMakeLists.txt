@@ -28,13 +28,17 @@ lowdim_proto_library(lowdim_proto ${CMAKE_CURRENT_SOURCE_DIR}
   MESSAGES
     lowdim/v1/documents.proto
     lowdim/v1/filter.proto
+    lowdim/v1/findings.proto
     lowdim/v1/job.proto
+    lowdim/v1/measures.proto
     lowdim/v1/method_reports.proto
     lowdim/v1/methods.proto
     lowdim/v1/model.proto
+    lowdim/v1/plot.proto
     lowdim/v1/query.proto
     lowdim/v1/records.proto
     lowdim/v1/spec.proto
+    lowdim/v1/studies.proto
     lowdim/v1/versions.proto
   SERVICES
     lowdim/v1/service.proto)

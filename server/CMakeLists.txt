@@ -12,19 +12,28 @@ add_library(lowdim_server
   api/jobs.cc
   api/models.cc
   api/parse.cc
+  api/plot.cc
   api/queries.cc
   api/service.cc
+  api/studies.cc
   api/versions.cc
+  convert/candidates.cc
   convert/documents.cc
   convert/filter.cc
+  convert/findings.cc
   convert/inputs.cc
   convert/methods.cc
   convert/query_options.cc
   convert/report.cc
+  convert/scatter.cc
   convert/spec.cc
+  convert/spec_merge.cc
+  convert/tuning.cc
   convert/vectors.cc
   jobs/fit_job.cc
   jobs/job_runner.cc
+  jobs/study_jobs.cc
+  jobs/training.cc
   models/compactor.cc
   models/export_file.cc
   models/live_model.cc
@@ -34,7 +43,19 @@ add_library(lowdim_server
   monitoring/metrics.cc
   monitoring/metrics_page.cc
   monitoring/readings.cc
+  pictures/axes.cc
+  pictures/comparison_sheet.cc
+  pictures/legend.cc
+  pictures/page.cc
+  pictures/png_canvas.cc
+  pictures/scatter.cc
+  pictures/score_chart.cc
+  pictures/style.cc
+  pictures/svg_canvas.cc
+  pictures/text_file.cc
+  pictures/thumbnails.cc
   records/change.cc
+  records/queries_file.cc
   records/records_file.cc
   records/stored_records.cc
   security/tls.cc
@@ -56,7 +77,16 @@ add_library(lowdim_server
 target_link_libraries(lowdim_server
   PUBLIC lowdim_core lowdim_proto spdlog::spdlog
   PRIVATE lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
-    nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::microhttpd PkgConfig::prometheus)
+    nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::microhttpd PkgConfig::prometheus
+    PkgConfig::cairo ICU::uc PNG::PNG)
+
+foreach(kind css html js)
+  file(READ pictures/page.${kind} page_${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pictures/page.${kind})
+endforeach()
+configure_file(pictures/page_assets.h.in
+  ${PROJECT_BINARY_DIR}/generated/server/pictures/page_assets.h @ONLY)
+
 set_source_files_properties(options.cc PROPERTIES
   COMPILE_DEFINITIONS LOWDIM_VERSION="${PROJECT_VERSION}")
 

@@ -45,6 +45,8 @@ struct Limits {
   Limit top{"--max-top", 10'000};
   Limit id_bytes{"--max-id-bytes", 1024};
   Limit metadata_bytes{"--max-metadata-bytes", 65'536};
+  Limit candidates{"--max-candidates", 256};
+  Limit plot_points{"--max-plot-points", 500'000};
   Limit queued_jobs{"--max-queued-jobs", 64, kExhausted};
   Limit calls{"--max-calls", 256, kExhausted};
   Limit streams{"--max-streams", 128, kExhausted};

@@ -86,9 +86,11 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add(limits.top, 100'000'000, "Hits, voters or class scores for one input");
   add_size(limits.id_bytes, 1 << 20, "An ID or a label");
   add_size(limits.metadata_bytes, 1 << 30, "The metadata of one record");
+  add(limits.candidates, 10'000, "Specs in one Compare");
+  add(limits.plot_points, 10'000'000, "Points in one picture");
   add(limits.queued_jobs, 1'000'000, "Jobs that wait or run");
   add(limits.calls, 100'000, "Calls in flight, streams aside");
-  add(limits.streams, 100'000, "Streams and Refit calls in flight");
+  add(limits.streams, 100'000, "Streams, and calls that start a job, in flight");
 }
 
 void AddEnvironmentNames(CLI::App& app) {

@@ -59,6 +59,11 @@ class Client {
   // The same pair for a new version from the stored documents.
   absl::StatusOr<v1::Job> Refit(const v1::RefitRequest& request) const;
   absl::StatusOr<v1::Job> StartRefit(const v1::RefitRequest& request) const;
+  // And for the jobs that score maps. See AddQueries.
+  absl::StatusOr<v1::Job> Evaluate(const v1::EvaluateRequest& request) const;
+  absl::StatusOr<v1::Job> StartEvaluate(const v1::EvaluateRequest& request) const;
+  absl::StatusOr<v1::Job> Compare(const v1::CompareRequest& request) const;
+  absl::StatusOr<v1::Job> StartCompare(const v1::CompareRequest& request) const;
 
   // Returns the job once it has ended, in whatever state.
   absl::StatusOr<v1::Job> WatchJob(const std::string& job_id,
@@ -102,6 +107,7 @@ class Client {
   absl::Status DeleteVersion(const std::string& model_id, uint64_t version) const;
 
   // An error from `write` or `read` ends the call, and is returned.
+  absl::Status Plot(const v1::PlotRequest& request, const WritePiece& write) const;
   absl::Status ExportModel(const std::string& model_id, const WritePiece& write) const;
   absl::StatusOr<v1::Model> ImportModel(const v1::ImportHeader& header,
                                         const ReadPiece& read) const;
@@ -114,6 +120,9 @@ class Client {
 
 // The error of a job that failed or was cancelled, and otherwise OK.
 absl::Status StatusOf(const v1::Job& job);
+
+// Appends a batch. All must have the same form: rows, records or both.
+absl::Status AddQueries(const Batch& batch, v1::Queries& queries);
 
 // The values of a packed reply, row after row.
 std::vector<float> Unpack(const v1::PackedMatrix& packed);

@@ -42,6 +42,22 @@ absl::StatusOr<v1::Job> Client::StartRefit(const v1::RefitRequest& request) cons
   return JobIn(connection_->Call(&Stub::Refit, request));
 }
 
+absl::StatusOr<v1::Job> Client::Evaluate(const v1::EvaluateRequest& request) const {
+  return Succeeded(StartEvaluate(request), *this);
+}
+
+absl::StatusOr<v1::Job> Client::StartEvaluate(const v1::EvaluateRequest& request) const {
+  return JobIn(connection_->Call(&Stub::Evaluate, request));
+}
+
+absl::StatusOr<v1::Job> Client::Compare(const v1::CompareRequest& request) const {
+  return Succeeded(StartCompare(request), *this);
+}
+
+absl::StatusOr<v1::Job> Client::StartCompare(const v1::CompareRequest& request) const {
+  return JobIn(connection_->Call(&Stub::Compare, request));
+}
+
 absl::StatusOr<v1::Job> Client::WatchJob(const std::string& job_id,
                                          const JobObserver& observe) const {
   grpc::ClientContext context;
@@ -72,6 +88,19 @@ absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& model_i
   });
   if (!status.ok()) return status;
   return jobs;
+}
+
+absl::Status AddQueries(const Batch& batch, v1::Queries& queries) {
+  if (absl::Status status = CheckShape(batch); !status.ok()) return status;
+  if (queries.has_packed() && queries.packed().columns() != batch.rows.columns)
+    return absl::InvalidArgumentError("the rows are of another length than the earlier queries");
+  v1::Queries added;
+  Fill(batch, added);
+  queries.mutable_records()->MergeFrom(added.records());
+  if (!batch.is_packed()) return absl::OkStatus();
+  queries.mutable_packed()->set_columns(added.packed().columns());
+  queries.mutable_packed()->mutable_data()->append(added.packed().data());
+  return absl::OkStatus();
 }
 
 absl::Status StatusOf(const v1::Job& job) {

@@ -13,6 +13,19 @@ Request About(const std::string& model_id, uint64_t version = 0) {
   return request;
 }
 
+template <typename Piece>
+absl::Status Download(grpc::ClientReader<Piece>& stream, grpc::ClientContext& context,
+                      const Client::WritePiece& write) {
+  for (Piece piece; stream.Read(&piece);) {
+    absl::Status written = write(piece.data());
+    if (written.ok()) continue;
+    context.TryCancel();
+    stream.Finish();
+    return written;
+  }
+  return FromGrpc(stream.Finish());
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Model> Client::GetModel(const std::string& model_id, uint64_t version) const {
@@ -48,16 +61,13 @@ absl::Status Client::DeleteVersion(const std::string& model_id, uint64_t version
 
 absl::Status Client::ExportModel(const std::string& model_id, const WritePiece& write) const {
   grpc::ClientContext context;
-  const auto stream =
-      connection_->stub().ExportModel(&context, About<v1::ExportModelRequest>(model_id));
-  for (v1::ExportModelResponse piece; stream->Read(&piece);) {
-    absl::Status written = write(piece.data());
-    if (written.ok()) continue;
-    context.TryCancel();
-    stream->Finish();
-    return written;
-  }
-  return FromGrpc(stream->Finish());
+  const auto request = About<v1::ExportModelRequest>(model_id);
+  return Download(*connection_->stub().ExportModel(&context, request), context, write);
+}
+
+absl::Status Client::Plot(const v1::PlotRequest& request, const WritePiece& write) const {
+  grpc::ClientContext context;
+  return Download(*connection_->stub().Plot(&context, request), context, write);
 }
 
 absl::StatusOr<v1::Model> Client::ImportModel(const v1::ImportHeader& header,

@@ -25,6 +25,13 @@ Status Authorize(const Request& request, const Access& access, const Backend& ba
   }
 }
 
+// Its handler refuses a request that names both.
+inline Status Authorize(const v1::PlotRequest& request, const Access& access,
+                        const Backend& backend) {
+  return request.job_id().empty() ? AuthorizeModel(request.model_id(), access)
+                                  : AuthorizeJob(request.job_id(), access, backend);
+}
+
 // The handlers of these two list only what the token covers.
 inline Status Authorize(const v1::ListModelsRequest& /*request*/, const Access& /*access*/,
                         const Backend& /*backend*/) {

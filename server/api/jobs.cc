@@ -1,10 +1,13 @@
 #include "server/api/jobs.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <spdlog/spdlog.h>
 
 #include <utility>
 
+#include "core/io/format.h"
 #include "server/api/fit_upload.h"
+#include "server/convert/report.h"
 #include "server/jobs/job_runner.h"
 #include "server/monitoring/logging.h"
 #include "server/store/collector.h"
@@ -27,7 +30,44 @@ StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header,
   }
 }
 
+uint64_t FingerprintOf(const google::protobuf::Message& request) {
+  std::string bytes = request.GetTypeName();
+  {
+    google::protobuf::io::StringOutputStream appender(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&appender);
+    stream.SetSerializationDeterministic(true);  // Or maps come in any order.
+    request.SerializeToCodedStream(&stream);
+  }
+  return format::Checksum(std::as_bytes(std::span(bytes)));
+}
+
+void DropBulkyParts(v1::Job& job) {
+  job.clear_sketches();
+  if (job.has_study()) job.mutable_study()->clear_candidates();
+  if (job.has_evaluation()) job.mutable_evaluation()->clear_confusion();
+  if (job.has_comparison()) job.mutable_comparison()->clear_trials();
+  if (job.has_report()) DropTrials(*job.mutable_report());
+}
+
 }  // namespace
+
+StatusOr<JobOnModel> BeginJob(v1::Job job, const google::protobuf::Message& request,
+                              uint64_t version, const Backend& backend) {
+  const Limits& limits = backend.limits;
+  Catalog& catalog = *backend.store.catalog;
+  LOWDIM_RETURN_IF_ERROR(CheckId(job.model_id(), "model_id", limits));
+  LOWDIM_RETURN_IF_ERROR(
+      limits.id_bytes.Check(job.request_id().size(), "request_id's size in bytes"));
+  LOWDIM_ASSIGN_OR_RETURN(const Head head, catalog.GetHead(job.model_id(), version));
+  LOWDIM_ASSIGN_OR_RETURN(v1::Model model, catalog.GetModel(job.model_id(), head.version));
+  job.set_rows(head.documents);
+  JobOnModel start{.model = std::move(model)};
+  start.submission.job = std::move(job);
+  start.submission.max_queued = limits.queued_jobs;
+  start.submission.generation = head.generation;
+  start.submission.fingerprint = FingerprintOf(request);
+  return start;
+}
 
 Status FinishSubmission(v1::Job& job, bool wait, const Backend& backend,
                         const Context::StopCheck& check_stop) {
@@ -78,6 +118,7 @@ Status Answer(const v1::ListJobsRequest& request, v1::ListJobsResponse& response
                                       PageSize(request.page_size()), request.page_token()));
   for (v1::Job& job : page.items) {
     backend.jobs.AddProgress(job);
+    DropBulkyParts(job);
     *response.add_jobs() = std::move(job);
   }
   response.set_next_page_token(page.next_token);

@@ -7,8 +7,29 @@
 #include "lowdim/v1/service.pb.h"
 #include "server/api/backend.h"
 #include "server/security/access.h"
+#include "server/store/catalog_types.h"
 
 namespace lowdim::server {
+
+// A job on a stored model, before its own request's fields are added.
+struct JobOnModel {
+  Submission submission;
+  v1::Model model;
+};
+
+StatusOr<JobOnModel> BeginJob(v1::Job job, const google::protobuf::Message& request,
+                              uint64_t version, const Backend& backend);
+
+template <typename Request>
+StatusOr<JobOnModel> BeginJob(Request request, v1::JobKind kind, uint64_t version,
+                              const Backend& backend) {
+  v1::Job job;
+  job.set_kind(kind);
+  job.set_model_id(request.model_id());
+  job.set_request_id(request.request_id());
+  request.clear_wait();
+  return BeginJob(std::move(job), request, version, backend);
+}
 
 // For a job that the catalog has taken. With `wait`, replaces it with its ended self.
 Status FinishSubmission(v1::Job& job, bool wait, const Backend& backend,

@@ -9,7 +9,9 @@
 #include "server/api/jobs.h"
 #include "server/api/models.h"
 #include "server/api/parse.h"
+#include "server/api/plot.h"
 #include "server/api/queries.h"
+#include "server/api/studies.h"
 #include "server/api/versions.h"
 
 namespace lowdim::server {
@@ -45,6 +47,9 @@ Service::Service(const Backend& backend, const Tokens& tokens, Metrics& metrics)
   AddUnary<v1::DeleteVersionRequest, v1::DeleteVersionResponse>("DeleteVersion", kWrites);
   AddDownload<v1::ExportModelRequest, v1::ExportModelResponse>("ExportModel", kReads);
   AddUpload<v1::ImportModelRequest, v1::ImportModelResponse>("ImportModel", kWrites);
+  AddUnary<v1::EvaluateRequest, v1::EvaluateResponse>("Evaluate", kWrites, &Service::streams_);
+  AddUnary<v1::CompareRequest, v1::CompareResponse>("Compare", kWrites, &Service::streams_);
+  AddDownload<v1::PlotRequest, v1::PlotResponse>("Plot", kReads);
 }
 
 template <typename Request>

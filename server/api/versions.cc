@@ -1,13 +1,11 @@
 #include "server/api/versions.h"
 
-#include <algorithm>
-
-#include "core/io/format.h"
 #include "server/api/jobs.h"
 #include "server/api/models.h"
-#include "server/convert/methods.h"
+#include "server/api/reply_sink.h"
 #include "server/convert/report.h"
 #include "server/convert/spec.h"
+#include "server/convert/spec_merge.h"
 #include "server/models/compactor.h"
 #include "server/models/export_file.h"
 #include "server/store/collector.h"
@@ -16,71 +14,12 @@
 namespace lowdim::server {
 namespace {
 
-// Switching something off also drops the kept settings that belong to it.
-void DropDependentOptions(const v1::Spec& changes, v1::Spec& kept) {
-  const v1::AutoencoderOptions& network = changes.autoencoder();
-  if (network.has_supervised() && !network.supervised())
-    kept.mutable_autoencoder()->clear_supervised_epochs();
-  if (network.has_smoothing_steps() && network.smoothing_steps() == 0)
-    kept.mutable_autoencoder()->clear_neighbors();
-  if (changes.mmda().solver() == v1::MMDA_SOLVER_SDP ||
-      changes.mmda().solver() == v1::MMDA_SOLVER_SEQUENTIAL) {
-    kept.mutable_mmda()->clear_sharpness();
-  }
-}
-
-v1::Spec SpecFor(const v1::RefitRequest& request, const v1::Model& active) {
-  v1::Spec spec = request.reset_spec() ? v1::Spec() : active.requested_spec();
-  if (request.spec().method() != v1::METHOD_UNSPECIFIED) spec.set_method(request.spec().method());
-  DropOtherMethods(spec);
-  DropDependentOptions(request.spec(), spec);
-  // Merging would add to a list.
-  if (request.spec().autoencoder().has_layers()) spec.mutable_autoencoder()->clear_layers();
-  if (request.spec().text().has_stop_words()) spec.mutable_text()->clear_stop_words();
-  spec.MergeFrom(request.spec());
-  spec.DiscardUnknownFields();
-  return spec;
-}
-
-uint64_t FingerprintOf(v1::RefitRequest request) {
-  request.clear_wait();
-  const std::string bytes = request.SerializeAsString();
-  return format::Checksum(std::as_bytes(std::span(bytes)));
-}
-
 template <typename Request>
 Status CheckVersion(const Request& request, const Limits& limits) {
   LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", limits));
   return request.version() == 0 ? InvalidArgument("version is 0; versions count from 1")
                                 : OkStatus();
 }
-
-class ReplySink final : public ByteSink {
- public:
-  explicit ReplySink(const WriteReply<v1::ExportModelResponse>& write) : write_(write) {}
-
-  Status Append(std::span<const std::byte> bytes) override {
-    constexpr size_t kPieceBytes = 1 << 20;
-    std::string& data = *piece_.mutable_data();
-    while (!bytes.empty()) {
-      if (data.size() == kPieceBytes) LOWDIM_RETURN_IF_ERROR(Flush());
-      const size_t size = std::min(bytes.size(), kPieceBytes - data.size());
-      data.append(reinterpret_cast<const char*>(bytes.data()), size);
-      bytes = bytes.subspan(size);
-    }
-    return OkStatus();
-  }
-
-  Status Flush() {
-    Status status = write_(piece_);
-    piece_.mutable_data()->clear();
-    return status;
-  }
-
- private:
-  const WriteReply<v1::ExportModelResponse>& write_;
-  v1::ExportModelResponse piece_;
-};
 
 Status ReceiveFile(const ReadRequest<v1::ImportModelRequest>& read, NewBlob& file,
                    const Limits& limits) {
@@ -115,34 +54,21 @@ StatusOr<uint64_t> ReceiveModel(const ReadRequest<v1::ImportModelRequest>& read,
 
 Status Answer(const v1::RefitRequest& request, v1::RefitResponse& response, const Backend& backend,
               const Context::StopCheck& check_stop) {
-  const Limits& limits = backend.limits;
-  Catalog& catalog = *backend.store.catalog;
-  LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", limits));
-  LOWDIM_RETURN_IF_ERROR(
-      limits.id_bytes.Check(request.request_id().size(), "request_id's size in bytes"));
   if (request.purge() && request.keep_inactive()) {
     return InvalidArgument("purge leaves no other version, so it cannot go with keep_inactive");
   }
-  LOWDIM_ASSIGN_OR_RETURN(const Head head, catalog.GetHead(request.model_id(), kActiveVersion));
-  LOWDIM_ASSIGN_OR_RETURN(const v1::Model active,
-                          catalog.GetModel(request.model_id(), head.version));
-
-  Submission submission;
-  submission.max_queued = limits.queued_jobs;
-  submission.generation = head.generation;
-  submission.fingerprint = FingerprintOf(request);
-  v1::Job& job = submission.job;
-  job.set_kind(v1::JOB_KIND_REFIT);
-  job.set_model_id(request.model_id());
-  job.set_request_id(request.request_id());
-  job.set_rows(head.documents);
+  LOWDIM_ASSIGN_OR_RETURN(JobOnModel start,
+                          BeginJob(request, v1::JOB_KIND_REFIT, kActiveVersion, backend));
+  const v1::Model& active = start.model;
+  v1::Job& job = start.submission.job;
   job.set_keep_inactive(request.keep_inactive());
   job.set_purge(request.purge());
-  *job.mutable_spec() = SpecFor(request, active);
-  LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(job.spec(), limits));
+  *job.mutable_spec() =
+      MergeSpec(request.reset_spec() ? v1::Spec() : active.requested_spec(), request.spec());
+  LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(job.spec(), backend.limits));
   LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec.features, KindFromProto(active.input_kind())));
 
-  LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(), catalog.Submit(submission));
+  LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(), backend.store.catalog->Submit(start.submission));
   return FinishSubmission(*response.mutable_job(), request.wait(), backend, check_stop);
 }
 

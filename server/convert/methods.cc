@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -24,18 +25,23 @@ To Shifted(From value, int by) {
   return static_cast<To>(static_cast<int>(value) + by);
 }
 
-// The options of METHOD_X are in spec.x.
-const FieldDescriptor* OptionsField(int method) {
-  const std::string& name =
-      v1::Method_Name(method == v1::METHOD_UNSPECIFIED ? v1::METHOD_LLE : method);
-  return v1::Spec::descriptor()->FindFieldByName(
-      absl::AsciiStrToLower(name.substr(name.find('_') + 1)));
+constexpr std::array kMethods = {v1::METHOD_LLE,  v1::METHOD_PCA,          v1::METHOD_LDA,
+                                 v1::METHOD_MMDA, v1::METHOD_SMOOTHED_PCA, v1::METHOD_AUTOENCODER};
+
+// The options of METHOD_X are in spec.x. Null for METHOD_AUTO, and for an unknown method.
+const FieldDescriptor* OptionsField(v1::Method method) {
+  return v1::Spec::descriptor()->FindFieldByName(NameOf(method));
+}
+
+const FieldDescriptor* NeighborsField(v1::Method method) {
+  const FieldDescriptor* options = OptionsField(method);
+  return options == nullptr ? nullptr : options->message_type()->FindFieldByName("neighbors");
 }
 
 // Whether each option that is set belongs to the chosen method, and holds a known value.
 Status CheckOptions(const v1::Spec& proto) {
   const FieldDescriptor* chosen = OptionsField(proto.method());
-  for (int method = v1::METHOD_LLE; method <= v1::Method_MAX; ++method) {
+  for (const v1::Method method : kMethods) {
     const FieldDescriptor* owner = OptionsField(method);
     const auto& options = v1::Spec::GetReflection()->GetMessage(proto, owner);
     std::vector<const FieldDescriptor*> fields;
@@ -43,7 +49,7 @@ Status CheckOptions(const v1::Spec& proto) {
     for (const FieldDescriptor* field : fields) {
       const std::string name = fmt::format("spec.{}.{}", owner->name(), field->name());
       if (owner != chosen)
-        return InvalidArgument("{} does not apply to the method {}", name, chosen->name());
+        return InvalidArgument("{} does not apply to the method {}", name, NameOf(proto.method()));
       if (field->enum_type() == nullptr) continue;
       const int value = options.GetReflection()->GetEnumValue(options, field);
       if (field->enum_type()->FindValueByNumber(value) == nullptr) return UnknownEnum(name, value);
@@ -168,6 +174,12 @@ void ToProto(const AutoencoderOptions& options, v1::Spec& spec) {
 
 }  // namespace
 
+std::string NameOf(v1::Method method) {
+  const std::string& name =
+      v1::Method_Name(method == v1::METHOD_UNSPECIFIED ? v1::METHOD_LLE : method);
+  return absl::AsciiStrToLower(name.substr(name.find('_') + 1));
+}
+
 StatusOr<MethodOptions> MethodFromProto(const v1::Spec& proto) {
   if (!v1::Method_IsValid(proto.method())) return UnknownEnum("spec.method", proto.method());
   LOWDIM_RETURN_IF_ERROR(CheckOptions(proto));
@@ -193,9 +205,29 @@ void MethodToProto(const MethodOptions& options, v1::Spec& proto) {
 
 void DropOtherMethods(v1::Spec& proto) {
   if (!v1::Method_IsValid(proto.method())) return;
-  for (int method = v1::METHOD_LLE; method <= v1::Method_MAX; ++method) {
+  for (const v1::Method method : kMethods) {
     const FieldDescriptor* field = OptionsField(method);
     if (field != OptionsField(proto.method())) v1::Spec::GetReflection()->ClearField(&proto, field);
+  }
+}
+
+bool TakesNeighbors(v1::Method method) { return NeighborsField(method) != nullptr; }
+
+std::optional<uint32_t> NeighborsIn(const v1::Spec& proto) {
+  if (proto.lle().has_neighbors()) return proto.lle().neighbors();
+  if (proto.smoothed_pca().has_neighbors()) return proto.smoothed_pca().neighbors();
+  if (proto.autoencoder().has_neighbors()) return proto.autoencoder().neighbors();
+  return std::nullopt;
+}
+
+void SetNeighbors(std::optional<uint32_t> count, v1::Spec& proto) {
+  const FieldDescriptor* field = NeighborsField(proto.method());
+  if (field == nullptr) return;
+  auto* options = v1::Spec::GetReflection()->MutableMessage(&proto, OptionsField(proto.method()));
+  if (count) {
+    options->GetReflection()->SetUInt32(options, field, *count);
+  } else {
+    options->GetReflection()->ClearField(options, field);
   }
 }
 

@@ -10,6 +10,12 @@ namespace lowdim::server {
 
 v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> phases);
 
+// For a list, in which they would take too much room.
+inline void DropTrials(v1::FitReport& report) {
+  if (report.tuning().has_comparison())
+    report.mutable_tuning()->mutable_comparison()->clear_trials();
+}
+
 // Thins a long curve, but keeps the ends of each stage.
 void CurveToProto(std::span<const EpochLoss> curve,
                   google::protobuf::RepeatedPtrField<v1::EpochLoss>& proto);

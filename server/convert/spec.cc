@@ -1,8 +1,9 @@
 #include "server/convert/spec.h"
 
-#include "server/convert/methods.h"
-
 #include <optional>
+
+#include "server/convert/methods.h"
+#include "server/convert/tuning.h"
 
 namespace lowdim::server {
 namespace {
@@ -128,6 +129,7 @@ StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto, const Limits& limits) {
   LOWDIM_ASSIGN_OR_RETURN(spec.neighbor_search, SearchFromProto(proto.neighbor_search()));
   if (proto.has_max_training_rows()) spec.max_training_rows = proto.max_training_rows();
   LOWDIM_RETURN_IF_ERROR(ValidateSpec(spec));
+  LOWDIM_RETURN_IF_ERROR(TuningFromProto(proto, limits).status());
   return spec;
 }
 

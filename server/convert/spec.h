@@ -6,7 +6,7 @@
 
 namespace lowdim::server {
 
-// Checks all that can be checked before the data is seen.
+// Checks all that can be checked before the data is seen. An automatic setting gets its default.
 StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto, const Limits& limits);
 
 v1::Spec SpecToProto(const ModelSpec& spec);

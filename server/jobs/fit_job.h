@@ -1,20 +1,17 @@
 #pragma once
 
-#include <cstdint>
-
 #include "core/base/context.h"
-#include "core/base/progress.h"
-#include "server/limits.h"
-#include "server/store/store.h"
+#include "server/jobs/training.h"
+#include "server/jobs/workshop.h"
 
 namespace lowdim::server {
 
-class ModelCache;
+// One attempt at a fit or a refit: reads its records, settles any automatic settings, and goes on
+// as below.
+Status RunFitJob(const Workshop& shop, const Context& context);
 
-// One attempt at a fit or a refit: reads its records, fits, saves and publishes. Returns the new
-// version. `progress` is the one that `context` reports to.
-StatusOr<uint64_t> RunFitJob(const Claim& claim, const Store& store, ModelCache& models,
-                             const Limits& limits, const Context& context,
-                             const Progress& progress);
+// Fits, saves and publishes. `version` has the requested spec, and whatever the job has found.
+Status FitVersion(Training training, const v1::Spec& settled, NewVersion version,
+                  const Workshop& shop, const Context& context);
 
 }  // namespace lowdim::server

@@ -6,6 +6,7 @@
 
 #include "server/convert/report.h"
 #include "server/jobs/fit_job.h"
+#include "server/jobs/study_jobs.h"
 #include "server/models/compactor.h"
 #include "server/monitoring/logging.h"
 #include "server/monitoring/metrics.h"
@@ -15,6 +16,17 @@ namespace {
 
 constexpr std::chrono::milliseconds kWatchPeriod{100};
 constexpr std::chrono::seconds kRetryPeriod{2};
+
+struct Work {
+  const char* doing;
+  Status (*run)(const Workshop&, const Context&);
+};
+
+Work WorkFor(v1::JobKind kind) {
+  if (kind == v1::JOB_KIND_EVALUATE) return {"evaluating on", RunEvaluateJob};
+  if (kind == v1::JOB_KIND_COMPARE) return {"comparing on", RunCompareJob};
+  return {"fitting to", RunFitJob};
+}
 
 }  // namespace
 
@@ -145,19 +157,18 @@ void JobRunner::Execute(Attempt& attempt) {
   const LogScope scope;
   LogScope::Add("job", job.id());
   LogScope::Add("model", job.model_id());
-  spdlog::info("fitting to {} rows, attempt {}", job.rows(), job.attempts());
+  const Work work = WorkFor(job.kind());
+  spdlog::info("{} {} rows, attempt {}", work.doing, job.rows(), job.attempts());
   const auto start = std::chrono::steady_clock::now();
   const auto check_stop = [&] {
     return attempt.withdrawn ? Error(StatusCode::kCancelled, "withdrawn") : OkStatus();
   };
   const Context context(&pool_, check_stop, &attempt.progress);
-  const StatusOr<uint64_t> version = CatchExceptions([&] {
-    return RunFitJob(attempt.claim, store_, models_, limits_, context, attempt.progress);
-  });
+  const Workshop shop{attempt.claim, store_, models_, limits_, attempt.progress};
+  const Status status = CatchExceptions([&] { return work.run(shop, context); });
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  if (version.ok()) {
+  if (status.ok()) {
     metrics_.JobRan("succeeded", time.count());
-    spdlog::info("stored version {}", *version);
     if (!job.purge()) return;
     compactor_.WaitForCurrentCheckpoints();  // One may be copying what was purged.
     KeepTrying([&] { return collector_.RunNow(); });
@@ -166,9 +177,9 @@ void JobRunner::Execute(Attempt& attempt) {
     spdlog::info("the job was stopped");
   } else {
     metrics_.JobRan("failed", time.count());
-    spdlog::warn("the job failed: {}", Message(version.status()));
+    spdlog::warn("the job failed: {}", Message(status));
     KeepTrying([&] {
-      const Status recorded = store_.catalog->Fail(attempt.claim.lease, version.status());
+      const Status recorded = store_.catalog->Fail(attempt.claim.lease, status);
       return absl::IsAborted(recorded) ? OkStatus() : recorded;
     });
   }

@@ -46,9 +46,11 @@ class Catalog {
   virtual StatusOr<v1::Job> Submit(const Submission& submission) = 0;
   // Starts the oldest queued job whose model has no running one.
   virtual StatusOr<std::optional<Claim>> ClaimJob() = 0;
-  // These three end an attempt. With a void lease they change nothing, and return ABORTED.
+  // These four end an attempt. With a void lease they change nothing, and return ABORTED.
   virtual Status Requeue(const Lease& lease) = 0;
   virtual Status Fail(const Lease& lease, const Status& error) = 0;
+  // Merges `findings` into a job that stores nothing.
+  virtual Status Finish(const Lease& lease, const v1::Job& findings) = 0;
   // Adds the version as the job asks: a fit starts a generation. Returns the version's number.
   virtual StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version) = 0;
   virtual StatusOr<v1::Job> CancelJob(const std::string& id) = 0;

@@ -37,8 +37,8 @@ struct Submission {
   v1::Job job;  // All that the request tells.
   bool replace = false;
   Limit max_queued;
-  Blob upload;               // For a fit.
-  int64_t generation = 0;    // For a refit.
+  Blob upload;               // The records of a fit, or the queries of a study.
+  int64_t generation = 0;    // For any job but a fit.
   uint64_t fingerprint = 0;  // Of the request, to tell a retry from a clash.
 };
 
@@ -61,6 +61,7 @@ struct NewVersion {
   Blob changes;
   Blob records;           // From a purge or an import.
   uint64_t position = 0;  // Of the documents in those files.
+  v1::Job findings;       // To be merged into the job.
 };
 
 // One version of a model, and the state of its generation.

@@ -59,6 +59,10 @@ class SqliteCatalog final : public Catalog {
     return EndAttempt(lease, v1::JOB_STATE_FAILED, error);
   }
 
+  Status Finish(const Lease& lease, const v1::Job& findings) override {
+    return writer_->Transact([&](Sqlite& db) { return tables::Finish(db, lease, findings); });
+  }
+
   StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version) override {
     return writer_->Transact([&](Sqlite& db) { return tables::Publish(db, lease, version); });
   }

@@ -18,7 +18,7 @@ StatusOr<std::vector<SqlRow>> FindRequest(Sqlite& db, const v1::Job& job) {
 
 Status CheckNewJob(Sqlite& db, const Submission& submission) {
   const v1::Job& job = submission.job;
-  if (job.kind() != v1::JOB_KIND_REFIT) {
+  if (job.kind() == v1::JOB_KIND_FIT) {
     LOWDIM_RETURN_IF_ERROR(
         CheckTakeover(db, {job.model_id(), submission.replace, job.discard_documents()}));
   }
@@ -103,6 +103,36 @@ Status SetJobState(Sqlite& db, v1::Job& job, v1::JobState state, const Status& e
                 {column, job.end_time().seconds(), SqlBlob{job.SerializeAsString()}, job.id()});
 }
 
+Status Finish(Sqlite& db, const Lease& lease, const v1::Job& findings) {
+  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, LeasedJob(db, lease));
+  // Findings that came after the end of their documents would never be erased.
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query(
+          "SELECT 1 FROM jobs JOIN generations ON generation = generations.id WHERE jobs.id = ?",
+          {job.id()}));
+  if (rows.empty()) return Error(StatusCode::kNotFound, "the model was replaced meanwhile");
+  job.MergeFrom(findings);
+  job.set_fraction_done(1);
+  return SetJobState(db, job, v1::JOB_STATE_SUCCEEDED);
+}
+
+Status EraseFindings(Sqlite& db, const std::string& model_id) {
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query("SELECT job FROM jobs WHERE model_id = ? AND state = 'ended'", {model_id}));
+  for (const SqlRow& row : rows) {
+    LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(0)));
+    if (!job.has_sketches() && job.evaluation().confusion().empty()) continue;
+    job.clear_sketches();
+    if (job.has_evaluation()) job.mutable_evaluation()->clear_confusion();
+    LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE jobs SET job = ? WHERE id = ?",
+                                  {SqlBlob{job.SerializeAsString()}, job.id()}));
+    LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE store SET scrubs_owed = scrubs_owed + 1"));
+  }
+  return OkStatus();
+}
+
 StatusOr<size_t> CancelJobsOf(Sqlite& db, const std::string& model_id) {
   LOWDIM_ASSIGN_OR_RETURN(
       const auto rows,
@@ -128,7 +158,7 @@ Status RequeueInterruptedJobs(Sqlite& db) {
     LOWDIM_RETURN_IF_ERROR(SetJobState(
         db, job, v1::JOB_STATE_FAILED,
         Error(StatusCode::kAborted,
-              "the server died {} times during this fit; if it ran out of memory, fit on a sample "
+              "the server died {} times during this job; if it ran out of memory, fit on a sample "
               "with spec.max_training_rows",
               kMaxInterruptions)));
   }

@@ -60,8 +60,8 @@ CREATE TABLE jobs (
   model_id TEXT NOT NULL,
   request_id TEXT,
   fingerprint INTEGER NOT NULL,
-  upload_blob TEXT NOT NULL,  -- Of a fit.
-  generation INTEGER NOT NULL,  -- Of a refit.
+  upload_blob TEXT NOT NULL,  -- Or the empty string.
+  generation INTEGER NOT NULL,  -- 0 for a fit.
   state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ended')),
   interruptions INTEGER NOT NULL DEFAULT 0,
   end_time INTEGER,

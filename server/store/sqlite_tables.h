@@ -45,6 +45,9 @@ StatusOr<std::optional<Claim>> ClaimJob(Sqlite& db);
 StatusOr<v1::Job> GetJob(Sqlite& db, const std::string& id);
 StatusOr<v1::Job> LeasedJob(Sqlite& db, const Lease& lease);
 Status SetJobState(Sqlite& db, v1::Job& job, v1::JobState state, const Status& error = OkStatus());
+Status Finish(Sqlite& db, const Lease& lease, const v1::Job& findings);
+// Of the model's ended jobs: the findings that tell of single documents.
+Status EraseFindings(Sqlite& db, const std::string& model_id);
 // Returns how many there were.
 StatusOr<size_t> CancelJobsOf(Sqlite& db, const std::string& model_id);
 Status RequeueInterruptedJobs(Sqlite& db);

@@ -53,7 +53,7 @@ StatusOr<uint64_t> AddVersion(Sqlite& db, const std::string& model_id, const New
 // Makes room for the job's version. `row` has the job's upload and generation.
 Status PrepareFor(Sqlite& db, const v1::Job& job, const SqlRow& row, const NewVersion& version) {
   const std::string& model_id = job.model_id();
-  if (job.kind() != v1::JOB_KIND_REFIT) {
+  if (job.kind() == v1::JOB_KIND_FIT) {
     LOWDIM_RETURN_IF_ERROR(CheckWritesMayGo(db, model_id, job.discard_documents()));
     return StartGeneration(db, model_id, row.Text(0), version);
   }
@@ -62,6 +62,7 @@ Status PrepareFor(Sqlite& db, const v1::Job& job, const SqlRow& row, const NewVe
     return Error(StatusCode::kNotFound, "the model was replaced meanwhile");
   }
   if (!job.purge()) return OkStatus();
+  LOWDIM_RETURN_IF_ERROR(EraseFindings(db, model_id));
   LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM versions WHERE model_id = ?", {model_id}));
   LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE store SET scrubs_owed = scrubs_owed + 1"));
   return AdvanceRecords(db, head.generation, version.records, version.position);
@@ -83,6 +84,7 @@ Status CheckTakeover(Sqlite& db, const Takeover& takeover) {
 }
 
 Status EndGeneration(Sqlite& db, const std::string& model_id) {
+  LOWDIM_RETURN_IF_ERROR(EraseFindings(db, model_id));
   LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM versions WHERE model_id = ?", {model_id}));
   LOWDIM_ASSIGN_OR_RETURN(const auto ended, db.Query(R"sql(
       DELETE FROM generations WHERE id = (SELECT generation FROM models WHERE id = ?)
@@ -103,6 +105,7 @@ StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, const NewVersion& ver
   LOWDIM_RETURN_IF_ERROR(PrepareFor(db, job, rows[0], version));
   LOWDIM_ASSIGN_OR_RETURN(const uint64_t number,
                           AddVersion(db, job.model_id(), version, !job.keep_inactive()));
+  job.MergeFrom(version.findings);
   job.set_version(number);
   job.set_fraction_done(1);
   *job.mutable_report() = version.description.report();

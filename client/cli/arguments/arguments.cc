@@ -3,31 +3,10 @@
 #include <iostream>
 #include <memory>
 
-#include "client/cli/arguments/filter_parser.h"
-#include "client/cli/arguments/flags.h"
-#include "client/cli/failure.h"
+#include "client/cli/arguments/common_flags.h"
 
 namespace lowdim::cli {
 namespace {
-
-void AddModelId(CLI::App& app, std::string& id) {
-  app.add_option("ID", id, "The model")->required()->check(MustBeUtf8);
-}
-
-template <typename Message>
-CLI::Option* AddSwitch(CLI::App& app, const std::string& flag, Message& message,
-                       void (Message::*set)(bool), const std::string& help) {
-  return app.add_flag_callback(flag, [&message, set] { (message.*set)(true); }, help);
-}
-
-template <typename Target>
-void AddFormat(CLI::App& app, Target& format, bool with_csv) {
-  const Choices<Format> choices = {
-      {"table", Format::kTable},
-      {"jsonl", Format::kJsonl},
-      with_csv ? std::pair("csv", Format::kCsv) : std::pair("json", Format::kJsonl)};
-  AddChoice(app, "--format", choices, [&](Format chosen) { format = chosen; }, "Default: table");
-}
 
 void AddOutput(CLI::App& app, OutputOptions& output) {
   app.add_option("-o,--output", output.path,
@@ -36,36 +15,12 @@ void AddOutput(CLI::App& app, OutputOptions& output) {
   AddFormat(app, output.format, true);
 }
 
-template <typename Request>
-CLI::Option* AddFilter(CLI::App& app, Request& request) {
-  const auto parse = [&](const std::string& given) {
-    try {
-      *request.mutable_filter() = ParseFilter(given);
-    } catch (const Failure& failure) {
-      throw CLI::ValidationError("--filter", failure.what());
-    }
-  };
-  return app
-      .add_option_function<std::string>(
-          "--filter", parse,
-          "Only documents that pass, as in 'label = cat and (year >= 2000 or tag in (a, b))'")
-      ->type_name("CONDITION")
-      ->check(MustBeUtf8);
-}
-
 template <typename Header>
 void AddReplaceFlags(CLI::App& app, Header& header) {
   AddSwitch(app, "--replace", header, &Header::set_replace, "Replace the model if it exists");
   AddSwitch(app, "--discard-documents", header, &Header::set_discard_documents,
             "Even if documents were written to it or deleted since")
       ->needs("--replace");
-}
-
-void AddJobFlags(CLI::App& app, std::string& request_id, JobOptions& job) {
-  app.add_option("--request-id", request_id, "Makes it safe to run the same command again")
-      ->check(MustBeUtf8);
-  app.add_flag("--no-wait", job.no_wait, "Print the job's ID once it is stored");
-  AddFormat(app, job.format, false);
 }
 
 void Define(CLI::App& app, FitCommand& command) {
@@ -93,14 +48,7 @@ void Define(CLI::App& app, RefitCommand& command) {
 
 template <typename Request>
 void AddRankingFlags(CLI::App& app, Request& request, const std::string& beyond_max_distance) {
-  AddChoice<v1::SearchMode>(
-      app, "--mode",
-      {{"embedding", v1::SEARCH_MODE_EMBEDDING},
-       {"input", v1::SEARCH_MODE_INPUT},
-       {"hamming", v1::SEARCH_MODE_HAMMING},
-       {"hybrid", v1::SEARCH_MODE_HYBRID}},
-      [&](v1::SearchMode chosen) { request.set_mode(chosen); },
-      "Rank by coordinates (default), the inputs themselves, binary codes, or the first two fused");
+  AddMode(app, request);
   AddFilter(app, request);
   app.add_option_function<double>(
       "--max-distance", [&](double value) { request.set_max_distance(value); },
@@ -111,20 +59,11 @@ void AddQueryFlags(CLI::App& app, v1::EmbedRequest& request) {
   AddSwitch(app, "--novelty", request, &v1::EmbedRequest::set_novelty,
             "Add a score that is about 1 for a familiar input, and more for a strange one");
   AddSwitch(app, "--codes", request, &v1::EmbedRequest::set_codes, "Add the binary code");
-  AddCount<uint64_t>(
-      app, "--version", [&](uint64_t version) { request.set_version(version); },
-      "Default: the active one");
+  AddVersion(app, request);
 }
 
 void AddQueryFlags(CLI::App& app, v1::ClassifyRequest& request) {
-  AddChoice<v1::Classifier>(
-      app, "--classifier",
-      {{"nearest", v1::CLASSIFIER_NEAREST},
-       {"vote", v1::CLASSIFIER_VOTE},
-       {"class_mean", v1::CLASSIFIER_CLASS_MEAN},
-       {"class-mean", v1::CLASSIFIER_CLASS_MEAN},
-       {"softmax", v1::CLASSIFIER_SOFTMAX}},
-      [&](v1::Classifier chosen) { request.set_classifier(chosen); }, "Default: nearest");
+  AddClassifier(app, request);
   AddCount(
       app, "--voters", [&](uint32_t count) { request.set_voters(count); },
       "For --classifier vote. Default: 10");
@@ -248,7 +187,7 @@ void AddCommand(CLI::App& app, const std::string& name, const std::string& help,
   CLI::App& sub = *app.add_subcommand(name, help);
   Define(sub, *command);
   sub.callback([command, &sub, &arguments] {
-    RequireInput(sub);
+    if constexpr (requires { command->input; }) RequireInput(sub);
     arguments.command = *command;
   });
 }
@@ -272,6 +211,11 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
                                               arguments);
   AddCommand<QueryCommand<v1::ReconstructRequest>>(app, "reconstruct",
                                                    "From coordinates back to inputs", arguments);
+  AddCommand<EvaluateCommand>(app, "evaluate", "Score a model by every measure that applies",
+                              arguments);
+  AddCommand<CompareCommand>(app, "compare", "Rank methods and settings on a model's documents",
+                             arguments);
+  AddCommand<PlotCommand>(app, "plot", "Draw a model's documents, or a comparison", arguments);
   AddCommand<UpsertCommand>(app, "upsert", "Add or replace documents", arguments);
   AddCommand<DocumentsCommand>(app, "documents", "List or delete documents", arguments);
   AddCommand<RefitCommand>(app, "refit", "Fit a new version to the stored documents", arguments);
@@ -280,7 +224,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   AddCommand<ImportCommand>(app, "import", "Store an exported model", arguments);
   AddCommand<ModelsCommand>(app, "models", "List the models", arguments);
   AddCommand<ShowCommand>(app, "show", "A model's settings and its fit report", arguments);
-  AddCommand<JobsCommand>(app, "jobs", "List, follow or cancel fits", arguments);
+  AddCommand<JobsCommand>(app, "jobs", "List, follow or cancel jobs", arguments);
   AddCommand<DeleteCommand>(app, "delete", "Delete a model", arguments);
   AddCommand<HealthCommand>(app, "health", "Succeed if the server is serving", arguments);
 

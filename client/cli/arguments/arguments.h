@@ -16,7 +16,7 @@ struct Arguments {
                ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,
                QueryCommand<v1::ClassifyRequest>, QueryCommand<v1::SearchRequest>,
                QueryCommand<v1::ReconstructRequest>, ModelsCommand, ShowCommand, DeleteCommand,
-               JobsCommand, HealthCommand>
+               JobsCommand, HealthCommand, EvaluateCommand, CompareCommand, PlotCommand>
       command;
 };
 

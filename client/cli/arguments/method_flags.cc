@@ -24,8 +24,9 @@ void AddSharedFlags(CLI::App& app, SpecOptions& options) {
     if (chosen.second != 0) spec.mutable_mmda()->set_solver(chosen.second);
   };
   Group("Methods",
-        {AddCount(
+        {AddCountOrAuto(
              app, "--neighbors", [&](uint32_t count) { options.neighbors = count; },
+             [&] { spec.mutable_tuning()->set_neighbors(true); },
              "lle: those that rebuild each row. Default: 12. With smoothing: 25"),
          AddChoice<v1::LleVariant>(
              app, "--variant",

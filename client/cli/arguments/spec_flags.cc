@@ -1,29 +1,24 @@
 // A flag touches its part of the spec only when it is given, since the server refuses a part that
 // does not apply to the inputs.
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 
-#include "client/cli/arguments/flags.h"
+#include "client/cli/arguments/common_flags.h"
 
 namespace lowdim::cli {
 namespace {
 
 void AddMapFlags(CLI::App& app, v1::Spec& spec) {
-  const Choices<v1::Metric> metrics = {{"euclidean", v1::METRIC_EUCLIDEAN},
-                                       {"cosine", v1::METRIC_COSINE}};
+  const Choices<v1::Metric> metrics = MetricChoices();
+  Choices<v1::Method> methods = MethodChoices();
+  methods.emplace_back("auto", v1::METHOD_AUTO);
   Group("The map",
-        {AddChoice<v1::Method>(
-             app, "--method",
-             {{"lle", v1::METHOD_LLE},
-              {"pca", v1::METHOD_PCA},
-              {"lda", v1::METHOD_LDA},
-              {"mmda", v1::METHOD_MMDA},
-              {"smoothed-pca", v1::METHOD_SMOOTHED_PCA},
-              {"autoencoder", v1::METHOD_AUTOENCODER}},
-             [&](v1::Method chosen) { spec.set_method(chosen); }, "Default: lle"),
-         AddCount(
+        {AddChoice(
+             app, "--method", methods, [&](v1::Method chosen) { spec.set_method(chosen); },
+             "Default: lle"),
+         AddCountOrAuto(
              app, "--dim", [&](uint32_t count) { spec.set_dim(count); },
-             "Coordinates for each input. Default: 2"),
+             [&] { spec.mutable_tuning()->set_dim(true); },
+             "Coordinates for each input. Default: 2, or auto with --method auto"),
          AddChoice(
              app, "--metric", metrics, [&](v1::Metric chosen) { spec.set_metric(chosen); },
              "Compares inputs. Default: cosine for texts, and else euclidean"),
@@ -41,6 +36,21 @@ void AddMapFlags(CLI::App& app, v1::Spec& spec) {
              "Fit the map on a sample, and place the other rows by it"),
          AddCount<uint64_t>(
              app, "--seed", [&](uint64_t seed) { spec.set_seed(seed); }, "Default: 0")});
+}
+
+void AddTuningFlags(CLI::App& app, v1::Spec& spec) {
+  Group("With auto",
+        {AddMeasure(
+             app, [&](v1::Measure chosen) { spec.mutable_tuning()->set_measure(chosen); },
+             "What to choose by. Default: accuracy with labels, and else shape"),
+         AddCount<uint64_t>(
+             app, "--max-tuning-rows",
+             [&](uint64_t count) { spec.mutable_tuning()->set_max_rows(count); },
+             "The search sees a sample of so many. Default: 10000"),
+         app.add_option_function<double>(
+             "--max-seconds",
+             [&](double seconds) { spec.mutable_tuning()->set_max_seconds(seconds); },
+             "Try no more after so long")});
 }
 
 void AddTextFlags(CLI::App& app, v1::Spec& spec, std::string& stop_words_path) {
@@ -75,22 +85,13 @@ void AddTextFlags(CLI::App& app, v1::Spec& spec, std::string& stop_words_path) {
 }
 
 void AddImageFlags(CLI::App& app, v1::Spec& spec) {
-  const auto set_size = [&](const std::string& given) {
-    const std::vector<std::string> sides = absl::StrSplit(given, absl::ByAnyChar("xX"));
-    uint32_t width = 0;
-    uint32_t height = 0;
-    if (sides.size() > 2 || !absl::SimpleAtoi(sides.front(), &width) ||
-        !absl::SimpleAtoi(sides.back(), &height)) {
-      throw CLI::ValidationError("--image-size", Quoted(given) + " is not a size such as 32x24");
-    }
+  const auto set_size = [&](uint32_t width, uint32_t height) {
     spec.mutable_image()->set_width(width);
     spec.mutable_image()->set_height(height);
   };
   Group("Images",
-        {app.add_option_function<std::string>(
-                "--image-size", set_size,
-                "Default: the commonest size, shrunk to at most 4096 pixels")
-             ->type_name("WIDTHxHEIGHT"),
+        {AddSize(app, "--image-size", set_size,
+                 "Default: the commonest size, shrunk to at most 4096 pixels"),
          app.add_flag_function(
              "--color,!--gray", [&](int64_t votes) { spec.mutable_image()->set_color(votes > 0); },
              "Default: colour, if any image has it")});
@@ -114,6 +115,7 @@ void AddSpec(CLI::App& app, SpecOptions& options) {
   app.add_option("--spec", options.path, "The API's Spec as JSON; flags override it")
       ->type_name("FILE");
   AddMapFlags(app, options.from_flags);
+  AddTuningFlags(app, options.from_flags);
   AddMethodFlags(app, options);
   AddTextFlags(app, options.from_flags, options.stop_words_path);
   AddImageFlags(app, options.from_flags);

@@ -25,6 +25,7 @@ struct SpecOptions {
 
 struct JobOptions {
   bool no_wait = false;
+  bool confusion = false;  // Of an evaluation: the matrix, and not the figures.
   Format format = Format::kTable;
 };
 
@@ -51,6 +52,30 @@ struct QueryCommand {
   Request request;
   InputOptions input;
   OutputOptions output;
+};
+
+struct QueriesOptions {
+  InputOptions input;  // It may name nothing.
+  std::string judgements_path;
+};
+
+struct EvaluateCommand {
+  v1::EvaluateRequest request;
+  QueriesOptions queries;
+  JobOptions job;
+};
+
+struct CompareCommand {
+  v1::CompareRequest request;
+  std::vector<std::string> spec_paths;
+  QueriesOptions queries;
+  JobOptions job;
+  std::string plot_path;
+};
+
+struct PlotCommand {
+  v1::PlotRequest request;
+  std::string path;
 };
 
 struct UpsertCommand {
@@ -114,6 +139,9 @@ void Run(const QueryCommand<v1::EmbedRequest>& command, Session& session);
 void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session);
 void Run(const QueryCommand<v1::SearchRequest>& command, Session& session);
 void Run(const QueryCommand<v1::ReconstructRequest>& command, Session& session);
+void Run(const EvaluateCommand& command, Session& session);
+void Run(const CompareCommand& command, Session& session);
+void Run(const PlotCommand& command, Session& session);
 void Run(const UpsertCommand& command, Session& session);
 void Run(const DocumentsCommand& command, Session& session);
 void Run(const VersionsCommand& command, Session& session);

@@ -1,51 +1,13 @@
-#include <absl/strings/str_split.h>
-#include <google/protobuf/util/json_util.h>
-
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/jobs.h"
+#include "client/cli/commands/spec_files.h"
 #include "client/cli/failure.h"
 #include "client/cli/input/input.h"
-#include "client/cli/output/destination.h"
-#include "client/cli/output/json.h"
-#include "client/cli/text.h"
 
 namespace lowdim::cli {
 namespace {
 
 constexpr size_t kRowsPerRead = 16384;
-
-std::string ReadText(std::string_view flag, const std::string& path) {
-  try {
-    ByteStream stream(path);
-    std::string text;
-    for (Line line; stream.ReadLine(line);) text += line.text + '\n';
-    if (!IsUtf8(text) || text.find('\0') != std::string::npos) throw Failure("save it as UTF-8");
-    return text;
-  } catch (const Failure& failure) {
-    throw Failure("{} {}: {}", flag, path, failure.what());
-  }
-}
-
-v1::Spec ReadSpec(const SpecOptions& options) {
-  v1::Spec spec;
-  if (!options.path.empty()) {
-    const auto status =
-        google::protobuf::util::JsonStringToMessage(ReadText("--spec", options.path), &spec);
-    if (!status.ok()) throw Failure("--spec {}: {}", options.path, status.message().ToString());
-  }
-  v1::Spec flags = options.from_flags;
-  if (!options.stop_words_path.empty()) {
-    v1::StringList& words = *flags.mutable_text()->mutable_stop_words();
-    const std::string text = ReadText("--stop-words", options.stop_words_path);
-    for (const auto word : absl::StrSplit(text, absl::ByAnyChar("\n\t ,;\""), absl::SkipEmpty()))
-      words.add_values(std::string(word));
-  }
-  if (flags.text().has_stop_words())
-    spec.mutable_text()->clear_stop_words();  // Or they would add up.
-  if (flags.autoencoder().has_layers()) spec.mutable_autoencoder()->clear_layers();
-  spec.MergeFrom(flags);
-  return spec;
-}
 
 // A flag that the method lacks goes to another method's field, for the server to refuse.
 void PlaceSharedFlags(const SpecOptions& options, v1::Method method, v1::Spec& spec) {
@@ -72,16 +34,6 @@ void PlaceSharedFlags(const SpecOptions& options, v1::Method method, v1::Spec& s
   }
 }
 
-void Report(const v1::Job& job, const JobOptions& options, Session& session) {
-  if (!options.no_wait) {
-    FollowJob(job.id(), options.format, session);
-    return;
-  }
-  Destination out;
-  out.Write(options.format == Format::kJsonl ? JsonLine(job) : job.id() + '\n');
-  out.Commit();
-}
-
 }  // namespace
 
 void Run(const FitCommand& command, Session& session) {
@@ -97,7 +49,7 @@ void Run(const FitCommand& command, Session& session) {
     session.messages().ShowProgress("uploading", input.fraction_read());
   }
   session.messages().Note(input.Summary());
-  Report(session.Check(upload.Commit()), command.job, session);
+  ReportJob(session.Check(upload.Commit()), command.job, session);
 }
 
 void Run(const RefitCommand& command, Session& session) {
@@ -105,10 +57,10 @@ void Run(const RefitCommand& command, Session& session) {
   *request.mutable_spec() = ReadSpec(command.spec);
   v1::Method method = request.spec().method();
   if (method == v1::METHOD_UNSPECIFIED && !request.reset_spec()) {
-    method = session.Check(session.client().GetModel(request.model_id())).spec().method();
+    method = session.Check(session.client().GetModel(request.model_id())).requested_spec().method();
   }
   PlaceSharedFlags(command.spec, method, *request.mutable_spec());
-  Report(session.Check(session.client().StartRefit(request)), command.job, session);
+  ReportJob(session.Check(session.client().StartRefit(request)), command.job, session);
 }
 
 }  // namespace lowdim::cli

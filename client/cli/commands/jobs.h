@@ -1,13 +1,12 @@
 #pragma once
 
-#include <string>
-
+#include "client/cli/commands/commands.h"
 #include "client/cli/commands/session.h"
-#include "client/cli/output/format.h"
 
 namespace lowdim::cli {
 
-// Shows a job's progress until it ends, and then prints its report or throws its error.
-void FollowJob(const std::string& job_id, Format format, Session& session);
+// For a job that was just started: prints its ID, or shows its progress until it ends, and then
+// prints what came of it or throws its error.
+void ReportJob(const v1::Job& job, const JobOptions& options, Session& session);
 
 }  // namespace lowdim::cli

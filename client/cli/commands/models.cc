@@ -3,6 +3,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/session.h"
 #include "client/cli/output/describe.h"
+#include "client/cli/output/findings.h"
 #include "client/cli/output/grid.h"
 #include "client/cli/output/json.h"
 #include "client/cli/text.h"
@@ -38,6 +39,7 @@ void Run(const ShowCommand& command, Session& session) {
     out.Write(JsonLine(model));
   } else {
     out.Write(DescribeModel(model));
+    PrintTuning(model.report(), SIZE_MAX, out);
     for (const std::string& warning : model.report().warnings()) {
       out.Write("Warning: " + Printable(warning) + '\n');
     }

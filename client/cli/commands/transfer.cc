@@ -1,12 +1,11 @@
-// Export and import.
+#include "client/cli/commands/transfer.h"
+
 #include <unistd.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/commands/session.h"
 #include "client/cli/failure.h"
 #include "client/cli/input/byte_stream.h"
 #include "client/cli/output/describe.h"
-#include "client/cli/output/destination.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
@@ -25,18 +24,26 @@ absl::Status Caught(const Work& work) {
 
 }  // namespace
 
-void Run(const ExportCommand& command, Session& session) {
-  const bool to_stdout = command.path == "-" || command.path.empty();
-  if (to_stdout && isatty(STDOUT_FILENO) != 0)
-    throw Failure("a model is not for a terminal; name a file");
-  Destination out(to_stdout ? "" : command.path);
+size_t Download(const std::function<absl::Status(const client::Client::WritePiece&)>& call,
+                Destination& out, Session& session) {
   size_t bytes = 0;
-  session.Check(session.client().ExportModel(command.model_id, [&](std::string_view piece) {
+  session.Check(call([&](std::string_view piece) {
     bytes += piece.size();
     session.messages().ShowProgress(ByteSize(bytes) + " written", std::nullopt);
     return Caught([&] { out.Write(piece); });
   }));
   out.Commit();
+  return bytes;
+}
+
+void Run(const ExportCommand& command, Session& session) {
+  const bool to_stdout = command.path == "-" || command.path.empty();
+  if (to_stdout && isatty(STDOUT_FILENO) != 0)
+    throw Failure("a model is not for a terminal; name a file");
+  Destination out(to_stdout ? "" : command.path);
+  const size_t bytes = Download(
+      [&](const auto& write) { return session.client().ExportModel(command.model_id, write); }, out,
+      session);
   session.messages().Note(
       fmt::format("Exported model {}: {}.", Quoted(command.model_id), ByteSize(bytes)));
 }

@@ -1,0 +1,121 @@
+#include "client/cli/input/judgements.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "client/cli/failure.h"
+#include "client/cli/input/numbers.h"
+#include "client/cli/input/table_shape.h"
+#include "client/cli/text.h"
+
+namespace lowdim::cli {
+namespace {
+
+constexpr size_t kHeadLines = 40;
+
+struct Layout {
+  char separator = ' ';
+  size_t first_line = 0;
+  size_t width = 0;
+  size_t query = 0;
+  size_t document = 1;
+  std::optional<size_t> grade = std::nullopt;
+};
+
+// "Query ID", "query-id" and "query" are one name.
+std::optional<size_t> FindColumn(const TextRow& row, std::initializer_list<std::string> names) {
+  for (size_t i = 0; i < row.cells.size(); ++i) {
+    std::string cell = absl::AsciiStrToLower(row.cells[i]);
+    std::erase_if(cell, [](char one) { return one == ' ' || one == '_' || one == '-'; });
+    for (const std::string& name : names) {
+      if (cell == name || cell == name + "id" || cell == name + "no") return i;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Layout> AsHeader(const TextRow& row, char separator) {
+  const std::optional query = FindColumn(row, {"query", "q", "topic"});
+  const std::optional document = FindColumn(row, {"document", "doc", "d", "corpus", "passage"});
+  if (!query || !document) return std::nullopt;
+  const std::optional grade =
+      FindColumn(row, {"grade", "score", "relevance", "relevant", "rel", "label", "judgement"});
+  if (!grade && row.FilledSize() > 2)
+    throw Failure("line {} names no column grade, score or relevance", row.line);
+  return Layout{separator, row.line + 1, row.FilledSize(), *query, *document, grade};
+}
+
+// With a header, or else by the first separator that gives every row the same few cells.
+Layout FindLayout(std::span<const Line> head) {
+  std::optional<Layout> plain;
+  for (const char separator : {'\t', ';', '|', ',', ' '}) {
+    const std::vector<TextRow> rows = SplitLines(head, separator, false);
+    for (const TextRow& row : rows) {
+      if (const std::optional layout = AsHeader(row, separator)) return *layout;
+    }
+    const size_t width = rows.empty() ? 0 : rows[0].FilledSize();
+    if (plain || width < 2 || width > 4 ||
+        std::ranges::any_of(rows, [&](const TextRow& row) { return row.FilledSize() != width; })) {
+      continue;
+    }
+    plain = Layout{.separator = separator, .width = width, .document = width == 4 ? 2U : 1U};
+    if (width > 2) plain->grade = width - 1;
+  }
+  if (plain) return *plain;
+  throw Failure(
+      "every row needs a query, a document and perhaps a grade; below a title, add a header with "
+      "those names");
+}
+
+v1::Judgement JudgementIn(const TextRow& row, const Layout& layout, NumberReader& numbers) {
+  const size_t last = std::max({layout.query, layout.document, layout.grade.value_or(0)});
+  if (row.FilledSize() <= last || row.FilledSize() > layout.width)
+    throw Failure("it has {}, not {}", Counted(row.FilledSize(), "cell"), layout.width);
+  if (!std::ranges::all_of(row.cells, IsUtf8)) throw Failure("it {}", kNotUtf8);
+  v1::Judgement judgement;
+  judgement.set_query_id(row.cells[layout.query]);
+  judgement.set_document_id(row.cells[layout.document]);
+  judgement.set_grade(layout.grade ? numbers.ReadDouble(row.cells[*layout.grade]) : 1);
+  return judgement;
+}
+
+std::vector<v1::Judgement> Read(ByteStream& stream) {
+  std::vector<Line> lines;
+  for (Line line; stream.ReadLine(line);) {
+    if (line.text.find('\0') != std::string::npos) throw Failure("it {}", kNotUtf8);
+    if (line.text.find_first_not_of(" \t") != std::string::npos) lines.push_back(line);
+  }
+  if (lines.empty()) throw Failure("there are no rows");
+  const Layout layout = FindLayout(std::span(lines).first(std::min(kHeadLines, lines.size())));
+  RowSplitter splitter(layout.separator);
+  NumberReader numbers(std::nullopt, layout.separator);
+  std::vector<v1::Judgement> judgements;
+  for (const Line& line : lines) {
+    const TextRow* row = line.number < layout.first_line ? nullptr : splitter.Split(line);
+    try {
+      if (row != nullptr) judgements.push_back(JudgementIn(*row, layout, numbers));
+    } catch (const Failure& failure) {
+      throw Failure("line {}: {}", line.number, failure.what());
+    }
+  }
+  splitter.Finish();
+  if (judgements.empty()) throw Failure("there are no rows below the header");
+  return judgements;
+}
+
+}  // namespace
+
+std::vector<v1::Judgement> ReadJudgements(const std::string& path, const std::string& encoding) {
+  try {
+    ByteStream stream(path);
+    stream.DecodeFrom(encoding);
+    return Read(stream);
+  } catch (const Failure& failure) {
+    throw Failure("{}: {}", path, failure.what());
+  }
+}
+
+}  // namespace lowdim::cli

@@ -1,0 +1,140 @@
+#include "server/convert/findings.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "server/convert/candidates.h"
+#include "server/convert/spec.h"
+#include "server/convert/tuning.h"
+
+namespace lowdim::server {
+namespace {
+
+// The API counts the outcomes in the same order, from 1.
+static_assert(static_cast<int>(Outcome::kFailed) + 1 == v1::TRIAL_OUTCOME_FAILED);
+
+v1::Estimate EstimateToProto(const Estimate& estimate) {
+  v1::Estimate proto;
+  proto.set_value(estimate.value);
+  proto.set_low(estimate.low);
+  proto.set_high(estimate.high);
+  return proto;
+}
+
+void AddConfusion(const Evaluation& evaluation, v1::Evaluation& proto) {
+  constexpr size_t kMostCells = 10'000;
+  using Cell = decltype(evaluation.confusion)::value_type;
+  std::vector<const Cell*> cells;
+  cells.reserve(evaluation.confusion.size());
+  for (const Cell& cell : evaluation.confusion) cells.push_back(&cell);
+  if (cells.size() > kMostCells) {
+    proto.add_warnings(fmt::format("Of the confusion matrix's {} cells, the {} largest are listed.",
+                                   cells.size(), kMostCells));
+    std::ranges::stable_sort(cells, std::greater(), &Cell::second);
+    cells.resize(kMostCells);
+  }
+  for (const Cell* cell : cells) {
+    v1::ConfusionCell& entry = *proto.add_confusion();
+    entry.set_label(cell->first.first);
+    entry.set_given_label(cell->first.second);
+    entry.set_count(cell->second);
+  }
+}
+
+std::string Verdict(const v1::Comparison& comparison) {
+  const v1::Trial& best = comparison.trials(0);
+  const v1::Trial& winner = comparison.trials(static_cast<int>(comparison.winner()));
+  const std::string_view measure = NameOf(MeasureFromProto(comparison.measure()));
+  if (&winner != &best) {
+    return fmt::format(
+        "{} won with the fewest dimensions among those within half a point of the best. Its {} is "
+        "{:.4g}, against {:.4g} for {}.",
+        winner.name(), measure, winner.score().value(), best.score().value(), best.name());
+  }
+  if (!comparison.has_lead()) {
+    return fmt::format("{} was the only candidate to finish. Its {} is {:.4g}.", best.name(),
+                       measure, best.score().value());
+  }
+  const std::string& second = comparison.trials(1).name();
+  const v1::Estimate& lead = comparison.lead();
+  const std::string won =
+      fmt::format("{} won with the best {}, {:.4g}.", best.name(), measure, best.score().value());
+  if (lead.value() == 0)
+    return fmt::format("{} It ties with {}, which is no smaller and came later.", won, second);
+  return fmt::format("{} It leads {} by {:.2g} (95% interval {:.2g} to {:.2g}){}.", won, second,
+                     lead.value(), lead.low(), lead.high(),
+                     lead.low() > 0 ? "" : ", which may be chance");
+}
+
+}  // namespace
+
+v1::Evaluation EvaluationToProto(const Evaluation& evaluation, const Protocol& protocol) {
+  v1::Evaluation proto;
+  for (const Figure& figure : evaluation.figures) {
+    v1::Figure& entry = *proto.add_figures();
+    entry.set_measure(MeasureToProto(figure.measure));
+    *entry.mutable_estimate() = EstimateToProto(figure.estimate);
+    entry.set_items(figure.items);
+  }
+  proto.set_folds(evaluation.folds);
+  proto.set_top(protocol.top);
+  proto.set_neighbors(evaluation.neighbors);
+  proto.mutable_warnings()->Assign(evaluation.warnings.begin(), evaluation.warnings.end());
+  AddConfusion(evaluation, proto);
+  return proto;
+}
+
+v1::Comparison ComparisonToProto(const Comparison& comparison, std::span<const v1::Spec> specs) {
+  v1::Comparison proto;
+  proto.set_measure(MeasureToProto(comparison.measure));
+  proto.set_folds(comparison.folds);
+  const std::vector<std::string> names = NameCandidates(specs);
+  for (const Trial& trial : comparison.trials) {
+    v1::Trial& entry = *proto.add_trials();
+    entry.set_name(names[trial.candidate]);
+    *entry.mutable_spec() = specs[trial.candidate];
+    entry.set_outcome(static_cast<v1::TrialOutcome>(static_cast<int>(trial.outcome) + 1));
+    entry.set_error(Message(trial.error));
+    if (trial.rounds == 0) continue;
+    entry.set_rounds(trial.rounds);
+    *entry.mutable_score() = EstimateToProto(trial.score);
+    entry.set_dim(trial.dim);
+    entry.set_document_bytes(trial.document_bytes);
+    entry.set_fit_seconds(trial.fit_seconds);
+    entry.set_query_seconds(trial.query_seconds);
+  }
+  proto.set_winner(comparison.winner);
+  if (comparison.lead) *proto.mutable_lead() = EstimateToProto(*comparison.lead);
+  proto.set_verdict(Verdict(proto));
+  proto.mutable_warnings()->Assign(comparison.warnings.begin(), comparison.warnings.end());
+  return proto;
+}
+
+v1::Sketches SketchesToProto(const Comparison& comparison) {
+  constexpr size_t kMostMaps = 24;
+  v1::Sketches proto;
+  proto.mutable_labels()->Assign(comparison.sketch_labels.begin(), comparison.sketch_labels.end());
+  for (size_t i = 0; i < comparison.trials.size(); ++i) {
+    const std::vector<float>& points = comparison.trials[i].sketch;
+    const size_t places = comparison.winner < kMostMaps ? kMostMaps : kMostMaps - 1;
+    if (points.empty() || (i >= places && i != comparison.winner)) continue;
+    v1::Sketch& map = *proto.add_maps();
+    map.set_trial(i);
+    map.mutable_points()->Assign(points.begin(), points.end());
+  }
+  return proto;
+}
+
+v1::TuningReport TunedToProto(const Tuned& tuned) {
+  v1::TuningReport proto;
+  *proto.mutable_spec() = SpecToProto(tuned.spec);
+  proto.set_rows(tuned.rows);
+  if (tuned.intrinsic_dim) proto.set_intrinsic_dim(*tuned.intrinsic_dim);
+  if (!tuned.comparison) return proto;
+  std::vector<v1::Spec> specs;
+  std::ranges::transform(tuned.candidates, std::back_inserter(specs), SpecToProto);
+  *proto.mutable_comparison() = ComparisonToProto(*tuned.comparison, specs);
+  return proto;
+}
+
+}  // namespace lowdim::server

@@ -1,0 +1,153 @@
+#include "server/jobs/study_jobs.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "server/convert/findings.h"
+#include "server/convert/spec.h"
+#include "server/convert/spec_merge.h"
+#include "server/convert/tuning.h"
+#include "server/jobs/fit_job.h"
+#include "server/models/model_cache.h"
+#include "server/records/queries_file.h"
+
+namespace lowdim::server {
+namespace {
+
+using Warnings = google::protobuf::RepeatedPtrField<std::string>;
+
+// Null if the job has none.
+StatusOr<std::unique_ptr<TestSet>> QueriesOf(const Workshop& shop) {
+  if (shop.claim.upload_blob.empty()) return nullptr;
+  LOWDIM_ASSIGN_OR_RETURN(TestSet tests, LoadQueries(shop.claim.upload_blob, shop.store));
+  return std::make_unique<TestSet>(std::move(tests));
+}
+
+void WarnOfStrangeLabels(const TestSet& tests, const Records& records, Warnings& warnings) {
+  std::set<std::string_view> known = {""};
+  for (const Document& document : records.documents) known.insert(document.label);
+  const auto is_strange = [&](const Document& query) { return !known.contains(query.label); };
+  const std::vector<Document>& queries = tests.records.documents;
+  const auto first = std::ranges::find_if(queries, is_strange);
+  if (known.size() == 1 || first == queries.end()) return;
+  warnings.Add(fmt::format("{} of the {} queries have a label that no document has, such as {}.",
+                           std::ranges::count_if(queries, is_strange), queries.size(),
+                           Quoted(first->label)));
+}
+
+// Labels or IDs that are spelt otherwise than the model's would score 0 without a word.
+Status CheckQueries(const TestSet* tests, const Records& records, Warnings& warnings) {
+  if (tests == nullptr) return OkStatus();
+  WarnOfStrangeLabels(*tests, records, warnings);
+  if (!tests->has_judgements()) return OkStatus();
+  std::set<std::string_view> missing;
+  for (const Grades& grades : tests->grades) {
+    for (const auto& [id, grade] : grades) {
+      if (grade > 0) missing.insert(id);
+    }
+  }
+  const size_t relevant = missing.size();
+  for (const Document& document : records.documents) missing.erase(document.id);
+  if (missing.size() == relevant) {
+    return InvalidArgument("the model has none of the relevant documents, such as {}",
+                           Quoted(*missing.begin()));
+  }
+  if (!missing.empty()) {
+    warnings.Add(
+        fmt::format("The model lacks {} of the {} relevant documents. They count as missed.",
+                    missing.size(), relevant));
+  }
+  return OkStatus();
+}
+
+struct Subject {
+  OpenModel open;
+  Records records;
+};
+
+// A version, and its documents at one moment.
+StatusOr<Subject> OpenSubject(const Workshop& shop, const Context& context) {
+  const v1::Job& job = shop.claim.job;
+  while (true) {
+    LOWDIM_RETURN_IF_ERROR(context.CheckStop());
+    LOWDIM_ASSIGN_OR_RETURN(
+        OpenModel open,
+        shop.models.Open(job.model_id(), ModelCache::Need::kDocuments, job.study().version()));
+    StatusOr<StoredRecords> stored =
+        StoredRecords::Open(shop.store, open.head.generation, open.snapshot->position);
+    if (absl::IsAborted(stored.status())) continue;  // A checkpoint got in between.
+    LOWDIM_RETURN_IF_ERROR(stored.status());
+    LOWDIM_ASSIGN_OR_RETURN(Training training,
+                            ReadTraining(*std::move(stored), false, shop.store, context));
+    return Subject{std::move(open), std::move(training.records)};
+  }
+}
+
+}  // namespace
+
+Status RunEvaluateJob(const Workshop& shop, const Context& context) {
+  const v1::Job& job = shop.claim.job;
+  Catalog& catalog = *shop.store.catalog;
+  LOWDIM_ASSIGN_OR_RETURN(const Subject subject,
+                          OpenSubject(shop, context.Phase("reading", 0, 0.02)));
+  LOWDIM_ASSIGN_OR_RETURN(const v1::Model model,
+                          catalog.GetModel(job.model_id(), job.study().version()));
+  LOWDIM_ASSIGN_OR_RETURN(const ModelSpec recipe, SpecFromProto(RecipeOf(model), shop.limits));
+  LOWDIM_ASSIGN_OR_RETURN(const Protocol protocol,
+                          ProtocolFromProto(job.study().scoring(), shop.limits));
+  LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(shop));
+  Warnings warnings;
+  LOWDIM_RETURN_IF_ERROR(CheckQueries(tests.get(), subject.records, warnings));
+  if (tests == nullptr && model.report().tuning().has_comparison()) {
+    warnings.Add(
+        "The settings were chosen on these documents, so the figures may flatter them a little. "
+        "New queries give a fair test.");
+  }
+  LOWDIM_ASSIGN_OR_RETURN(
+      const Evaluation evaluation,
+      WithMemoryAdvice(
+          Evaluate(subject.open.snapshot->model, subject.records, recipe, tests.get(), protocol,
+                   context.Part(0.02, 1), MemoryBudget(shop.limits.memory.value)),
+          shop.limits));
+  v1::Job findings;
+  findings.set_rows(subject.records.size());
+  *findings.mutable_evaluation() = EvaluationToProto(evaluation, protocol);
+  findings.mutable_evaluation()->set_version(model.version());
+  findings.mutable_evaluation()->mutable_warnings()->MergeFrom(warnings);
+  return catalog.Finish(shop.claim.lease, findings);
+}
+
+Status RunCompareJob(const Workshop& shop, const Context& context) {
+  const v1::Study& study = shop.claim.job.study();
+  const std::vector<v1::Spec> candidates(study.candidates().begin(), study.candidates().end());
+  std::vector<ModelSpec> specs;
+  for (const v1::Spec& candidate : candidates) {
+    LOWDIM_ASSIGN_OR_RETURN(specs.emplace_back(), SpecFromProto(candidate, shop.limits));
+  }
+  LOWDIM_ASSIGN_OR_RETURN(const CompareOptions options, OptionsOf(study, shop.limits));
+  LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored,
+                          StoredRecords::Open(shop.store, shop.claim.generation));
+  LOWDIM_ASSIGN_OR_RETURN(Training training, ReadTraining(std::move(stored), false, shop.store,
+                                                          context.Phase("reading", 0, 0.02)));
+  LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(shop));
+  Warnings warnings;
+  LOWDIM_RETURN_IF_ERROR(CheckQueries(tests.get(), training.records, warnings));
+  const double end = study.store() ? 0.8 : 1;
+  LOWDIM_ASSIGN_OR_RETURN(
+      const Comparison comparison,
+      WithMemoryAdvice(Compare(training.records, specs, tests.get(), options,
+                               context.Part(0.02, end), MemoryBudget(shop.limits.memory.value)),
+                       shop.limits));
+  NewVersion version;
+  version.findings.set_rows(training.records.size());
+  *version.findings.mutable_comparison() = ComparisonToProto(comparison, candidates);
+  version.findings.mutable_comparison()->mutable_warnings()->MergeFrom(warnings);
+  *version.findings.mutable_sketches() = SketchesToProto(comparison);
+  if (!study.store()) return shop.store.catalog->Finish(shop.claim.lease, version.findings);
+  const v1::Spec& winner = candidates[comparison.trials[comparison.winner].candidate];
+  *version.description.mutable_requested_spec() = winner;
+  return FitVersion(std::move(training), winner, std::move(version), shop, context.Part(end, 1));
+}
+
+}  // namespace lowdim::server

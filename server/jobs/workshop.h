@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "server/limits.h"
+#include "server/store/store.h"
+
+namespace lowdim::server {
+
+class ModelCache;
+
+// What one attempt at a job works with.
+struct Workshop {
+  const Claim& claim;
+  const Store& store;
+  ModelCache& models;
+  const Limits& limits;
+  const Progress& progress;  // The one that the job's context reports to.
+};
+
+// Adds what to do about it to an error that says that memory ran short.
+template <typename T>
+StatusOr<T> WithMemoryAdvice(StatusOr<T> result, const Limits& limits) {
+  if (!absl::IsResourceExhausted(result.status())) return result;
+  return Error(
+      StatusCode::kResourceExhausted,
+      "{}; fit on a sample with spec.max_training_rows, use fewer neighbours or dimensions, "
+      "or give the server more memory ({})",
+      Message(result.status()), limits.memory.flag);
+}
+
+}  // namespace lowdim::server

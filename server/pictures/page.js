@@ -1,0 +1,279 @@
+// Users' text reaches the page only through textContent and title, never as markup.
+const element = (id) => document.getElementById(id);
+const { about, points, strips } = JSON.parse(element("data").textContent);
+const plot = element("plot");
+const xs = Float64Array.from(points, (point) => point[0]);
+const ys = Float64Array.from(points, (point) => point[1]);
+const groupOf = Uint8Array.from(points, (point) => point[2]);
+const isShown = about.groups.map(() => true);
+const MARGIN = { left: 72, top: 4, right: 4, bottom: 44 };
+const MOST_ZOOM = 1e5;
+
+function rangeAround(values) {
+  const low = values.reduce((a, b) => Math.min(a, b));
+  const high = values.reduce((a, b) => Math.max(a, b));
+  const span = high - low || Math.abs(high) || 1;
+  return { middle: (low + high) / 2, span: 1.06 * span };
+}
+
+const home = { x: rangeAround(xs), y: rangeAround(ys) };
+const view = { x: home.x.middle, y: home.y.middle, zoom: 1 };
+
+// The plot's inside in CSS pixels, and the way from coordinates to those.
+function currentFrame() {
+  const width = Math.max(1, plot.clientWidth - MARGIN.left - MARGIN.right);
+  const height = Math.max(1, plot.clientHeight - MARGIN.top - MARGIN.bottom);
+  const xScale = (view.zoom * width) / home.x.span;
+  const yScale = (-view.zoom * height) / home.y.span;
+  const xMiddle = MARGIN.left + width / 2;
+  const yMiddle = MARGIN.top + height / 2;
+  return {
+    width,
+    height,
+    xScale,
+    yScale,
+    xMiddle,
+    yMiddle,
+    x: (value) => xMiddle + (value - view.x) * xScale,
+    y: (value) => yMiddle + (value - view.y) * yScale,
+    has: (x, y) => 2 * Math.abs(x - xMiddle) <= width && 2 * Math.abs(y - yMiddle) <= height,
+  };
+}
+
+function pointsInView(frame) {
+  const found = [];
+  for (let i = 0; i < xs.length; i++) {
+    if (isShown[groupOf[i]] && frame.has(frame.x(xs[i]), frame.y(ys[i]))) found.push(i);
+  }
+  return found;
+}
+
+function markerOf(group, radius) {
+  const marker = document.createElement("canvas");
+  marker.width = marker.height = 2 * Math.ceil(1.5 * radius) + 1;
+  const pen = marker.getContext("2d");
+  pen.translate(marker.width / 2, marker.height / 2);
+  if (group.corners.length === 0) pen.arc(0, 0, radius, 0, 2 * Math.PI);
+  for (const [x, y] of group.corners) pen.lineTo(x * radius, y * radius);
+  pen.fillStyle = group.color;
+  pen.fill();
+  return marker;
+}
+
+// Blending pixels here is many times quicker than a call to the canvas for each point.
+function drawPoints(pen, frame, visible) {
+  const ratio = devicePixelRatio;
+  const room = Math.sqrt((frame.width * frame.height) / Math.max(1, visible.length));
+  const radius = ratio * Math.min(4.5, Math.max(1.1, room / 4));
+  const opacity = Math.min(0.9, 0.5 + room / 40) / 255;
+  const stamps = about.groups.map((group) => {
+    const marker = markerOf(group, radius);
+    return marker.getContext("2d").getImageData(0, 0, marker.width, marker.height);
+  });
+  const image = pen.createImageData(plot.width, plot.height);
+  const pixels = image.data.fill(255);
+  // A stride that shares no factor with the count mixes the groups, so that none lies on top.
+  const stride = 1000003;
+  for (let turn = 0; turn < visible.length; turn++) {
+    const i = visible[(turn * stride) % visible.length];
+    const { data, width: side } = stamps[groupOf[i]];
+    const left = Math.round(frame.x(xs[i]) * ratio - side / 2);
+    const top = Math.round(frame.y(ys[i]) * ratio - side / 2);
+    for (let y = Math.max(0, -top); y < side && top + y < image.height; y++) {
+      for (let x = Math.max(0, -left); x < side && left + x < image.width; x++) {
+        const from = 4 * (y * side + x);
+        const to = 4 * ((top + y) * image.width + left + x);
+        const share = data[from + 3] * opacity;
+        for (let c = 0; c < 3; c++) pixels[to + c] += (data[from + c] - pixels[to + c]) * share;
+      }
+    }
+  }
+  pen.putImageData(image, 0, 0);
+}
+
+function ticksOf(middle, span, most) {
+  const least = span / Math.max(2, most);
+  const unit = 10 ** Math.floor(Math.log10(least));
+  const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= least);
+  const first = Math.ceil((middle - span / 2) / step);
+  const count = Math.floor((middle + span / 2) / step) - first + 1;
+  return Array.from({ length: count }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}
+
+function drawAxes(pen, frame) {
+  const bottom = MARGIN.top + frame.height;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.strokeStyle = "#ccc";
+  pen.strokeRect(MARGIN.left + 0.5, MARGIN.top + 0.5, frame.width, frame.height);
+  pen.fillStyle = "#666";
+  pen.font = "11px system-ui, sans-serif";
+  pen.textAlign = "center";
+  for (const tick of ticksOf(view.x, home.x.span / view.zoom, frame.width / 90)) {
+    pen.fillRect(frame.x(tick), bottom, 1, 4);
+    pen.fillText(tick, frame.x(tick), bottom + 17);
+  }
+  pen.fillText(about.xName, frame.xMiddle, bottom + 35);
+  if (!about.yName) return;
+  pen.textAlign = "right";
+  for (const tick of ticksOf(view.y, home.y.span / view.zoom, frame.height / 50)) {
+    pen.fillRect(MARGIN.left - 4, frame.y(tick), 4, 1);
+    pen.fillText(tick, MARGIN.left - 7, frame.y(tick) + 4);
+  }
+  pen.textAlign = "center";
+  pen.rotate(-Math.PI / 2);
+  pen.fillText(about.yName, -frame.yMiddle, 16);
+}
+
+let visible = [];
+let isDrawDue = false;
+
+function draw() {
+  isDrawDue = false;
+  plot.width = Math.max(1, plot.clientWidth * devicePixelRatio);
+  plot.height = Math.max(1, plot.clientHeight * devicePixelRatio);
+  const pen = plot.getContext("2d");
+  const frame = currentFrame();
+  visible = pointsInView(frame);
+  drawPoints(pen, frame, visible);
+  drawAxes(pen, frame);
+  const [some, all] = [visible.length, xs.length].map((count) => count.toLocaleString("en"));
+  element("count").textContent = `${some} of ${all} in view`;
+}
+
+function redraw() {
+  showTip(undefined);
+  if (!isDrawDue) requestAnimationFrame(draw);
+  isDrawDue = true;
+}
+
+function pan(right, down) {
+  const frame = currentFrame();
+  view.x -= right / frame.xScale;
+  view.y -= down / frame.yScale;
+  redraw();
+}
+
+// What lies under `at` stays there.
+function zoom(factor, at) {
+  const frame = currentFrame();
+  const [right, down] = at ? [at.offsetX - frame.xMiddle, at.offsetY - frame.yMiddle] : [0, 0];
+  pan(-right, -down);
+  view.zoom = Math.min(MOST_ZOOM, Math.max(0.5, view.zoom * factor));
+  pan(right, down);
+}
+
+function showThumbnail(i) {
+  const { width, height, perStrip } = about.thumbnails;
+  const scale = Math.max(1, Math.floor(112 / Math.max(width, height)));
+  element("thumbnail").hidden = false;
+  Object.assign(element("thumbnail").style, {
+    width: `${scale * width}px`,
+    height: `${scale * height}px`,
+    backgroundImage: `url(data:image/png;base64,${strips[Math.floor(i / perStrip)]})`,
+    backgroundPosition: `0 ${-scale * height * (i % perStrip)}px`,
+  });
+}
+
+function showTip(i) {
+  const tip = element("tip");
+  tip.hidden = element("ring").hidden = i === undefined;
+  if (i === undefined) return;
+  const [id, value, text] = points[i].slice(3);
+  element("tip-id").textContent = id;
+  element("tip-value").textContent = value && `${about.valueName}: ${value}`;
+  element("tip-text").textContent = text;
+  if (about.thumbnails) showThumbnail(i);
+  const frame = currentFrame();
+  const [x, y] = [frame.x(xs[i]), frame.y(ys[i])];
+  const beside = (at, size, room) => Math.max(0, at + 14 + size < room ? at + 14 : at - 14 - size);
+  Object.assign(element("ring").style, { left: `${x}px`, top: `${y}px` });
+  tip.style.left = `${beside(x, tip.offsetWidth, plot.clientWidth)}px`;
+  tip.style.top = `${beside(y, tip.offsetHeight, plot.clientHeight)}px`;
+}
+
+function hover(event) {
+  const frame = currentFrame();
+  let nearest;
+  let reach = 12 ** 2;
+  for (const i of visible) {
+    const distance = (frame.x(xs[i]) - event.offsetX) ** 2 + (frame.y(ys[i]) - event.offsetY) ** 2;
+    if (distance < reach) [nearest, reach] = [i, distance];
+  }
+  showTip(nearest);
+}
+
+function filter(isKept) {
+  for (const [group, entry] of [...element("legend").children].entries()) {
+    isShown[group] = isKept(group);
+    entry.setAttribute("aria-pressed", isShown[group]);
+  }
+  redraw();
+}
+
+function addLegendEntry(group, number) {
+  const [entry, name, count] = ["button", "span", "small"].map((tag) => document.createElement(tag));
+  name.textContent = entry.title = group.name;
+  count.textContent = group.count.toLocaleString("en");
+  entry.append(markerOf(group, 10), name, count);
+  entry.onclick = () => filter((other) => isShown[other] !== (other === number));
+  entry.ondblclick = () => {
+    const wasAlone = isShown.every((shown, other) => shown === (other === number));
+    filter((other) => wasAlone || other === number);
+  };
+  element("legend").append(entry);
+}
+
+function listenToPointer() {
+  let grip;
+  plot.onpointerdown = (event) => {
+    grip = event;
+    plot.setPointerCapture(event.pointerId);
+    hover(event);
+  };
+  plot.onpointermove = (event) => {
+    if (grip === undefined) return hover(event);
+    if (event.pointerId !== grip.pointerId) return;
+    pan(event.clientX - grip.clientX, event.clientY - grip.clientY);
+    grip = event;
+  };
+  plot.onlostpointercapture = () => {
+    grip = undefined;
+  };
+  plot.onmouseleave = () => showTip(undefined);
+  plot.onwheel = (event) => {
+    event.preventDefault();
+    const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 40);
+    zoom(2 ** (-pixels / 300), event);
+  };
+}
+
+function listenToKeysAndButtons() {
+  const keys = new Map([
+    ["ArrowLeft", () => pan(60, 0)],
+    ["ArrowRight", () => pan(-60, 0)],
+    ["ArrowUp", () => pan(0, 60)],
+    ["ArrowDown", () => pan(0, -60)],
+    ["+", () => zoom(2)],
+    ["-", () => zoom(0.5)],
+  ]);
+  plot.onkeydown = (event) => {
+    if (!keys.has(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    keys.get(event.key)();
+  };
+  element("zoom-in").onclick = keys.get("+");
+  element("zoom-out").onclick = keys.get("-");
+  element("reset").onclick = () => {
+    Object.assign(view, { x: home.x.middle, y: home.y.middle, zoom: 1 });
+    filter(() => true);
+  };
+}
+
+element("title").textContent = about.title;
+element("subtitle").textContent = about.subtitle;
+element("legend").hidden = element("legend-help").hidden = !about.hasLegend;
+about.groups.forEach(addLegendEntry);
+filter(() => true);
+listenToPointer();
+listenToKeysAndButtons();
+new ResizeObserver(redraw).observe(plot);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "core/features/featurizer.h"
+#include "core/features/image/image_options.h"
+#include "core/retrieval/corpus.h"
+
+namespace lowdim::server {
+
+// Small pictures of documents' features, stacked in PNG strips.
+class Thumbnails {
+ public:
+  static constexpr size_t kPerStrip = 256;
+
+  // `shape` is that of the features. They are shrunk by a whole factor to at most 64 pixels a side,
+  // and further if `count` of them would make too large a page.
+  Thumbnails(const Featurizer& featurizer, ImageShape shape, size_t count);
+
+  const ImageShape& shape() const { return small_; }
+  StatusOr<std::string> Strip(std::span<const StoredDocument> documents) const;
+
+ private:
+  void Render(const StoredDocument& document, std::span<uint8_t> pixels) const;
+
+  const Featurizer& featurizer_;
+  ImageShape full_;
+  ImageShape small_;
+  size_t factor_ = 1;
+};
+
+}  // namespace lowdim::server
