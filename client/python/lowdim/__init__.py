@@ -29,6 +29,7 @@ from lowdim.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
+from lowdim.findings import Comparison, Estimate, Evaluation, Picture, Trial
 from lowdim.results import Classification, Document, Embedding, Hit, Upserted
 
 __version__ = version("lowdim")
@@ -40,10 +41,13 @@ __all__ = [
     "CancelledError",
     "Classification",
     "Client",
+    "Comparison",
     "DataLossError",
     "DeadlineExceededError",
     "Document",
     "Embedding",
+    "Estimate",
+    "Evaluation",
     "FailedPreconditionError",
     "FitWarning",
     "Hit",
@@ -53,8 +57,10 @@ __all__ = [
     "NoAnswerWarning",
     "NotFoundError",
     "PermissionDeniedError",
+    "Picture",
     "Record",
     "ResourceExhaustedError",
+    "Trial",
     "UnauthenticatedError",
     "UnavailableError",
     "Upserted",

@@ -8,6 +8,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from lowdim._client import AsyncClient, Connected
 from lowdim._model import AsyncModel
 from lowdim._waiting import Blocking, run_now
+from lowdim.errors import LowdimError
+
+_POINTS_IN_A_NOTEBOOK = 5000
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -53,6 +56,13 @@ class Model:
     def __repr__(self) -> str:
         return repr(self._inner)
 
+    def _repr_html_(self) -> str | None:
+        """A notebook shows a sample of the documents, or the plain form if there are none."""
+        try:
+            return self.plot(max_points=_POINTS_IN_A_NOTEBOOK)._repr_html_()
+        except LowdimError:
+            return None
+
     info = _blocking(AsyncModel.info)
     embed = _blocking(AsyncModel.embed)
     embed_with_details = _blocking(AsyncModel.embed_with_details)
@@ -65,6 +75,9 @@ class Model:
     documents = _iterating(AsyncModel.documents)
     refit = _blocking(AsyncModel.refit)
     start_refit = _blocking(AsyncModel.start_refit)
+    evaluate = _blocking(AsyncModel.evaluate)
+    compare = _blocking(AsyncModel.compare)
+    plot = _blocking(AsyncModel.plot)
     activate = _blocking(AsyncModel.activate)
     delete_version = _blocking(AsyncModel.delete_version)
     export = _blocking(AsyncModel.export)

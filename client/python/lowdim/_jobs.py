@@ -70,14 +70,14 @@ async def watch_job(connection: Connection, job_id: str) -> AsyncGenerator[Job, 
             await patience.wait_or_raise(error)
 
 
-async def wait_for_job(connection: Connection, job_id: str) -> Job:
-    with progress_bar(connection.progress, "Fit", 1, "") as bar:
+async def wait_for_job(connection: Connection, job_id: str, title: str = "Fit") -> Job:
+    with progress_bar(connection.progress, title, 1, "") as bar:
         async with aclosing(watch_job(connection, job_id)) as updates:
             async for job in updates:
                 bar.set_postfix_str(job.phase or "queued", refresh=False)
                 bar.update(job.fraction_done - bar.n)
     if job.state != JOB_STATE_SUCCEEDED:
         raise _error_for(job.error.code, job.error.message)
-    for warning in job.report.warnings:
+    for warning in [*job.evaluation.warnings, *job.comparison.warnings, *job.report.warnings]:
         _warn(FitWarning(warning))
     return job

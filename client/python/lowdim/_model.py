@@ -1,6 +1,6 @@
 """The calls about one model. `Model` has the same ones, without `await`."""
 
-from collections.abc import AsyncGenerator, Callable, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from typing import Any, BinaryIO, Unpack
 
 import numpy as np
@@ -16,13 +16,32 @@ from lowdim._inputs import Inputs
 from lowdim._jobs import new_request_id, wait_for_job
 from lowdim._rows import Column, Rows
 from lowdim._spec import Settings, as_spec, set_field
+from lowdim._studies import (
+    Judgements,
+    Scoring,
+    as_candidate,
+    draw,
+    fill_grid,
+    fill_queries,
+    set_pair,
+)
 from lowdim._transfer import export_model
 from lowdim._values import as_ids
 from lowdim.errors import InvalidArgumentError
+from lowdim.findings import Comparison, Evaluation, Picture
 from lowdim.results import Classification, Document, Embedding, Hit, Upserted
-from lowdim.v1 import documents_pb2, model_pb2, query_pb2, service_pb2, versions_pb2
+from lowdim.v1 import (
+    documents_pb2,
+    model_pb2,
+    plot_pb2,
+    query_pb2,
+    service_pb2,
+    studies_pb2,
+    versions_pb2,
+)
 from lowdim.v1.job_pb2 import Job
 from lowdim.v1.methods_pb2 import METHOD_LLE
+from lowdim.v1.spec_pb2 import Spec
 
 Ids = str | int | Iterable[str | int]
 
@@ -203,7 +222,7 @@ class AsyncModel:
         **settings: Unpack[Settings],
     ) -> Job:
         """As `refit`, but returns the job at once."""
-        method = METHOD_LLE if reset_spec else (await self.info()).spec.method
+        method = METHOD_LLE if reset_spec else (await self.info()).requested_spec.method
         request = versions_pb2.RefitRequest(
             model_id=self.id,
             spec=as_spec(settings, method),
@@ -237,6 +256,103 @@ class AsyncModel:
         )
         return (await wait_for_job(self._connection, job.id)).version
 
+    async def evaluate(
+        self,
+        queries: Inputs = None,
+        labels: Column = None,
+        *,
+        ids: Column = None,
+        judgements: Judgements | None = None,
+        version: int | None = None,
+        **scoring: Unpack[Scoring],
+    ) -> Evaluation:
+        """Scores a version by every measure that applies, on the queries or else on folds.
+
+        `judgements` is by the queries' `ids`, which are their row numbers by default.
+        """
+        request = self._request(studies_pb2.EvaluateRequest, version=version, scoring=scoring)
+        return Evaluation._of(await self._study(request, queries, labels, ids, judgements))
+
+    async def compare(
+        self,
+        specs: Iterable[Mapping[str, Any] | Spec] = (),
+        *,
+        method: str | Iterable[str] | None = None,
+        dim: int | Iterable[int] | None = None,
+        neighbors: int | Iterable[int] | None = None,
+        regularization: float | Iterable[float] | None = None,
+        output_metric: str | Iterable[str] | None = None,
+        measure: str | None = None,
+        max_seconds: float | None = None,
+        store: bool = False,
+        keep_inactive: bool = False,
+        queries: Inputs = None,
+        labels: Column = None,
+        ids: Column = None,
+        judgements: Judgements | None = None,
+        **scoring: Unpack[Scoring],
+    ) -> Comparison:
+        """Ranks each of `specs`, which are dicts of `refit`'s settings, at each point of a grid.
+
+        With neither, it ranks the methods. `store` fits the winner as a new version.
+        """
+        request = self._request(
+            studies_pb2.CompareRequest,
+            measure=measure,
+            max_seconds=max_seconds,
+            store=store,
+            keep_inactive=keep_inactive,
+            scoring=scoring,
+        )
+        current_method = (await self.info()).spec.method
+        request.specs.extend(as_candidate(spec, current_method) for spec in specs)
+        fill_grid(
+            request.grid,
+            methods=method,
+            dims=dim,
+            neighbors=neighbors,
+            regularizations=regularization,
+            output_metrics=output_metric,
+        )
+        return Comparison._of(await self._study(request, queries, labels, ids, judgements))
+
+    async def plot(
+        self,
+        file: FilePath | None = None,
+        *,
+        format: str | None = None,
+        title: str | None = None,
+        size: tuple[int, int] | None = None,
+        comparison: Comparison | str | None = None,
+        version: int | None = None,
+        filter: FilterLike | None = None,
+        axes: tuple[int, int] | None = None,
+        color_by: str | None = None,
+        max_points: int | None = None,
+        thumbnails: tuple[int, int] | None = None,
+    ) -> Picture:
+        """Draws the documents as svg, png or html: as `file` ends, and by default the last.
+
+        With a `comparison`, or the ID of a job that compared specs or chose automatic settings, it
+        draws that instead. `axes` count from 1, and `thumbnails` shows vectors as pictures.
+        """
+        request = self._request(
+            plot_pb2.PlotRequest,
+            filter,
+            title=title,
+            version=version,
+            color_by=color_by,
+            max_points=max_points,
+        )
+        set_pair(request, "size", size, "width", "height")
+        set_pair(request, "axes", axes, "x_axis", "y_axis")
+        set_pair(request, "thumbnails", thumbnails, "thumbnail_width", "thumbnail_height")
+        if comparison is not None:
+            job_id = comparison.job.id if isinstance(comparison, Comparison) else comparison
+            set_field(request, "job_id", job_id, "comparison")
+            request.model_id = ""
+        return await draw(self._connection, request, file, format)
+
     async def activate(self, version: int) -> None:
         """Makes a kept version answer queries."""
         request = self._request(versions_pb2.ActivateVersionRequest, version=version)
@@ -260,6 +376,26 @@ class AsyncModel:
         if filter is not None:
             request.filter.CopyFrom(as_filter(filter))
         return request
+
+    async def _study(
+        self,
+        request: Any,
+        queries: Inputs,
+        labels: Column,
+        ids: Column,
+        judgements: Judgements | None,
+    ) -> Job:
+        if queries is not None:
+            rows = await self._rows(lambda: Rows(queries, ids, labels, index="any"))
+            await self._connection.waiter.run(
+                lambda: fill_queries(request.queries, rows, judgements)
+            )
+        elif any(given is not None for given in (labels, ids, judgements)):
+            raise InvalidArgumentError("labels, ids and judgements are of queries; pass those too")
+        request.request_id = new_request_id()
+        job = (await self._connection.call(request)).job
+        title = request.DESCRIPTOR.name.removesuffix("Request")
+        return await wait_for_job(self._connection, job.id, title)
 
     async def _rows(self, make: Callable[[], Rows]) -> Rows:
         rows = await self._connection.waiter.run(make)

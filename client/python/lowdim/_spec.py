@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from google.protobuf.message import Message
@@ -19,12 +19,16 @@ class Settings(TypedDict, total=False):
 
     spec: SpecLike | None  # The others override it.
     method: str | None
-    dim: int | None
+    dim: int | Literal["auto"] | None
     metric: str | None
     output_metric: str | None
     seed: int | None
     max_training_rows: int | None
     neighbor_search: str | None
+    # If the method, dim or neighbors is "auto".
+    measure: str | None
+    max_tuning_rows: int | None
+    max_seconds: float | None
     # Of texts, images and binary codes.
     language: str | None
     stem: bool | None
@@ -36,7 +40,7 @@ class Settings(TypedDict, total=False):
     bits: int | None
     code_method: str | None
     # Of one method or a few.
-    neighbors: int | None
+    neighbors: int | Literal["auto"] | None
     regularization: float | None
     variant: str | None
     solver: str | None
@@ -79,13 +83,30 @@ def as_spec(settings: Settings, current_method: int = METHOD_LLE) -> Spec:
             raise InvalidArgumentError(f"image_size is {size!r}; it must be (width, height)")
         _fill(spec.image, {"width": size[0], "height": size[1]}, "image_size")
     method = Method.Name(spec.method or current_method).removeprefix("METHOD_").lower()
-    owners: list[Message] = [spec, getattr(spec, method), spec.text, spec.image, spec.codes]
+    options: list[Message] = [] if method == "auto" else [getattr(spec, method)]
+    owners: list[Message] = [spec, *options, spec.text, spec.image, spec.codes]
+    _take_tuning(keywords, spec, owners)
     for name, value in keywords.items():
         owner = next((part for part in owners if name in part.DESCRIPTOR.fields_by_name), None)
         if owner is None:
             raise InvalidArgumentError(f"{name} does not apply to the method {method}")
         set_field(owner, name, value)
     return spec
+
+
+def _take_tuning(keywords: dict[str, Any], spec: Spec, owners: list[Message]) -> None:
+    set_field(spec.tuning, "max_rows", keywords.pop("max_tuning_rows", None), "max_tuning_rows")
+    for name in ("measure", "max_seconds"):
+        set_field(spec.tuning, name, keywords.pop(name, None))
+    for name in ("dim", "neighbors"):
+        if str(keywords.get(name)).lower() == "auto":
+            del keywords[name]
+            setattr(spec.tuning, name, True)
+            for owner in owners:
+                if name in owner.DESCRIPTOR.fields_by_name and owner.HasField(name):
+                    owner.ClearField(name)
+        elif name in keywords and getattr(spec.tuning, name):
+            setattr(spec.tuning, name, False)
 
 
 def set_field(message: Message, name: str, value: Any, what: str = "") -> None:
@@ -95,7 +116,7 @@ def set_field(message: Message, name: str, value: Any, what: str = "") -> None:
     what, field = what or name, message.DESCRIPTOR.fields_by_name[name]
     try:
         if field.enum_type is not None:
-            setattr(message, name, _enum_number(field.enum_type, value))
+            setattr(message, name, enum_number(field.enum_type, value))
         elif field.message_type is None:
             setattr(message, name, value.item() if isinstance(value, np.generic) else value)
         elif "values" in field.message_type.fields_by_name:  # A list that may be set and empty.
@@ -122,7 +143,7 @@ def _fill(message: Message, fields: Mapping[str, Any], what: str) -> None:
         set_field(message, field.name, value, f"{what}.{key}")
 
 
-def _enum_number(enum: Any, word: object) -> int:
+def enum_number(enum: Any, word: object) -> int:
     unspecified, *choices = enum.values
     prefix = unspecified.name.removesuffix("UNSPECIFIED")
     numbers: dict[str, int] = {value.name.removeprefix(prefix): value.number for value in choices}

@@ -86,7 +86,7 @@ class DataLossError(LowdimError):
 
 
 class FitWarning(UserWarning):
-    """The fit's report says that the map may be poor."""
+    """A job's report says that the map may be poor, or that a figure needs care."""
 
 
 class NoAnswerWarning(UserWarning):

@@ -3,7 +3,7 @@
 import numbers
 import os
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +30,10 @@ __all__ = ["LowdimClassifier", "LowdimTransformer"]
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
-        n_components: int | None = None,
+        n_components: int | Literal["auto"] | None = None,
         *,
         method: str | None = None,
-        n_neighbors: int | None = None,
+        n_neighbors: int | Literal["auto"] | None = None,
         metric: str | None = None,
         spec: SpecLike | None = None,
         random_state: Any = None,
@@ -151,12 +151,12 @@ class LowdimClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        n_components: int | None = None,
+        n_components: int | Literal["auto"] | None = None,
         *,
         classifier: str | None = None,
         voters: int | None = None,
         method: str | None = None,
-        n_neighbors: int | None = None,
+        n_neighbors: int | Literal["auto"] | None = None,
         metric: str | None = None,
         spec: SpecLike | None = None,
         random_state: Any = None,
