@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Starts a server, fits all of Fashion-MNIST and classifies its test images. Run it as ./run demo.
+# Starts a server, fits all of Fashion-MNIST, classifies its test images and plots the map. Run it
+# as ./run demo.
 set -euo pipefail
 
 images=/usr/share/datasets/fashion-mnist
@@ -27,8 +28,12 @@ show_and_time fit fashion "$images/train-images-idx3-ubyte.gz" \
   --labels "$images/train-labels-idx1-ubyte.gz" --dim 10 --neighbors 12 --replace
 show_and_time classify fashion "$images/t10k-images-idx3-ubyte.gz" \
   --labels "$images/t10k-labels-idx1-ubyte.gz" --output "$demo/labels.csv"
+show_and_time plot fashion --output "$demo/fashion.png"
+show_and_time plot fashion --thumbnails 28x28 --output "$demo/fashion.html"
 
 cat <<EOF
+
+Open $demo/fashion.html in a browser, and hover over the map.
 
 The labels are in $demo/labels.csv, and the model is stored. To go on, start the server again:
 
@@ -37,6 +42,7 @@ The labels are in $demo/labels.csv, and the model is stored. To go on, start the
 and in another terminal try:
 
   build/bin/lowdim show fashion
+  build/bin/lowdim evaluate fashion
   build/bin/lowdim embed fashion $images/t10k-images-idx3-ubyte.gz --output $demo/test.npy
   build/bin/lowdim search fashion $images/t10k-images-idx3-ubyte.gz --top 3 | head
   build/bin/lowdim fit mine YOUR_TABLE.csv --label-column last
