@@ -28,6 +28,7 @@ lowdim_tests(core_tests
     core/model/model_file_test.cc
     core/model/sparse_test.cc
     core/neighbors/search_test.cc
+    core/quality/measures_test.cc
     core/quality/trustworthiness_test.cc
     core/reducers/autoencoder_test.cc
     core/reducers/linear_test.cc
@@ -38,6 +39,7 @@ lowdim_tests(core_tests
     core/retrieval/corpus_test.cc
     core/retrieval/filter_test.cc
     core/retrieval/ranking_test.cc
+    core/selection/selection_test.cc
     core/simd_environment.cc
   LIBRARIES lowdim::algebra hwy::hwy)
 
@@ -53,6 +55,7 @@ lowdim_tests(server_tests
     server/api/limits_test.cc
     server/api/methods_test.cc
     server/api/query_test.cc
+    server/api/studies_test.cc
     server/api/versions_test.cc
     server/store/blob_store_test.cc
     server/store/catalog_test.cc
@@ -60,7 +63,11 @@ lowdim_tests(server_tests
   LIBRARIES lowdim_server lowdim_client)
 
 lowdim_tests(client_tests
-  SOURCES client/filter_parser_test.cc client/table_test.cc client/text_table_test.cc
+  SOURCES
+    client/filter_parser_test.cc
+    client/judgements_test.cc
+    client/table_test.cc
+    client/text_table_test.cc
   LIBRARIES lowdim_cli)
 
 # So that the linter knows how to compile them.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "server/convert/candidates.h"
 #include "server/convert/spec.h"
@@ -111,16 +112,24 @@ v1::Comparison ComparisonToProto(const Comparison& comparison, std::span<const v
 }
 
 v1::Sketches SketchesToProto(const Comparison& comparison) {
-  constexpr size_t kMostMaps = 24;
+  constexpr size_t kMostMaps = 16;
   v1::Sketches proto;
   proto.mutable_labels()->Assign(comparison.sketch_labels.begin(), comparison.sketch_labels.end());
+  // Trials that differ only past the second coordinate, or in their output metric, look the same.
+  const auto bytes_of = [&](size_t trial) {
+    const std::vector<float>& points = comparison.trials[trial].sketch;
+    return std::string_view(reinterpret_cast<const char*>(points.data()),
+                            std::span(points).size_bytes());
+  };
+  std::set<std::string_view> shown = {bytes_of(comparison.winner)};
   for (size_t i = 0; i < comparison.trials.size(); ++i) {
-    const std::vector<float>& points = comparison.trials[i].sketch;
-    const size_t places = comparison.winner < kMostMaps ? kMostMaps : kMostMaps - 1;
-    if (points.empty() || (i >= places && i != comparison.winner)) continue;
+    const bool is_new =
+        shown.size() < kMostMaps && !bytes_of(i).empty() && shown.insert(bytes_of(i)).second;
+    if (!is_new && i != comparison.winner) continue;
     v1::Sketch& map = *proto.add_maps();
     map.set_trial(i);
-    map.mutable_points()->Assign(points.begin(), points.end());
+    map.mutable_points()->Assign(comparison.trials[i].sketch.begin(),
+                                 comparison.trials[i].sketch.end());
   }
   return proto;
 }

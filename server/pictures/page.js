@@ -211,7 +211,9 @@ function filter(isKept) {
 }
 
 function addLegendEntry(group, number) {
-  const [entry, name, count] = ["button", "span", "small"].map((tag) => document.createElement(tag));
+  const [entry, name, count] = ["button", "span", "small"].map((tag) =>
+    document.createElement(tag),
+  );
   name.textContent = entry.title = group.name;
   count.textContent = group.count.toLocaleString("en");
   entry.append(markerOf(group, 10), name, count);

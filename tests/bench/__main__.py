@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.bench import corpus, latency, python_client, scale, search
+from tests.bench import corpus, grid, latency, python_client, scale, search
 from tests.bench.bounds import Machine
 from tests.bench.problem import ALL_ROWS, DIM, NEIGHBORS, PEER_PYTHON, Problem, Result, run_peer
 from tests.support.data import FASHION, MissingDataError, unpacked
@@ -99,11 +99,14 @@ def main() -> None:
     other.add_argument("--search", action="store_true", help="a million documents, beside Faiss")
     other.add_argument("--corpus", action="store_true", help="filters, and a stream of upserts")
     other.add_argument("--python", action="store_true", help="Embed from Python beside the CLI")
+    other.add_argument("--grid", action="store_true", help="Compare beside separate fits")
     arguments = parser.parse_args()
     if (arguments.search or arguments.scale is not None) and not PEER_PYTHON.exists():
         parser.error("the peers for this are installed with micromamba, which is missing")
     if arguments.python:
         python_client.run()
+    elif arguments.grid:
+        grid.run()
     elif arguments.corpus:
         corpus.run()
     elif arguments.search:

@@ -16,7 +16,7 @@ from tests.support.nginx import proxy
 from tests.support.server import Server
 
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["LowdimService"]
-READS = {"GetJob", "ListJobs", "WatchJob", "GetModel", "ListModels", "ExportModel"}
+READS = {"GetJob", "ListJobs", "WatchJob", "GetModel", "ListModels", "ExportModel", "Plot"}
 READS |= {"Embed", "Classify", "Search", "Reconstruct", "GetDocuments", "ListDocuments"}
 ADMIN, READER, SHOP = "admin-" + "a" * 16, "reader-" + "b" * 16, "shop-" + "c" * 16
 ROWS = np.random.default_rng(0).normal(size=(40, 3))
@@ -49,6 +49,8 @@ class Place:
         for name, value in (values | {"replace": True}).items():
             if name in named.DESCRIPTOR.fields_by_name:
                 setattr(named, name, value)
+        if method.name == "Plot":  # It takes one of the two, and another test sends the job.
+            named.job_id = ""
         if "ids" in named.DESCRIPTOR.fields_by_name:
             named.ids.append("0")
         send = self.channel.stream_stream(f"/{SERVICE.full_name}/{method.name}")
@@ -126,7 +128,7 @@ def test_a_model_outside_the_prefix_cannot_be_told_from_none(place):
         for other in ["absent", "shop", "Shop/m", "/shop/m"]:
             assert (code, message, replies, trailers) == place.call(method, bearer(SHOP), other)
         assert b"secret" not in message.encode() + b"".join(replies)
-        if "job_id" in method.input_type.fields_by_name:
+        if method.name.endswith("Job"):
             assert (code, replies) == (StatusCode.NOT_FOUND, [])
         elif method.name != "ListModels":
             assert (code, replies) == (StatusCode.PERMISSION_DENIED, []), method.name
@@ -134,6 +136,13 @@ def test_a_model_outside_the_prefix_cannot_be_told_from_none(place):
     shop = place.client(SHOP)
     assert [model.id for model in shop.models()] == ["shop/m"]
     assert [job.model_id for job in shop.jobs()] == ["shop/m"]
+
+
+def test_the_picture_of_a_job_outside_the_prefix_cannot_be_told_from_none(place):
+    job = place.admin.model("secret/m").compare(dim=[1, 2]).job.id
+    with pytest.raises(lowdim.NotFoundError, match="there is no job"):
+        place.client(SHOP).model("shop/m").plot(comparison=job)
+    assert b"the winner" in place.client(READER).model("secret/m").plot(comparison=job).data
 
 
 def test_a_model_inside_the_prefix_takes_every_call(place):

@@ -15,6 +15,7 @@ from tests.experiments import (
     pictures,
     separation,
     topics,
+    tuning,
 )
 from tests.support.data import MissingDataError
 from tests.support.server import ROOT, Server
@@ -31,6 +32,8 @@ EXPERIMENTS = {
     "pgvector": pgvector.run,
     "headlines": headlines.run,
     "mnist": mnist.run,
+    "automatic-shapes": tuning.shapes,
+    "automatic-k": tuning.labelled,
 }
 
 

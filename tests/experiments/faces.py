@@ -108,4 +108,5 @@ def run(server: Server) -> Table:
             chosen(*SUPERVISED),
             "",
         ],
+        ["`--method auto`", best(("--method auto", "")), ""],
     ]

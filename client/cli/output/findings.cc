@@ -113,7 +113,8 @@ void PrintTrials(const v1::Comparison& comparison, size_t most, Destination& out
     }
   }
   grid.Flush();
-  if (left_out > 0) out.Write(fmt::format("... and {} more, which show lists.\n", left_out));
+  if (left_out > 0)
+    out.Write(fmt::format("... and {} more; `lowdim show` lists them all.\n", left_out));
   out.Write('\n' + Printable(comparison.verdict()) + '\n');
 }
 
