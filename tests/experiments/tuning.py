@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.datasets import make_s_curve, make_swiss_roll
 
 from tests.experiments import faces, pictures
-from tests.experiments.page import Table
+from tests.experiments.page import PAGE, Table
 from tests.support.data import unpacked
 from tests.support.server import Server
 
@@ -33,7 +33,15 @@ def unrolling(server: Server, seed: int, flags: str) -> float:
     )
 
 
+def draw_comparison(server: Server) -> None:
+    points, _ = make_swiss_roll(1500, noise=0.1, random_state=0)
+    server.run("fit", "roll", server.save_npy(points))
+    (job,) = server.jsonl("compare", "roll", "--neighbors", "5,6,8,12,16,24,32,48")
+    server.run("plot", "--job", job["id"], "--output", PAGE.parent / "images/comparison.png")
+
+
 def shapes(server: Server) -> Table:
+    draw_comparison(server)
     folder, frame = pictures.frames(server)
     table: list[list[object]] = [["", "Sheets unrolled", "The worst", "Hand", "Hand, unrounded"]]
     for name, flags in {f"`{AUTO}`": AUTO, "The default, k = 12": ""}.items():

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::lowdim.FitWarning")
 expect.set_options(timeout=60_000)
 
 MARKUP = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'><!--"
-NAMES = ["<script>", "=1+1", MARKUP, *"dress coat sandal shirt sneaker bag boot".split()]
+NAMES = ["<script>", "=1+1", MARKUP, "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"]
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def pixel_of(plot, points, row):
     box = plot.bounding_box()
     x, y = (points[row] - (points.min(0) + points.max(0)) / 2) / (1.06 * np.ptp(points, axis=0))
     width, height = box["width"] - 76, box["height"] - 48
-    return box["x"] + 72 + width * (0.5 + x), box["y"] + 4 + height * (0.5 - y)
+    return float(box["x"] + 72 + width * (0.5 + x)), float(box["y"] + 4 + height * (0.5 - y))
 
 
 def test_sixty_thousand_points_hover_zoom_pan_and_filter(server, client, page, tmp_path):

@@ -1,5 +1,6 @@
 """Real data sets. None is part of the project."""
 
+import fcntl
 import gzip
 import os
 import tarfile
@@ -28,10 +29,12 @@ def unpacked(name: str) -> Path:
         raise MissingDataError(f"{archive} is missing; set LOWDIM_DATA to the folder that has it")
     parent = ROOT / "build/data"
     finished = parent / f"{name}.unpacked"
-    if not finished.exists():
-        with tarfile.open(archive) as tar:
-            tar.extractall(parent)
-        finished.touch()
+    with archive.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # Tests run in several processes.
+        if not finished.exists():
+            with tarfile.open(fileobj=file) as tar:
+                tar.extractall(parent)
+            finished.touch()
     return parent / name
 
 

@@ -82,7 +82,8 @@ def as_spec(settings: Settings, current_method: int = METHOD_LLE) -> Spec:
         if np.shape(size) != (2,):
             raise InvalidArgumentError(f"image_size is {size!r}; it must be (width, height)")
         _fill(spec.image, {"width": size[0], "height": size[1]}, "image_size")
-    method = Method.Name(spec.method or current_method).removeprefix("METHOD_").lower()
+    number = spec.method or current_method or METHOD_LLE
+    method = Method.Name(number).removeprefix("METHOD_").lower()
     options: list[Message] = [] if method == "auto" else [getattr(spec, method)]
     owners: list[Message] = [spec, *options, spec.text, spec.image, spec.codes]
     _take_tuning(keywords, spec, owners)

@@ -197,7 +197,7 @@ StatusOr<Fitted<LleReport>> Fit(const LleOptions& resolved, const TrainingTask& 
       .reducer = std::make_unique<LleMap>(task.index, std::move(parts)),
       .report = report,
       .warnings = Warnings(report, task),
-      .advice = "It may be folded. Try another number of neighbours, or more dimensions."};
+      .advice = "It may be folded. Try automatic neighbours, or more dimensions."};
 }
 
 }  // namespace lowdim
