@@ -28,8 +28,8 @@ show_and_time fit fashion "$images/train-images-idx3-ubyte.gz" \
   --labels "$images/train-labels-idx1-ubyte.gz" --dim 10 --neighbors 12 --replace
 show_and_time classify fashion "$images/t10k-images-idx3-ubyte.gz" \
   --labels "$images/t10k-labels-idx1-ubyte.gz" --output "$demo/labels.csv"
-show_and_time plot fashion --output "$demo/fashion.png"
-show_and_time plot fashion --thumbnails 28x28 --output "$demo/fashion.html"
+show_and_time plot fashion --axes 1,5 --output "$demo/fashion.png"
+show_and_time plot fashion --axes 1,5 --thumbnails 28x28 --output "$demo/fashion.html"
 
 cat <<EOF
 

@@ -17,8 +17,10 @@ class MemoryBudget {
   // The budget that remains for later steps, or RESOURCE_EXHAUSTED.
   StatusOr<MemoryBudget> After(size_t bytes) const {
     if (bytes > left_) {
-      return Error(StatusCode::kResourceExhausted, "the fit needs more than {} bytes of memory",
-                   total_);
+      constexpr double kMebibyte = 1 << 20;
+      return Error(StatusCode::kResourceExhausted,
+                   "the fit needs an estimated {:.1f} MiB of memory or more, and may have {:.1f}",
+                   (total_ - left_) / kMebibyte + bytes / kMebibyte, total_ / kMebibyte);
     }
     MemoryBudget rest = *this;
     rest.left_ -= bytes;

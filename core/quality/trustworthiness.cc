@@ -14,17 +14,32 @@ std::vector<Neighbor> NearestOthers(const PanelScan<float>& scan, MatrixView<flo
 
 NeighborhoodQuality JudgeNeighbors(std::span<const Neighbor> claimed,
                                    std::span<const float> distances) {
+  constexpr size_t kMostScans = 256;  // One sort costs about as much.
   const size_t k = claimed.size();
+  std::vector<float> sorted;
+  if (k > kMostScans) {
+    sorted.assign(distances.begin(), distances.end());
+    std::ranges::sort(sorted);
+  }
+  // The ranks after the first number, up to the second, are those of the rows at this distance.
+  const auto ranks_at = [&](float own) -> std::pair<size_t, size_t> {
+    if (sorted.empty()) {
+      return {std::ranges::count_if(distances, [&](float d) { return d < own; }),
+              std::ranges::count_if(distances, [&](float d) { return d <= own; })};
+    }
+    const auto tied = std::ranges::equal_range(sorted, own);
+    return {tied.begin() - sorted.begin(), tied.end() - sorted.begin()};
+  };
+  const auto excess_up_to = [&](size_t rank) {
+    return rank > k ? 0.5 * (rank - k) * (rank - k + 1) : 0;
+  };
   double excess_rank = 0;
   double kept = 0;
   for (const Neighbor& neighbor : claimed) {
-    const float own = distances[neighbor.row];
-    const size_t rank = 1 + std::ranges::count_if(distances, [&](float d) { return d < own; });
-    if (rank <= k) {
-      ++kept;
-    } else {
-      excess_rank += rank - k;
-    }
+    const auto [before, last] = ranks_at(distances[neighbor.row]);
+    const double tied = std::max<size_t>(1, last - before);
+    kept += (std::min(last, k) - std::min(before, k)) / tied;
+    excess_rank += (excess_up_to(last) - excess_up_to(before)) / tied;
   }
   return {.trustworthiness = 1 - 2 * excess_rank / (k * (2 * distances.size() - 3 * k - 1)),
           .neighbors_kept = kept / k};
@@ -54,19 +69,26 @@ StatusOr<NeighborhoodScores> ScoreNeighborhoods(FeatureRows inputs, MatrixView<f
   const PanelScan map(coordinates);
   const std::vector<double> zeros(sample.size());
   NeighborhoodScores scores{zeros, zeros, zeros};
-  Matrix<Neighbor> in_input(sample.size(), k);
-  LOWDIM_RETURN_IF_ERROR(ForEachDistanceRow(
-      inputs, sample, context.Part(0, 0.8), [&](size_t i, std::span<const float> distances) {
-        const NeighborhoodQuality one =
-            JudgeNeighbors(NearestOthers(map, coordinates, sample[i], k), distances);
-        scores.trustworthiness[i] = one.trustworthiness;
-        scores.neighbors_kept[i] = one.neighbors_kept;
-        std::copy_n(Least(distances, k).begin(), k, in_input[i].begin());
-      }));
-  LOWDIM_RETURN_IF_ERROR(ForEachDistanceRow(
-      coordinates, sample, context.Part(0.8, 1), [&](size_t i, std::span<const float> distances) {
-        scores.continuity[i] = JudgeNeighbors(in_input[i], distances).trustworthiness;
-      }));
+  constexpr size_t kNeighborsAtOnce = 1 << 22;
+  const size_t block = std::min(sample.size(), kNeighborsAtOnce / k + 1);
+  Matrix<Neighbor> in_input(block, k);
+  for (size_t first = 0; first < sample.size(); first += block) {
+    const std::span rows = sample.subspan(first, std::min(block, sample.size() - first));
+    const Context part =
+        context.Part(1.0 * first / sample.size(), 1.0 * (first + rows.size()) / sample.size());
+    LOWDIM_RETURN_IF_ERROR(ForEachDistanceRow(
+        inputs, rows, part.Part(0, 0.8), [&](size_t i, std::span<const float> distances) {
+          const NeighborhoodQuality one =
+              JudgeNeighbors(NearestOthers(map, coordinates, rows[i], k), distances);
+          scores.trustworthiness[first + i] = one.trustworthiness;
+          scores.neighbors_kept[first + i] = one.neighbors_kept;
+          std::copy_n(Least(distances, k).begin(), k, in_input[i].begin());
+        }));
+    LOWDIM_RETURN_IF_ERROR(ForEachDistanceRow(
+        coordinates, rows, part.Part(0.8, 1), [&](size_t i, std::span<const float> distances) {
+          scores.continuity[first + i] = JudgeNeighbors(in_input[i], distances).trustworthiness;
+        }));
+  }
   return scores;
 }
 

@@ -6,7 +6,9 @@
 //
 // It is 1 if those are its neighbours in the input too, and about 0.5 in a random map. Continuity
 // is the same with the two spaces swapped. Ranks are among all N rows, so a sample of rows
-// estimates the mean without bias. All of it needs 1 <= k < N / 2.
+// estimates the mean without bias. A row that ties with others scores the mean over the ranks that
+// they share; the best of those would flatter any map of sparse rows, most of which are equally far
+// apart. All of it needs 1 <= k < N / 2.
 #pragma once
 
 #include <algorithm>

@@ -65,6 +65,7 @@ void Record(StatusOr<Attempt> attempt, Measure measure, Trial& trial) {
     trial.sketch = std::move(attempt->sketch);
   }
   trial.marks.insert(trial.marks.end(), attempt->marks.begin(), attempt->marks.end());
+  trial.seen += attempt->seen;
   trial.score = Summarize(measure, trial.marks);
 }
 
@@ -110,7 +111,9 @@ bool PlayRound(const Round& round, std::span<const ModelSpec> specs, Comparison&
   return is_whole;
 }
 
-void Conclude(std::span<const ModelSpec> specs, Comparison& result) {
+void Conclude(std::span<const ModelSpec> specs, const Scoring& scoring, Comparison& result) {
+  if (const size_t seen = result.trials[result.winner].seen; seen > 0)
+    result.warnings.push_back(Exam::WarningOf(seen, scoring.seen));
   if (result.trials.size() > 1 && IsRunning(result.trials[1]))
     result.lead = LeadOf(result.trials[0], result.trials[1], result.measure);
   const bool by_features = !NeedsLabels(result.measure) && !NeedsJudgements(result.measure);
@@ -140,7 +143,8 @@ StatusOr<Comparison> Compare(const Records& records, std::span<const ModelSpec> 
     return InvalidArgument("a comparison needs documents and specs");
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.After(records.inputs.bytes().size()));
   const Scoring scoring{options.measure ? *options.measure : DefaultMeasure(records, tests),
-                        options.protocol};
+                        options.protocol,
+                        tests == nullptr ? Exam::Seen::kLeaveOut : Exam::Seen::kScore};
   LOWDIM_ASSIGN_OR_RETURN(const std::optional<Folds> folds, FoldsFor(records, tests, scoring));
   Comparison result{.measure = scoring.measure, .trials = std::vector<Trial>(specs.size())};
   for (size_t i = 0; i < specs.size(); ++i) result.trials[i].candidate = i;
@@ -180,7 +184,7 @@ StatusOr<Comparison> Compare(const Records& records, std::span<const ModelSpec> 
     break;
   }
   result.folds = folds ? result.trials[0].rounds : 0;
-  Conclude(specs, result);
+  Conclude(specs, scoring, result);
   return result;
 }
 

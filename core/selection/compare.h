@@ -38,6 +38,7 @@ struct Trial {
   Status error;
   size_t rounds = 0;  // That it was scored in. The rest is set if there was one.
   Marks marks;
+  size_t seen = 0;  // Held-out records with the features of a fitted row.
   Estimate score;
   size_t dim = 0;
   size_t document_bytes = 0;

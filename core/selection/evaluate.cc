@@ -1,6 +1,7 @@
 #include "core/selection/evaluate.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/groups.h"
 #include "core/base/random.h"
@@ -79,7 +80,7 @@ Status ScoreOwnRows(const Map& map, const Records& records, const Protocol& prot
 }
 
 // Returns how many of the tests the map has seen.
-StatusOr<size_t> Examine(const Model& model, const TestSet& tests, bool by_labels,
+StatusOr<size_t> Examine(const Model& model, const TestSet& tests, bool by_labels, Exam::Seen seen,
                          const Protocol& protocol, Tally& tally, const Context& context) {
   std::vector<Measure> measures;
   if (by_labels) measures = {kAccuracy, kPrecision};
@@ -89,8 +90,8 @@ StatusOr<size_t> Examine(const Model& model, const TestSet& tests, bool by_label
     measures.push_back(kReconstructionError);
   }
   const Map::Parts& parts = model.map().parts();
-  LOWDIM_ASSIGN_OR_RETURN(const Exam exam,
-                          Exam::Set(tests, *parts.featurizer, *parts.rows, context.Part(0, 0.1)));
+  LOWDIM_ASSIGN_OR_RETURN(const Exam exam, Exam::Set(tests, *parts.featurizer, *parts.rows, seen,
+                                                     context.Part(0, 0.1)));
   LOWDIM_ASSIGN_OR_RETURN(
       const Exam::Result result,
       exam.Take(*parts.reducer, model.corpus(), measures, protocol, context.Part(0.1, 1)));
@@ -98,7 +99,7 @@ StatusOr<size_t> Examine(const Model& model, const TestSet& tests, bool by_label
     std::ranges::copy(result.marks[m], std::back_inserter(tally.marks[measures[m]]));
   for (size_t i = 0; by_labels && i < result.labels.size(); ++i) {
     const std::string& label = tests.records.documents[i].label;
-    if (!label.empty()) ++tally.evaluation.confusion[{label, result.labels[i]}];
+    if (!std::isnan(result.marks[0][i])) ++tally.evaluation.confusion[{label, result.labels[i]}];
   }
   return exam.CountSeen();
 }
@@ -106,14 +107,9 @@ StatusOr<size_t> Examine(const Model& model, const TestSet& tests, bool by_label
 Status ScoreTests(const Model& model, const TestSet& tests, const Protocol& protocol, Tally& tally,
                   const Context& context) {
   const bool by_labels = tests.has_labels() && model.corpus().CountClasses() > 0;
-  LOWDIM_ASSIGN_OR_RETURN(const size_t seen,
-                          Examine(model, tests, by_labels, protocol, tally, context));
-  if (seen > 0) {
-    tally.evaluation.warnings.push_back(
-        fmt::format("{} of the {} queries equal a document that the map was fitted with, so they "
-                    "are not held out and may flatter it.",
-                    seen, tests.records.size()));
-  }
+  LOWDIM_ASSIGN_OR_RETURN(const size_t seen, Examine(model, tests, by_labels, Exam::Seen::kScore,
+                                                     protocol, tally, context));
+  if (seen > 0) tally.evaluation.warnings.push_back(Exam::WarningOf(seen, Exam::Seen::kScore));
   if (tests.has_labels() && !by_labels)
     tally.evaluation.warnings.emplace_back("The queries have labels, but the documents have none.");
   return OkStatus();
@@ -126,6 +122,8 @@ Status ScoreFolds(const Records& records, const ModelSpec& recipe, const Protoco
   if (std::optional<std::string> warning = folds.Warning())
     tally.evaluation.warnings.push_back(*std::move(warning));
   if (!by_labels) folds = Folds::OfAll(records, protocol);
+  constexpr Exam::Seen kPolicy = Exam::Seen::kLeaveOut;
+  size_t all_seen = 0;
   for (size_t fold = 0; fold < folds.size(); ++fold) {
     const Context part = context.Phase(fmt::format("fold {} of {}", fold + 1, folds.size()),
                                        1.0 * fold / folds.size(), (fold + 1.0) / folds.size());
@@ -138,11 +136,13 @@ Status ScoreFolds(const Records& records, const ModelSpec& recipe, const Protoco
       continue;
     }
     LOWDIM_RETURN_IF_ERROR(fitted.status());
-    LOWDIM_RETURN_IF_ERROR(Examine(fitted->model, {records.Subset(folds.held_out(fold))}, by_labels,
-                                   protocol, tally, part.Part(0.8, 1))
-                               .status());
+    LOWDIM_ASSIGN_OR_RETURN(
+        const size_t seen, Examine(fitted->model, {records.Subset(folds.held_out(fold))}, by_labels,
+                                   kPolicy, protocol, tally, part.Part(0.8, 1)));
+    all_seen += seen;
     ++tally.evaluation.folds;
   }
+  if (all_seen > 0) tally.evaluation.warnings.push_back(Exam::WarningOf(all_seen, kPolicy));
   return OkStatus();
 }
 

@@ -33,8 +33,9 @@ Status CheckCanAnswer(const Reducer& reducer, Measure measure, const Protocol& p
 }  // namespace
 
 StatusOr<Exam> Exam::Set(const TestSet& tests, const Featurizer& featurizer, const RowStore& rows,
-                         const Context& context) {
+                         Seen seen, const Context& context) {
   Exam exam(tests, featurizer);
+  exam.seen_ = seen;
   LOWDIM_RETURN_IF_ERROR(ForEachRecord(tests.records, context, [&](size_t i) {
     auto& [probe, stored_row] = exam.questions_[i];
     probe.unplaced = featurizer.Apply(tests.records.inputs[i], probe.features);
@@ -42,6 +43,19 @@ StatusOr<Exam> Exam::Set(const TestSet& tests, const Featurizer& featurizer, con
     return IsMalformed(probe.unplaced) ? probe.unplaced : OkStatus();
   }));
   return exam;
+}
+
+std::string Exam::WarningOf(size_t seen, Seen policy) {
+  if (policy == Seen::kLeaveOut) {
+    return fmt::format(
+        "Held-out documents with the same features as one in another fold were not scored: {} in "
+        "all.",
+        seen);
+  }
+  return fmt::format(
+      "{} of the queries equal a document that the map was fitted with, so they are not held out "
+      "and may flatter it.",
+      seen);
 }
 
 std::vector<FeatureRow> Exam::NewRows() const {
@@ -82,6 +96,7 @@ StatusOr<Exam::Result> Exam::Take(const Reducer& reducer, const Corpus& corpus,
   };
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(questions_.size(), 16, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
+      if (seen_ == Seen::kLeaveOut && questions_[i].stored_row) continue;
       Probe probe = questions_[i].probe;
       if (probe.unplaced.ok()) {
         Query query{.features = questions_[i].probe.features.row(),

@@ -13,13 +13,18 @@ namespace lowdim {
 // counts as wrong. Immutable, and so thread-safe.
 class Exam {
  public:
-  // All three must outlive it. `rows` are those that the maps were fitted with.
+  // What to do with a record whose features are those of a fitted row, as when two texts differ
+  // only in case.
+  enum class Seen : uint8_t { kScore, kLeaveOut };
+
+  // The first three must outlive it. `rows` are those that the maps were fitted with.
   static StatusOr<Exam> Set(const TestSet& tests, const Featurizer& featurizer,
-                            const RowStore& rows, const Context& context);
+                            const RowStore& rows, Seen seen, const Context& context);
+  // For the user, if `seen` of the records were.
+  static std::string WarningOf(size_t seen, Seen policy);
 
   // Of the records that need placing.
   std::vector<FeatureRow> NewRows() const;
-  // The records whose features are those of a fitted row.
   size_t CountSeen() const;
 
   struct Result {
@@ -48,6 +53,7 @@ class Exam {
   const TestSet* tests_;
   const Featurizer* featurizer_;
   std::vector<Question> questions_;
+  Seen seen_ = Seen::kScore;
 };
 
 }  // namespace lowdim

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/base/random.h"
 
@@ -65,8 +66,15 @@ void Folds::Deal(const Records& records, const std::vector<Copies>& inputs,
     if (fold > 0 && 2 * left < dealt.size()) break;  // So few are not worth a fit.
     std::ranges::sort(dealt);  // Back in seeded order, so that a cut favours no class.
     std::vector<RowId>& held = held_out_.emplace_back();
-    for (size_t i = 0; i < dealt.size() && held.size() < left; ++i)
-      held.insert(held.end(), inputs[dealt[i]].begin(), inputs[dealt[i]].end());
+    std::vector<RowId>& hidden = hidden_.emplace_back();
+    for (size_t i = 0; i < dealt.size() && held.size() < left; ++i) {
+      std::unordered_set<std::string_view> labels;
+      for (const RowId copy : inputs[dealt[i]]) {
+        hidden.push_back(copy);
+        if (labels.insert(records.documents[copy].label).second) held.push_back(copy);
+      }
+    }
+    std::ranges::sort(hidden);
     left -= std::min(left, held.size());
     std::ranges::sort(held);
   }
@@ -81,7 +89,7 @@ std::optional<std::string> Folds::Warning() const {
 std::vector<RowId> Folds::Training(size_t fold) const {
   std::vector<RowId> training;
   for (RowId i = 0; i < records_; ++i) {
-    if (!std::ranges::binary_search(held_out_[fold], i)) training.push_back(i);
+    if (!std::ranges::binary_search(hidden_[fold], i)) training.push_back(i);
   }
   return training;
 }

@@ -11,8 +11,9 @@ namespace lowdim {
 
 // Seeded splits of some records into those that a map is fitted on and those that score it.
 //
-// Records with the same input stay together, or a copy would give the answer away. Each class is
-// dealt evenly over the folds.
+// Records with the same input stay together, or a copy would give the answer away. Of those, one
+// is scored for each label, since copies are no further evidence. Each class is dealt evenly over
+// the folds.
 class Folds {
  public:
   // Only labelled records are held out, and none of a class that has a single input, since no map
@@ -36,6 +37,7 @@ class Folds {
 
   size_t records_ = 0;
   std::vector<std::vector<RowId>> held_out_;
+  std::vector<std::vector<RowId>> hidden_;  // Those, and their copies.
   size_t lone_records_ = 0;
   bool has_classes_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/base/groups.h"
 #include "core/base/random.h"
@@ -24,7 +25,9 @@ std::vector<float> Sketch(MatrixView<float> coordinates, std::span<const RowId> 
   for (const RowId record : SketchedRecords(row_of.size(), seed)) {
     const RowId row = row_of[record];
     sketch.push_back(row == kNone ? NAN : coordinates[row][0]);
-    sketch.push_back(row == kNone || coordinates.cols() == 1 ? NAN : coordinates[row][1]);
+    // On one line the points would hide each other. Steps of the golden ratio spread them evenly.
+    const auto spread = static_cast<float>(std::fmod(record * std::numbers::phi, 1));
+    sketch.push_back(row == kNone || coordinates.cols() == 1 ? spread : coordinates[row][1]);
   }
   return sketch;
 }
@@ -63,7 +66,8 @@ StatusOr<std::unique_ptr<const Workbench>> Workbench::Build(Records training, co
   if (own.set.rows.rows() < kMinTrainingRows) return bench->Resolve(specs[0]).status();
 
   if (tests != nullptr) {
-    LOWDIM_ASSIGN_OR_RETURN(bench->exam_, Exam::Set(*tests, *own.featurizer, *own.rows, context));
+    LOWDIM_ASSIGN_OR_RETURN(bench->exam_,
+                            Exam::Set(*tests, *own.featurizer, *own.rows, scoring.seen, context));
   } else if (scoring.measure == Measure::kShape || scoring.measure == Measure::kUnfolding) {
     LOWDIM_ASSIGN_OR_RETURN(bench->judge_,
                             ShapeJudge::For(own.rows->rows(), scoring.protocol.seed, context));
@@ -173,6 +177,7 @@ StatusOr<Attempt> Workbench::Score(const ModelSpec& resolved, const Reducer& red
         Exam::Result result,
         exam_->Take(reducer, corpus, std::span(&scoring_.measure, 1), protocol, context));
     attempt.marks = std::move(result.marks[0]);
+    attempt.seen = exam_->CountSeen();
   } else {
     const Matrix<float> points = SearchPoints(coordinates.view(), OutputMetricOf(resolved));
     LOWDIM_ASSIGN_OR_RETURN(attempt.marks, ScoreOwnRows(points.view(), context));

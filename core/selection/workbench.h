@@ -15,11 +15,13 @@ namespace lowdim {
 struct Scoring {
   Measure measure = Measure::kShape;
   Protocol protocol = {};
+  Exam::Seen seen = Exam::Seen::kScore;
 };
 
 // How one map did on one fold.
 struct Attempt {
   Marks marks;
+  size_t seen = 0;           // Of the held-out records.
   double fit_seconds = 0;    // With its part in the shared work.
   double query_seconds = 0;  // To place one input and rank the documents.
   size_t dim = 0;

@@ -60,18 +60,22 @@ Status PlotJob(const v1::PlotRequest& request, TextFile& file, const Backend& ba
 
 // Empty if the documents have no thumbnails.
 StatusOr<std::optional<ImageShape>> ThumbnailShape(const v1::PlotRequest& request,
-                                                   const v1::Model& model) {
+                                                   const v1::Model& model, size_t values) {
   const ImageShape asked{request.thumbnail_width(), request.thumbnail_height()};
-  const v1::ImageOptions& image = model.spec().image();
   if (asked.width == 0 && asked.height == 0) {
     if (model.input_kind() != v1::INPUT_KIND_IMAGE) return std::nullopt;
-    return ImageShape{image.width(), image.height(), image.color()};
+    // An imported file may describe its images otherwise than its map has them.
+    const v1::ImageOptions& image = model.spec().image();
+    const ImageShape described{image.width(), image.height(), image.color()};
+    if (std::max(described.width, described.height) > values || described.values() != values)
+      return std::nullopt;
+    return described;
   }
   if (request.format() != v1::PICTURE_FORMAT_HTML || model.input_kind() != v1::INPUT_KIND_VECTOR)
     return InvalidArgument("a size of thumbnails applies only to the HTML page of dense vectors");
-  if (asked.values() == model.input_size()) return asked;
+  if (asked.values() == values) return asked;
   return InvalidArgument("thumbnails of {} by {} have {} pixels, but the vectors have {} values",
-                         asked.width, asked.height, asked.values(), model.input_size());
+                         asked.width, asked.height, asked.values(), values);
 }
 
 Status PlotModel(const v1::PlotRequest& request, TextFile& file, const Backend& backend,
@@ -82,7 +86,8 @@ Status PlotModel(const v1::PlotRequest& request, TextFile& file, const Backend& 
                           backend.models.Open(id, ModelCache::Need::kDocuments, request.version()));
   LOWDIM_ASSIGN_OR_RETURN(const v1::Model model,
                           backend.store.catalog->GetModel(id, open.head.version));
-  LOWDIM_ASSIGN_OR_RETURN(const std::optional<ImageShape> shape, ThumbnailShape(request, model));
+  LOWDIM_ASSIGN_OR_RETURN(const std::optional<ImageShape> shape,
+                          ThumbnailShape(request, model, open.map().input_size()));
   LOWDIM_ASSIGN_OR_RETURN(Scatter scatter,
                           ScatterOf(request, model, open.corpus(), backend.limits));
   scatter.title = Printable(request.has_title() ? request.title() : id, kTitleCharacters);

@@ -78,7 +78,7 @@ StatusOr<Scatter> ScatterOf(const v1::PlotRequest& request, const v1::Model& mod
   constexpr size_t kKeyCharacters = 40;
   Scatter scatter;
   LOWDIM_RETURN_IF_ERROR(ChooseDocuments(request, model, corpus, limits, scatter));
-  LOWDIM_RETURN_IF_ERROR(PlacePoints(request, model.spec().dim(), scatter));
+  LOWDIM_RETURN_IF_ERROR(PlacePoints(request, corpus.rules().dim, scatter));
   const std::string& key = request.color_by();
   scatter.value_name = key.empty() ? "label" : Printable(key, kKeyCharacters);
   for (const StoredDocument& stored : scatter.documents)

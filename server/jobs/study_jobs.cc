@@ -99,7 +99,8 @@ Status RunEvaluateJob(const Workshop& shop, const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(shop));
   Warnings warnings;
   LOWDIM_RETURN_IF_ERROR(CheckQueries(tests.get(), subject.records, warnings));
-  if (tests == nullptr && model.report().tuning().has_comparison()) {
+  const v1::FitReport& report = model.report();
+  if (tests == nullptr && (report.tuning().has_comparison() || !report.chosen_by_job().empty())) {
     warnings.Add(
         "The settings were chosen on these documents, so the figures may flatter them a little. "
         "New queries give a fair test.");
@@ -147,6 +148,7 @@ Status RunCompareJob(const Workshop& shop, const Context& context) {
   if (!study.store()) return shop.store.catalog->Finish(shop.claim.lease, version.findings);
   const v1::Spec& winner = candidates[comparison.trials[comparison.winner].candidate];
   *version.description.mutable_requested_spec() = winner;
+  version.description.mutable_report()->set_chosen_by_job(shop.claim.job.id());
   return FitVersion(std::move(training), winner, std::move(version), shop, context.Part(end, 1));
 }
 

@@ -18,8 +18,9 @@ Range Range::Around(std::span<const Point> points, double Point::* axis) {
   }
   if (range.low > range.high) return {};
   const double size = std::max(std::abs(range.low), std::abs(range.high));
+  if (size < 1e-200) return {-0.03, 0.03};  // Steps between ticks would round to 0.
   const double span = range.high - range.low;
-  const double margin = span > 1e-6 * size ? 0.03 * span : 0.03 * (size == 0 ? 1 : size);
+  const double margin = 0.03 * (span > 1e-6 * size ? span : size);
   return {range.low - margin, range.high + margin};
 }
 
@@ -28,6 +29,7 @@ std::vector<Tick> Range::Ticks(double most) const {
   double step = std::pow(10, std::floor(std::log10(least)));
   for (const double factor : {2.0, 2.5, 2.0}) step *= step < least ? factor : 1;
   std::vector<Tick> ticks;
+  if (!std::isnormal(step)) return ticks;
   for (auto i = static_cast<int64_t>(std::ceil(low / step)); i * step <= high; ++i)
     ticks.push_back({i * step, fmt::format("{:.7g}", i * step)});
   return ticks;

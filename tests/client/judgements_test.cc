@@ -33,6 +33,7 @@ TEST(Judgements, AreTheSameHoweverTheyWereSaved) {
            "q1;d7;2;\nq2;d8;0,5;\n",
            "\xEF\xBB\xBFquery-id\tcorpus-id\tscore\nq1\td7\t2\nq2\td8\t0.5\n",
            "Judged in May, by us\n\nRELEVANCE,Doc ID,Query ID\n2,d7,q1\n0.5,d8,q2\n",
+           "query,query_id,doc_id,grade\nwings,q1,d7,2\nlift,q2,d8,0.5\n",
            ",qid,docno,label\n0,q1,d7,2\n1,q2,d8,0.5\n",
            "query,document,grade,note\nq1,d7,2,\nq2,d8,0.5,unsure\n",
        }) {
@@ -48,6 +49,8 @@ TEST(Judgements, WhatIsUnclearIsRefusedWithItsCause) {
       {"Our judgements of May 2020\nq1 d7 2\n", "add a header"},
       {"q1 d7 2\nq2 d8\n", "every row needs"},
       {"a,b,c\nq1,d7,2\n", "line 1"},
+      {"qid,docid,score,relevance\nq1,d7,0.8,2\n", "may mean the same"},
+      {"0,345,2,1\n", "0 or Q0"},
       {"query,document,stars\nq1,d7,2\n", "no column grade"},
       {"query,document,grade\nq1,d7,2\nq2,d8\n", "line 3"},
       {"query,document,grade\nq1,d7,2,5\n", "line 2"},

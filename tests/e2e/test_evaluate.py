@@ -85,7 +85,7 @@ def test_a_sample_of_rows_brackets_the_whole(digits):
 
 
 def test_queries_that_cannot_be_a_fair_test_get_a_warning(digits):
-    with pytest.warns(lowdim.FitWarning, match="20 of the 20 queries equal a document"):
+    with pytest.warns(lowdim.FitWarning, match="20 of the queries equal a document"):
         digits.evaluate(TRAIN[:20], LABELS[:20])
     with pytest.warns(lowdim.FitWarning, match='no document has, such as "two"'):
         digits.evaluate(TEST[:2], ["1", "two"])

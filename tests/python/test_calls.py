@@ -111,8 +111,8 @@ def test_every_field_of_a_spec_has_a_keyword():
     names = set()
     for field in Spec.DESCRIPTOR.fields:
         names |= set(field.message_type.fields_by_name) if field.message_type else {field.name}
-    ours = {"spec", "image_size", "code_method"}
-    assert set(Settings.__annotations__) == names - {"width", "height"} | ours
+    ours = {"spec", "image_size", "code_method", "max_tuning_rows"}
+    assert set(Settings.__annotations__) == names - {"width", "height", "max_rows"} | ours
 
 
 def test_keywords_and_dicts_give_the_same_spec():

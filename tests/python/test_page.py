@@ -81,11 +81,13 @@ def test_sixty_thousand_points_hover_zoom_pan_and_filter(server, client, page, t
     page.mouse.move(spot[0] + 1, spot[1])
     expect(page.locator("#tip-id")).to_have_text(str(row))
     assert 0 < zoomed < 15_000
-    page.mouse.move(500, 100)
+    page.mouse.move(500, 200)
     page.mouse.down()
-    page.mouse.move(500, 700, steps=3)
+    page.mouse.move(400, 120, steps=3)
     page.mouse.up()
-    assert in_view(page) > zoomed
+    assert in_view(page) < zoomed
+    page.mouse.move(spot[0] - 100, spot[1] - 80)
+    expect(page.locator("#tip-id")).to_have_text(str(row))
     shoot(page, "zoom")
 
     page.get_by_text("Reset").click()

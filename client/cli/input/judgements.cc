@@ -1,6 +1,7 @@
 #include "client/cli/input/judgements.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <optional>
@@ -23,29 +24,41 @@ struct Layout {
   size_t query = 0;
   size_t document = 1;
   std::optional<size_t> grade = std::nullopt;
+  bool is_trec = false;
 };
 
 // "Query ID", "query-id" and "query" are one name.
-std::optional<size_t> FindColumn(const TextRow& row, std::initializer_list<std::string> names) {
+std::vector<size_t> FindColumns(const TextRow& row, std::initializer_list<std::string> names) {
+  std::vector<size_t> with_id;
+  std::vector<size_t> bare;
   for (size_t i = 0; i < row.cells.size(); ++i) {
     std::string cell = absl::AsciiStrToLower(row.cells[i]);
     std::erase_if(cell, [](char one) { return one == ' ' || one == '_' || one == '-'; });
     for (const std::string& name : names) {
-      if (cell == name || cell == name + "id" || cell == name + "no") return i;
+      if (cell == name + "id" || cell == name + "no") with_id.push_back(i);
+      if (cell == name) bare.push_back(i);
     }
   }
-  return std::nullopt;
+  return with_id.empty() ? bare : with_id;  // Beside "query_id", "query" is its text.
 }
 
 std::optional<Layout> AsHeader(const TextRow& row, char separator) {
-  const std::optional query = FindColumn(row, {"query", "q", "topic"});
-  const std::optional document = FindColumn(row, {"document", "doc", "d", "corpus", "passage"});
-  if (!query || !document) return std::nullopt;
-  const std::optional grade =
-      FindColumn(row, {"grade", "score", "relevance", "relevant", "rel", "label", "judgement"});
-  if (!grade && row.FilledSize() > 2)
+  const std::vector query = FindColumns(row, {"query", "q", "topic"});
+  const std::vector document = FindColumns(row, {"document", "doc", "d", "corpus", "passage"});
+  if (query.empty() || document.empty()) return std::nullopt;
+  const std::vector grade =
+      FindColumns(row, {"grade", "score", "relevance", "relevant", "rel", "label", "judgement"});
+  if (grade.empty() && row.FilledSize() > 2)
     throw Failure("line {} names no column grade, score or relevance", row.line);
-  return Layout{separator, row.line + 1, row.FilledSize(), *query, *document, grade};
+  for (const std::vector<size_t>& found : {query, document, grade}) {
+    if (found.size() > 1) {
+      throw Failure("line {}: the columns {} and {} may mean the same; rename the other one",
+                    row.line, Quoted(row.cells[found[0]]), Quoted(row.cells[found[1]]));
+    }
+  }
+  Layout layout{separator, row.line + 1, row.FilledSize(), query[0], document[0]};
+  if (!grade.empty()) layout.grade = grade[0];
+  return layout;
 }
 
 // With a header, or else by the first separator that gives every row the same few cells.
@@ -61,7 +74,10 @@ Layout FindLayout(std::span<const Line> head) {
         std::ranges::any_of(rows, [&](const TextRow& row) { return row.FilledSize() != width; })) {
       continue;
     }
-    plain = Layout{.separator = separator, .width = width, .document = width == 4 ? 2U : 1U};
+    plain = Layout{.separator = separator,
+                   .width = width,
+                   .document = width == 4 ? 2U : 1U,
+                   .is_trec = width == 4};
     if (width > 2) plain->grade = width - 1;
   }
   if (plain) return *plain;
@@ -75,6 +91,11 @@ v1::Judgement JudgementIn(const TextRow& row, const Layout& layout, NumberReader
   if (row.FilledSize() <= last || row.FilledSize() > layout.width)
     throw Failure("it has {}, not {}", Counted(row.FilledSize(), "cell"), layout.width);
   if (!std::ranges::all_of(row.cells, IsUtf8)) throw Failure("it {}", kNotUtf8);
+  if (layout.is_trec && row.cells[1] != "0" && !absl::EqualsIgnoreCase(row.cells[1], "Q0")) {
+    throw Failure(
+        "of four cells the second must be 0 or Q0, as in TREC's files; or add a header with query, "
+        "document and grade");
+  }
   v1::Judgement judgement;
   judgement.set_query_id(row.cells[layout.query]);
   judgement.set_document_id(row.cells[layout.document]);

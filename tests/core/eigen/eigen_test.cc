@@ -215,7 +215,7 @@ TEST(SmallestEigenpairs, FallsBackWhenPivotingWithinPanelsIsNotEnough) {
 TEST(SmallestEigenpairs, RefusesAFactorPastTheLimit) {
   const SparseMatrix a = IdentityMinusWeights(Gaussian(400, 15, 1).view(), 12);
   EXPECT_THAT(SmallestEigenpairs(a, {.memory = MemoryBudget(400000)}, {}),
-              FailsWith(StatusCode::kResourceExhausted, "400000 bytes"));
+              FailsWith(StatusCode::kResourceExhausted, "may have 0.4"));
 }
 
 }  // namespace

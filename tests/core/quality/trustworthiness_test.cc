@@ -39,5 +39,19 @@ TEST(Trustworthiness, MatchesItsDefinition) {
       1);
 }
 
+TEST(Trustworthiness, TakesTheMeanOverTiedRanksForFewNeighborsAndForMany) {
+  for (const size_t k : {10, 300}) {
+    std::vector<float> distances(1000, 1);
+    distances.back() = INFINITY;
+    std::vector<Neighbor> claimed(k);
+    for (size_t i = 0; i < k; ++i) claimed[i].row = i;
+    double excess = 0;
+    for (size_t rank = k; rank <= 999; ++rank) excess += (rank - k) / 999.0;
+    const NeighborhoodQuality quality = JudgeNeighbors(claimed, distances);
+    EXPECT_NEAR(quality.neighbors_kept, k / 999.0, 1e-12);
+    EXPECT_NEAR(quality.trustworthiness, 1 - 2 * excess / (2000 - 3 * k - 1), 1e-12);
+  }
+}
+
 }  // namespace
 }  // namespace lowdim::test

@@ -1,4 +1,5 @@
 #include <map>
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -15,6 +16,12 @@ Records Blobs(size_t rows, size_t cols, float apart) {
   Matrix<float> points = Gaussian(rows, cols, 1);
   for (size_t row = 0; row < rows; ++row) points[row][row % 4] += apart;
   return InFourClasses(InputList(points.view()));
+}
+
+Records CopyOf(const Records& records) {
+  std::vector<RowId> all(records.size());
+  std::iota(all.begin(), all.end(), 0);
+  return records.Subset(all);
 }
 
 // A whole fit for each fold, and then Classify.
@@ -34,7 +41,7 @@ Marks SlowAccuracy(const Records& records, const ModelSpec& spec, size_t rounds)
   return marks;
 }
 
-TEST(Folds, HoldEachRecordOutOnceWithItsCopiesAndDealClassesEvenly) {
+TEST(Folds, ScoreEachInputOnceAndHideItsCopiesAndDealClassesEvenly) {
   const Matrix<float> distinct = Gaussian(100, 3, 1);
   const Records records =
       InFourClasses(InputList(Stacked(distinct.view(), distinct.view()).view()));
@@ -45,16 +52,35 @@ TEST(Folds, HoldEachRecordOutOnceWithItsCopiesAndDealClassesEvenly) {
     std::set<RowId> inputs;
     std::map<std::string, int> classes;
     for (const RowId row : folds.held_out(fold)) {
-      all.insert(row);
+      all.insert(row % 100);
       inputs.insert(row % 100);
       ++classes[records.documents[row].label];
     }
-    for (const auto& [label, count] : classes) EXPECT_EQ(count, 10) << label;
+    for (const auto& [label, count] : classes) EXPECT_EQ(count, 5) << label;
     EXPECT_EQ(folds.Training(fold).size(), 160);
     for (const RowId row : folds.Training(fold)) EXPECT_FALSE(inputs.contains(row % 100));
   }
-  EXPECT_EQ(all.size(), 200);
-  EXPECT_EQ(std::set(all.begin(), all.end()).size(), 200);
+  EXPECT_EQ(all.size(), 100);
+  EXPECT_EQ(std::set(all.begin(), all.end()).size(), 100);
+}
+
+// Under the cosine, x and 2x are one row, and the fitted twin would give its label away.
+TEST(Folds, DoNotScoreARecordWhoseFeaturesWereFitted) {
+  const Matrix<float> rows = Gaussian(200, 6, 1);
+  Matrix<float> doubled = Gaussian(200, 6, 1);
+  for (float& value : doubled.values()) value *= 2;
+  const Records records = InFourClasses(InputList(Stacked(rows.view(), doubled.view()).view()));
+  const ModelSpec spec{.method = PcaOptions(), .dim = 5, .features = {.metric = Metric::kCosine}};
+  const Model model = Must(FitModel(CopyOf(records), spec, Parallel())).model;
+  const Evaluation evaluated = Must(Evaluate(model, records, spec, nullptr, {}, Parallel()));
+  const Comparison compared = Must(Compare(records, {&spec, 1}, nullptr, {}, Parallel()));
+  EXPECT_LT(evaluated.figures[0].estimate.value, 0.5);
+  EXPECT_LT(compared.trials[0].score.value, 0.5);
+  for (const auto& warnings : {evaluated.warnings, compared.warnings})
+    EXPECT_THAT(warnings, testing::Contains(testing::HasSubstr("were not scored")));
+  const TestSet same{records.Subset(std::vector<RowId>{0, 1, 2})};
+  EXPECT_THAT(Must(Compare(records, {&spec, 1}, &same, {}, Parallel())).warnings,
+              testing::Contains(testing::HasSubstr("3 of the queries equal")));
 }
 
 class EachMethod : public testing::TestWithParam<NamedMethod> {};
@@ -77,7 +103,7 @@ TEST_P(EachMethod, ScoresAtChanceWithShuffledLabels) {
   std::mt19937 random(1);
   std::ranges::shuffle(records.documents, random);
   const ModelSpec spec{.method = GetParam().options, .dim = 3};
-  const Model model = Must(FitModel(records, spec, Parallel())).model;
+  const Model model = Must(FitModel(CopyOf(records), spec, Parallel())).model;
   const Figure evaluated = Must(Evaluate(model, records, spec, nullptr, {}, Parallel())).figures[0];
   const Comparison compared = Must(Compare(records, {&spec, 1}, nullptr, {}, Parallel()));
   const double three_errors = 3 * std::sqrt(0.25 * 0.75 / 240);
@@ -119,6 +145,7 @@ TEST(Compare, DropsTheHopelessAndReportsTheImpossible) {
   EXPECT_EQ(result.trials[2].candidate, 1);
   EXPECT_EQ(result.trials[2].outcome, Outcome::kDropped);
   EXPECT_EQ(result.trials[2].rounds, 1);
+  EXPECT_THAT(result.trials[2].sketch, testing::Each(testing::Not(testing::IsNan())));
   EXPECT_EQ(result.trials[3].outcome, Outcome::kFailed);
   EXPECT_THAT(Message(result.trials[3].error), testing::HasSubstr("spec.dim"));
 }
@@ -126,7 +153,7 @@ TEST(Compare, DropsTheHopelessAndReportsTheImpossible) {
 TEST(Compare, OutOfTimeItStopsWithTheFirstScore) {
   const std::vector<ModelSpec> specs = {
       {.method = PcaOptions()},
-      {.method = AutoencoderOptions{.epochs = 100'000, .patience = 100'000}}};
+      {.method = AutoencoderOptions{.epochs = 10'000, .patience = 10'000}}};
   const Comparison result = Must(Compare(Blobs(400, 10, 6), specs, nullptr, {.seconds = 1e-9}, {}));
   EXPECT_EQ(result.trials[0].candidate, 0);
   EXPECT_EQ(result.trials[0].rounds, 1);

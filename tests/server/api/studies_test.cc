@@ -1,6 +1,10 @@
+#include <cstring>
 #include <fstream>
 
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
 #include "tests/server/live_server.h"
+#include "tests/support/memory_file.h"
 
 namespace lowdim::test {
 namespace {
@@ -31,6 +35,38 @@ class StudyCall : public LiveServer {
 };
 
 constexpr const char* kQuery = "records {id: 'q' vector: [1, 2, 3] label: 'kept'}";
+
+TEST_F(StudyCall, APictureGoesByTheMapAndNotByAnImportedDescription) {
+  std::string file = Export("m");
+  MemoryFile exported;
+  Must(exported.Append(std::as_bytes(std::span(file))));
+  v1::Model description;
+  description.ParseFromString(
+      Must(Must(SectionReader::Open(exported, "export")).ReadString("description")));
+  description.mutable_spec()->set_dim(100);  // Its size stays, and so do the other sections.
+  MemoryFile head;
+  SectionWriter(head, "export").WriteString("description", description.SerializeAsString());
+  std::memcpy(file.data(), head.bytes.data(), head.bytes.size());
+  Must(Import("model_id: 'lying'", file));
+  EXPECT_THAT(Plot("model_id: 'lying' x_axis: 100"), IsInvalid("1 to 2"));
+}
+
+TEST_F(StudyCall, ScoresNextToZeroCanBeDrawn) {
+  std::string grades = "judgements {query_id: 'q' document_id: 'absent' grade: 1}";
+  for (size_t i = 0; i < rows_.rows(); ++i)
+    grades += fmt::format(" judgements {{query_id: 'q' document_id: '{}' grade: 5e-324}}", i);
+  const v1::Job job = Must(Compare(fmt::format(
+      "queries {{{} {}}} specs {{method: METHOD_PCA dim: 1}} specs {{method: METHOD_PCA dim: 2}}",
+      kQuery, grades)));
+  EXPECT_EQ(Plot(fmt::format("job_id: '{}'", job.id())), OkStatus());
+}
+
+TEST_F(StudyCall, AStoredWinnerIsKnownToBeChosenOnItsDocuments) {
+  const v1::Job job = Must(Compare("specs {method: METHOD_PCA} store: true"));
+  EXPECT_EQ(job.report().chosen_by_job(), job.id());
+  EXPECT_THAT(Must(Evaluate("")).evaluation().warnings(),
+              testing::Contains(testing::HasSubstr("chosen on these documents")));
+}
 
 TEST_F(StudyCall, BadRequestsAreRefusedBeforeAJobStarts) {
   const auto judged = [](const std::string& judgements) {

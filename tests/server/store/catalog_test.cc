@@ -27,6 +27,7 @@ class CatalogContract : public testing::TestWithParam<OpenCatalog> {
     Submission submission{.replace = replace,
                           .max_queued = {"--flag", 3, StatusCode::kResourceExhausted},
                           .upload = {NewBlob()}};
+    submission.job.set_kind(v1::JOB_KIND_FIT);
     submission.job.set_model_id(model_id);
     return submission;
   }
