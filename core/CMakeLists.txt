@@ -17,6 +17,7 @@ add_library(lowdim_core
   io/format.cc
   io/section_reader.cc
   io/section_writer.cc
+  io/verify.cc
   features/document.cc
   features/featurizers.cc
   features/image/box_filter.cc

@@ -1,10 +1,12 @@
 add_library(lowdim_server
   address.cc
-  limits.cc
   listener.cc
   options.cc
   server.cc
   worker.cc
+  admin/check_store.cc
+  admin/commands.cc
+  admin/copy_store.cc
   api/authorize.cc
   api/call.cc
   api/documents.cc
@@ -34,6 +36,8 @@ add_library(lowdim_server
   jobs/job_runner.cc
   jobs/study_jobs.cc
   jobs/training.cc
+  memory/guard.cc
+  memory/process.cc
   models/compactor.cc
   models/export_file.cc
   models/live_model.cc
@@ -60,25 +64,31 @@ add_library(lowdim_server
   records/stored_records.cc
   security/tls.cc
   security/tokens.cc
+  store/catalog.cc
   store/collector.cc
   store/file.cc
   store/folder_blob_store.cc
   store/head_cache.cc
   store/new_blob.cc
-  store/sqlite.cc
-  store/sqlite_blobs.cc
-  store/sqlite_catalog.cc
-  store/sqlite_jobs.cc
-  store/sqlite_log.cc
-  store/sqlite_models.cc
-  store/sqlite_schema.cc
-  store/sqlite_versions.cc
-  store/store.cc)
+  store/store.cc
+  store/s3/blob_store.cc
+  store/s3/client.cc
+  store/sql/postgres.cc
+  store/sql/postgres_connection.cc
+  store/sql/sqlite.cc
+  store/sql/sqlite_connection.cc
+  store/tables/blobs.cc
+  store/tables/jobs.cc
+  store/tables/leases.cc
+  store/tables/log.cc
+  store/tables/models.cc
+  store/tables/schema.cc
+  store/tables/versions.cc)
 target_link_libraries(lowdim_server
   PUBLIC lowdim_core lowdim_proto spdlog::spdlog
   PRIVATE lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
     nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::microhttpd PkgConfig::prometheus
-    PkgConfig::cairo ICU::uc PNG::PNG)
+    PkgConfig::cairo ICU::uc PNG::PNG PkgConfig::pq CURL::libcurl pugixml::pugixml)
 
 foreach(kind css html js)
   file(READ pictures/page.${kind} page_${kind})

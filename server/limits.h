@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/base/status.h"
+#include "server/memory/process.h"
 
 namespace lowdim::server {
 
@@ -21,9 +22,6 @@ struct Limit {
   }
 };
 
-// Half of the machine's memory.
-uint64_t DefaultMemoryLimit();
-
 struct Limits {
   static constexpr StatusCode kExhausted = StatusCode::kResourceExhausted;
 
@@ -33,7 +31,7 @@ struct Limits {
   Limit fit_rows{"--max-fit-rows", 10'000'000, kExhausted};
   Limit fit_bytes{"--max-fit-bytes", uint64_t{4} << 30, kExhausted};
   Limit import_bytes{"--max-import-bytes", uint64_t{16} << 30, kExhausted};
-  Limit memory{"--memory-limit", DefaultMemoryLimit(), kExhausted};
+  Limit memory{"--memory-limit", AllowedBytes() / 2, kExhausted};
   Limit features{"--max-features", 1 << 20};
   Limit dim{"--max-dim", 512};
   Limit neighbors{"--max-neighbors", 512};

@@ -7,6 +7,7 @@
 #include <exception>
 #include <thread>
 
+#include "server/admin/commands.h"
 #include "server/monitoring/logging.h"
 #include "server/options.h"
 #include "server/server.h"
@@ -47,8 +48,6 @@ void WaitForStop(Server& server) {
 }
 
 int Serve(const Options& options) {
-  StartLogging(options.log_level, options.log_format);
-  std::signal(SIGPIPE, SIG_IGN);
   // Debian's Abseil is built to record every lock that gRPC takes in one global graph.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
@@ -70,6 +69,15 @@ int Serve(const Options& options) {
   return EXIT_SUCCESS;
 }
 
+int Run(const Options& options) {
+  StartLogging(options.log_level, options.log_format);
+  std::signal(SIGPIPE, SIG_IGN);
+  if (options.command == Command::kServe) return Serve(options);
+  const sigset_t signals = AwaitedSignals();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  return RunCommand(options);
+}
+
 }  // namespace
 }  // namespace lowdim::server
 
@@ -77,7 +85,7 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = lowdim::server::ParseOptions(argc, argv);
     if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
-    return lowdim::server::Serve(std::get<lowdim::server::Options>(parsed));
+    return lowdim::server::Run(std::get<lowdim::server::Options>(parsed));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "lowdim-server: %s\n", error.what());
     return EXIT_FAILURE;

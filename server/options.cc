@@ -41,6 +41,58 @@ void AddSecurity(CLI::App& app, Options& options) {
       ->group("Security");
 }
 
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+void AddStore(CLI::App& app, Options& options) {
+  StoreOptions& store = options.store;
+  const auto add = [&](const char* flag, auto& value, const char* help) {
+    return app.add_option(flag, value, help)->group("Store");
+  };
+  add("--data-dir", store.data_dir, "Where models are stored; made if it is missing");
+  add("--postgres", store.postgres, "A catalog for several replicas, as postgresql://USER@HOST/DB")
+      ->type_name("URI");
+  add("--s3-bucket", store.s3.bucket,
+      "Their files. Needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+      ->type_name("URL");
+  add("--s3-prefix", store.s3.prefix, "The start of every key in the bucket");
+  add("--s3-region", store.s3.region, "For signatures");
+  add("--lease-seconds", store.lease_seconds, "How long a silent replica keeps its job")
+      ->check(CLI::Range(2, 3600));
+  app.add_option_function<std::string>(
+         "--role",
+         [&](const std::string& role) {
+           if (role != "all") options.role = role == "fit" ? Role::kFit : Role::kServe;
+         },
+         "Whether this replica answers calls, runs jobs, or does both")
+      ->transform(CLI::IsMember({"all", "serve", "fit"}, CLI::ignore_case))
+      ->default_str("all")
+      ->group("Store");
+  store.s3.key_id = Variable("AWS_ACCESS_KEY_ID");
+  store.s3.secret = Variable("AWS_SECRET_ACCESS_KEY");
+  store.s3.session_token = Variable("AWS_SESSION_TOKEN");
+  store.s3.authorities = Variable("AWS_CA_BUNDLE");
+}
+
+void AddCommands(CLI::App& app, Options& options) {
+  app.require_subcommand(0, 1)->fallthrough();
+  const auto add = [&](Command command, const char* name, const char* help) {
+    return app.add_subcommand(name, help)->callback([&options, command] {
+      options.command = command;
+    });
+  };
+  add(Command::kBackup, "backup", "Copy the store, which may be in use, into a new folder")
+      ->add_option("folder", options.backup_dir)
+      ->required();
+  add(Command::kRestore, "restore",
+      "Fill a new store from a backup, or from the data folder of a stopped server")
+      ->add_option("folder", options.backup_dir)
+      ->required();
+  add(Command::kCheck, "check", "Read the whole store, which may be in use, and name any damage");
+}
+
 void AddMonitoring(CLI::App& app, Options& options) {
   const auto add = [&](const char* flag, std::string& value, const char* help) {
     return app.add_option(flag, value, help)->group("Monitoring");
@@ -74,7 +126,8 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add(limits.fit_rows, 2'000'000'000, "Rows in one Fit, and documents in one model");
   add_size(limits.fit_bytes, kAnySize, "The upload of one Fit");
   add_size(limits.import_bytes, kAnySize, "The file of one ImportModel");
-  add_size(limits.memory, kAnySize, "The memory for a fit; by default half of the machine's");
+  add_size(limits.memory, kAnySize,
+           "Resident memory; by default half of the machine's or container's");
   add(limits.features, 1 << 24, "Values of a vector or a resized image, or terms of a vocabulary");
   add(limits.dim, 1 << 14, "Coordinates of a model");
   add(limits.neighbors, 1 << 14, "Neighbours of a row");
@@ -102,7 +155,7 @@ void AddEnvironmentNames(CLI::App& app) {
 
 // What follows a mistyped flag may be a token, and this goes to the log.
 int RefuseUnknown(const CLI::App& app) {
-  const std::string first = app.remaining().front();
+  const std::string first = app.remaining(true).front();
   const std::string what = first.starts_with("--")
                                ? "the flag " + first.substr(0, first.find('=')) + " is unknown"
                                : "an argument has no flag";
@@ -120,7 +173,6 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   app.set_version_flag("--version", "lowdim-server " LOWDIM_VERSION);
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
-  app.add_option("--data-dir", options.data_dir, "Where models are stored; made if it is missing");
   app.add_option("--threads", options.threads, "For a fit, and for a batch of queries")
       ->check(CLI::Range(1, 1024));
   app.add_option("--simd", options.simd, "The best instruction set that the kernels may use")
@@ -132,10 +184,12 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
       ->check(CLI::PositiveNumber.description(""));
   app.add_flag("--stop-with-stdin", options.stop_with_stdin,
                "Stop when standard input ends, as a pipe does when the parent process dies");
+  AddStore(app, options);
   AddSecurity(app, options);
   AddMonitoring(app, options);
   AddLimits(app, options.limits);
   AddEnvironmentNames(app);
+  AddCommands(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ExtrasError&) {

@@ -8,12 +8,19 @@
 #include "server/limits.h"
 #include "server/security/tls.h"
 #include "server/security/tokens.h"
+#include "server/store/options.h"
 
 namespace lowdim::server {
 
+enum class Command : uint8_t { kServe, kBackup, kRestore, kCheck };
+enum class Role : uint8_t { kAll, kServe, kFit };
+
 struct Options {
+  Command command = Command::kServe;
+  std::string backup_dir;
   std::string listen = "127.0.0.1:50051";
-  std::string data_dir = "lowdim-data";
+  StoreOptions store;
+  Role role = Role::kAll;
   bool insecure = false;
   TlsOptions tls;
   TokenOptions tokens;

@@ -50,7 +50,7 @@ struct Server::Parts {
         store(std::move(opened)),
         query_pool(options.threads),
         background_pool(options.threads, Priority::kLow),
-        models(store, query_pool),
+        models(store, query_pool, options.limits, [this] { compactor.Wake(); }),
         tokens(options.tokens),
         metrics(*store.catalog, models),
         collector(store, [this](const std::string& blob) { models.Drop(blob); }),
@@ -63,8 +63,20 @@ struct Server::Parts {
                  .compactor = compactor,
                  .jobs = jobs,
                  .query_pool = query_pool,
-                 .background_pool = background_pool},
+                 .background_pool = background_pool,
+                 .takes_calls = options.role != Role::kFit},
                 tokens, metrics) {}
+
+  // Far more often than a lease needs, since it also carries progress and cancellations.
+  void KeepLeases() {
+    lease_keeper.emplace(
+        "renew a lease", Priority::kNormal,
+        [this](const Context::StopCheck&) {
+          LOWDIM_RETURN_IF_ERROR(jobs.RenewLease());
+          return store.catalog->RenewBlobs();
+        },
+        [] { return std::chrono::milliseconds(500); });
+  }
 
   const Options options;
   const Store store;
@@ -77,6 +89,7 @@ struct Server::Parts {
   Compactor compactor;
   JobRunner jobs;
   Service service;
+  std::optional<Worker> lease_keeper;
   std::optional<MetricsPage> metrics_page;
   Listener api;
   Listener health;  // May have no server.
@@ -90,7 +103,9 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options) {
   LOWDIM_RETURN_IF_ERROR(CheckAddresses(options));
   if (!options.simd.empty()) LOWDIM_RETURN_IF_ERROR(UseInstructionSet(options.simd));
   LOWDIM_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options.tls));
-  LOWDIM_ASSIGN_OR_RETURN(Store store, OpenEmbeddedStore(options.data_dir));
+  if (options.role != Role::kAll && !options.store.is_shared())
+    return InvalidArgument("--role is for replicas, and so needs --postgres and --s3-bucket");
+  LOWDIM_ASSIGN_OR_RETURN(Store store, OpenStore(options.store, Purpose::kServe));
   auto parts = std::make_unique<Parts>(options, std::move(store));
   LOWDIM_RETURN_IF_ERROR(parts->tokens.Load());
 
@@ -104,7 +119,10 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options) {
     LOWDIM_ASSIGN_OR_RETURN(parts->health, ListenForHealth(options.health_listen));
     spdlog::info("health checks at {}", parts->health.address);
   }
-  parts->jobs.Start();
+  if (options.role == Role::kFit)
+    parts->api.server->GetHealthCheckService()->SetServingStatus(kServiceName, false);
+  if (options.store.is_shared()) parts->KeepLeases();
+  if (options.role != Role::kServe) parts->jobs.Start(options.role == Role::kAll);
   return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 

@@ -2,19 +2,23 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace lowdim::server {
 namespace {
 
-constexpr std::chrono::minutes kPeriod{1};
 // So that a chore which keeps failing, as on a full disk, is not tried again at every write.
-constexpr std::chrono::seconds kPauseAfterFailure{2};
+constexpr std::chrono::milliseconds kPauseAfterFailure{2000};
+constexpr std::chrono::milliseconds kPeriodAfterFailure{5000};
 
 }  // namespace
 
-Worker::Worker(std::string goal, Priority priority, Chore chore)
-    : goal_(std::move(goal)), chore_(std::move(chore)), thread_([this, priority] {
+Worker::Worker(std::string goal, Priority priority, Chore chore, Period period)
+    : goal_(std::move(goal)),
+      chore_(std::move(chore)),
+      period_(std::move(period)),
+      thread_([this, priority] {
         if (priority == Priority::kLow) LowerThreadPriority();
         Loop();
       }) {}
@@ -34,7 +38,7 @@ void Worker::Wake() {
   changed_.notify_all();
 }
 
-Status Worker::RunNow() {
+Status Worker::Run() {
   const std::lock_guard lock(run_mutex_);
   Status status = CatchExceptions([&] {
     return chore_([&] { return stopping_ ? absl::CancelledError("stopping") : OkStatus(); });
@@ -47,14 +51,17 @@ void Worker::WaitForCurrentRun() { const std::lock_guard lock(run_mutex_); }
 
 void Worker::Loop() {
   std::unique_lock lock(mutex_);
-  while (true) {
-    changed_.wait_for(lock, kPeriod, [&] { return woken_ || stopping_; });
+  for (Status status;;) {
+    changed_.wait_for(lock, status.ok() ? period_() : std::min(period_(), kPeriodAfterFailure),
+                      [&] { return woken_ || stopping_; });
     if (stopping_) return;
     woken_ = false;
     lock.unlock();
-    const Status status = RunNow();
+    status = Run();
     lock.lock();
-    if (!status.ok()) changed_.wait_for(lock, kPauseAfterFailure, [&] { return stopping_.load(); });
+    if (status.ok()) continue;
+    changed_.wait_for(lock, std::min(period_(), kPauseAfterFailure),
+                      [&] { return stopping_.load(); });
   }
 }
 

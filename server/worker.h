@@ -19,21 +19,25 @@ class Worker {
  public:
   // It is given a check that fails once the worker is being destroyed.
   using Chore = std::function<Status(const Context::StopCheck&)>;
+  // The longest wait until the next run.
+  using Period = std::function<std::chrono::milliseconds()>;
 
   // `goal` is for the log, as in "could not collect unused files".
-  Worker(std::string goal, Priority priority, Chore chore);
+  Worker(
+      std::string goal, Priority priority, Chore chore,
+      Period period = [] { return std::chrono::minutes(1); });
   ~Worker();
 
   void Wake();
-  // Waits for a run that is under way, and then runs the chore on this thread.
-  Status RunNow();
   void WaitForCurrentRun();
 
  private:
   void Loop();
+  Status Run();
 
   const std::string goal_;
   const Chore chore_;
+  const Period period_;
   std::mutex run_mutex_;  // Held during a run.
   std::mutex mutex_;      // Guards woken_, and changes of stopping_.
   std::condition_variable changed_;

@@ -48,7 +48,8 @@ absl::Status AppendReply(Response& whole, absl::StatusOr<Response> chunk, size_t
 }
 
 inline bool IsOverload(const absl::Status& status) {
-  return absl::IsResourceExhausted(status) && absl::StrContains(status.message(), "--max-calls");
+  return absl::IsResourceExhausted(status) &&
+         absl::StrContains(status.message(), "calls in flight");
 }
 
 // A call that was turned away has changed nothing. This waits up to 2.5 s in all.

@@ -27,6 +27,7 @@ struct Backend {
   JobRunner& jobs;
   ThreadPool& query_pool;
   ThreadPool& background_pool;  // Of low priority.
+  bool takes_calls = true;
 };
 
 // The two ends of a stream. Each fails once the caller has gone.

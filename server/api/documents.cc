@@ -72,6 +72,10 @@ Status Answer(const v1::UpsertRequest& request, v1::UpsertResponse& response,
     if (after.size() > before.size()) {
       LOWDIM_RETURN_IF_ERROR(
           backend.limits.fit_rows.Check(after.size(), "the number of documents"));
+      // A model past the limit could not even be opened to delete from it.
+      LOWDIM_RETURN_IF_ERROR(backend.limits.memory.Check(
+          open.head.file_bytes + 2 * (open.head.log_bytes + entry.size()),
+          "the model's estimated size in bytes"));
     }
     response.set_replaced(before.size() + change.size() - after.size());
     response.set_documents(after.size());

@@ -109,6 +109,9 @@ Status FitUpload::Add(const v1::FitBatch& batch) {
 
   RecordBatch stored{.records = {.inputs = inputs.Copy()},
                      .positions = std::vector<uint64_t>(inputs.size())};
+  input_bytes_ += stored.records.inputs.bytes().size();
+  LOWDIM_RETURN_IF_ERROR(
+      limits.memory.Check(input_bytes_, "the memory in bytes that the inputs so far need"));
   for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
     const v1::Record& record =
         batch.records().empty() ? v1::Record::default_instance() : batch.records(row);

@@ -43,6 +43,7 @@ class FitUpload {
   bool has_names_;
   size_t columns_;  // 0 until the names or the first row tell.
   size_t received_bytes_ = 0;
+  uint64_t input_bytes_ = 0;
 };
 
 }  // namespace lowdim::server

@@ -7,14 +7,22 @@
 
 namespace lowdim::server {
 
-// Also names the version in the reply.
+// Also names the version in the reply, and for a read whether it is stale.
 template <typename Request, typename Response>
 StatusOr<OpenModel> OpenFor(const Request& request, Response& response, const Backend& backend,
                             ModelCache::Need need = ModelCache::Need::kDocuments,
                             uint64_t version = kActiveVersion) {
   LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", backend.limits));
-  LOWDIM_ASSIGN_OR_RETURN(OpenModel open, backend.models.Open(request.model_id(), need, version));
-  response.set_version(open.head.version);
+  StatusOr<OpenModel> open = backend.models.Open(request.model_id(), need, version);
+  if constexpr (requires { response.set_stale(true); }) {
+    if (absl::IsUnavailable(open.status())) {
+      if (std::optional held = backend.models.OpenAsLastSeen(request.model_id(), version)) {
+        open = *std::move(held);
+        response.set_stale(true);
+      }
+    }
+  }
+  if (open.ok()) response.set_version(open->head.version);
   return open;
 }
 

@@ -54,6 +54,8 @@ Service::Service(const Backend& backend, const Tokens& tokens, Metrics& metrics)
 
 template <typename Request>
 Status Service::Accept(const ByteBuffer& bytes, const Access& access, Request& request) const {
+  if (!backend_.takes_calls)
+    return Error(StatusCode::kUnavailable, "this replica only runs jobs (--role); call another");
   LOWDIM_RETURN_IF_ERROR(ParseRequest(bytes, backend_.limits, request));
   return Authorize(request, access, backend_);
 }

@@ -47,7 +47,7 @@ StatusOr<uint64_t> ReceiveModel(const ReadRequest<v1::ImportModelRequest>& read,
   LOWDIM_ASSIGN_OR_RETURN(const auto received, NewBlob::Create(backend.store, "import"));
   LOWDIM_RETURN_IF_ERROR(ReceiveFile(read, *received, backend.limits));
   LOWDIM_ASSIGN_OR_RETURN(const auto file, backend.store.blobs->Open(received->blob().name));
-  return ImportFrom(*file, takeover, backend.store, backend.limits, check_stop);
+  return ImportFrom(*file, takeover, backend.models, backend.store, backend.limits, check_stop);
 }
 
 }  // namespace

@@ -53,9 +53,8 @@ Status RunFitJob(const Workshop& shop, const Context& context) {
                           job.kind() == v1::JOB_KIND_FIT
                               ? StoredRecords::OfUpload(shop.store, shop.claim.upload_blob)
                               : StoredRecords::Open(shop.store, shop.claim.generation));
-  LOWDIM_ASSIGN_OR_RETURN(
-      Training training,
-      ReadTraining(std::move(stored), job.purge(), shop.store, context.Phase("reading", 0, 0.02)));
+  LOWDIM_ASSIGN_OR_RETURN(Training training, ReadTraining(std::move(stored), job.purge(), shop,
+                                                          context.Phase("reading", 0, 0.02)));
   NewVersion version;
   *version.description.mutable_requested_spec() = job.spec();
   LOWDIM_ASSIGN_OR_RETURN(const std::optional<Tuning> tuning,
@@ -81,6 +80,8 @@ Status FitVersion(Training training, const v1::Spec& settled, NewVersion version
 
   LOWDIM_RETURN_IF_ERROR(context.Phase("saving", 0.95, 1).CheckStop());
   LOWDIM_ASSIGN_OR_RETURN(const auto blob, SaveFitted(fitted.model, shop.store));
+  LOWDIM_RETURN_IF_ERROR(
+      shop.limits.memory.Check(blob->blob().bytes, "the size of the fitted model in bytes"));
   version.model = blob->blob();
   version.position = training.position;
   if (training.purged != nullptr) version.records = training.purged->blob();
@@ -92,11 +93,11 @@ Status FitVersion(Training training, const v1::Spec& settled, NewVersion version
                                              training.column_names.end());
   DescribeContents(fitted.model, description);
 
-  if (!job.keep_inactive()) {
+  if (!job.keep_inactive() && shop.serves) {
     LOWDIM_ASSIGN_OR_RETURN(Snapshot snapshot, CatchUp({fitted.model, training.position},
                                                        shop.claim, shop.store, context.Silent()));
     // If publishing fails, the collector drops it from the cache along with the file.
-    shop.models.Put(job.model_id(), blob->blob().name, std::move(snapshot));
+    shop.models.Put(job.model_id(), blob->blob(), std::move(snapshot));
   }
   LOWDIM_ASSIGN_OR_RETURN(const uint64_t number,
                           shop.store.catalog->Publish(shop.claim.lease, version));

@@ -23,23 +23,26 @@ class Metrics;
 class ModelCache;
 
 // Runs the catalog's queued jobs one at a time, each on all cores and at low priority. The catalog
-// holds every job's state; only the progress of the running one lives here. Thread-safe.
+// holds every job's state, and for other replicas a recent copy of the running one's progress.
+// Thread-safe.
 class JobRunner {
  public:
   JobRunner(const Store& store, ModelCache& models, Collector& collector, Compactor& compactor,
             const Limits& limits, ThreadPool& pool, Metrics& metrics);
   ~JobRunner();
 
-  void Start();
+  // `serves` says whether to keep the fitted models in memory.
+  void Start(bool serves);
   // Queues the running job again, for the next server, and ends every Watch. Does not wait.
   void Stop();
   bool WaitUntilIdle(std::chrono::system_clock::time_point deadline);
 
   // To be called after a job was queued or cancelled in the catalog.
   void JobsChanged();
+  // Also learns of a cancellation on another replica.
+  Status RenewLease();
 
-  // Adds the phase and the fraction done, if the job is the running one. A purge counts as running
-  // until its files are gone.
+  // Adds the phase and the fraction done, if the job runs here.
   void AddProgress(v1::Job& job) const;
 
   // Calls `observe` with the job now, soon after each change and at least a few times a second,
@@ -56,6 +59,7 @@ class JobRunner {
 
   void Run();
   std::shared_ptr<Attempt> NextAttempt();
+  Status TryToClaim();
   void Execute(Attempt& attempt);
   void KeepTrying(const std::function<Status()>& step);
   std::shared_ptr<Attempt> current() const;
@@ -67,6 +71,7 @@ class JobRunner {
   const Limits& limits_;
   ThreadPool& pool_;
   Metrics& metrics_;
+  bool serves_ = true;
 
   // Held from a claim until current_ is set, so that no cancellation or stop falls in between.
   std::mutex claim_mutex_;

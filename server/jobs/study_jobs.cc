@@ -79,7 +79,7 @@ StatusOr<Subject> OpenSubject(const Workshop& shop, const Context& context) {
     if (absl::IsAborted(stored.status())) continue;  // A checkpoint got in between.
     LOWDIM_RETURN_IF_ERROR(stored.status());
     LOWDIM_ASSIGN_OR_RETURN(Training training,
-                            ReadTraining(*std::move(stored), false, shop.store, context));
+                            ReadTraining(*std::move(stored), false, shop, context));
     return Subject{std::move(open), std::move(training.records)};
   }
 }
@@ -129,7 +129,7 @@ Status RunCompareJob(const Workshop& shop, const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(const CompareOptions options, OptionsOf(study, shop.limits));
   LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored,
                           StoredRecords::Open(shop.store, shop.claim.generation));
-  LOWDIM_ASSIGN_OR_RETURN(Training training, ReadTraining(std::move(stored), false, shop.store,
+  LOWDIM_ASSIGN_OR_RETURN(Training training, ReadTraining(std::move(stored), false, shop,
                                                           context.Phase("reading", 0, 0.02)));
   LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(shop));
   Warnings warnings;

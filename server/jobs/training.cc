@@ -1,14 +1,19 @@
 #include "server/jobs/training.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "server/models/model_cache.h"
 
 namespace lowdim::server {
 
-StatusOr<Training> ReadTraining(StoredRecords stored, bool purge, const Store& store,
+StatusOr<Training> ReadTraining(StoredRecords stored, bool purge, const Workshop& shop,
                                 const Context& context) {
   Training training{.position = stored.position()};
   Records& all = training.records;
   const uint64_t bytes = stored.bytes();
+  const Limit& memory = shop.limits.memory;
+  shop.models.MakeRoom(std::min(bytes, memory.value));
   const auto read = [&](SectionWriter* copy) {
     const auto take_names = [&](std::vector<std::string> names) {
       if (copy != nullptr) BeginRecords(names, *copy);
@@ -24,6 +29,8 @@ StatusOr<Training> ReadTraining(StoredRecords stored, bool purge, const Store& s
         all.inputs.Add(batch.records.inputs[row]);
         all.documents.push_back(std::move(batch.records.documents[row]));
       }
+      LOWDIM_RETURN_IF_ERROR(
+          memory.Check(all.inputs.bytes().size(), "the size in bytes of the inputs read so far"));
       context.Advance(static_cast<double>(all.inputs.bytes().size()) / static_cast<double>(bytes));
       return context.CheckStop();
     }));
@@ -33,7 +40,7 @@ StatusOr<Training> ReadTraining(StoredRecords stored, bool purge, const Store& s
   if (purge) {
     LOWDIM_ASSIGN_OR_RETURN(
         training.purged,
-        NewBlob::Write(store, kRecordsKind, [&](SectionWriter& copy) { return read(&copy); }));
+        NewBlob::Write(shop.store, kRecordsKind, [&](SectionWriter& copy) { return read(&copy); }));
   } else {
     LOWDIM_RETURN_IF_ERROR(read(nullptr));
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "server/jobs/workshop.h"
 #include "server/records/stored_records.h"
 #include "server/store/new_blob.h"
 
@@ -18,7 +19,7 @@ struct Training {
   std::unique_ptr<NewBlob> purged;  // For a purge: a file of just those records.
 };
 
-StatusOr<Training> ReadTraining(StoredRecords stored, bool purge, const Store& store,
+StatusOr<Training> ReadTraining(StoredRecords stored, bool purge, const Workshop& shop,
                                 const Context& context);
 
 }  // namespace lowdim::server

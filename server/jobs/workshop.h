@@ -15,6 +15,7 @@ struct Workshop {
   ModelCache& models;
   const Limits& limits;
   const Progress& progress;  // The one that the job's context reports to.
+  bool serves;               // Whether this server answers queries too.
 };
 
 // Adds what to do about it to an error that says that memory ran short.

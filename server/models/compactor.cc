@@ -15,6 +15,7 @@ namespace {
 
 constexpr uint64_t kLeastLogBytes = 256 << 20;
 constexpr std::chrono::minutes kIdleTime{1};
+constexpr std::chrono::seconds kLongCall{2};
 
 }  // namespace
 
@@ -25,10 +26,10 @@ Compactor::Compactor(const Store& store, ModelCache& models, Collector& collecto
       collector_(collector),
       pool_(pool),
       least_changes_(least_changes),
-      small_merges_("merge segments", Priority::kLow,
-                    std::bind_front(&Compactor::MergeAll, this, MergeSize::kSmall)),
       large_merges_("merge segments", Priority::kLow,
                     std::bind_front(&Compactor::MergeAll, this, MergeSize::kLarge)),
+      small_merges_("merge segments", Priority::kLow,
+                    std::bind_front(&Compactor::MergeAll, this, MergeSize::kSmall)),
       checkpoints_("save a checkpoint", Priority::kLow,
                    std::bind_front(&Compactor::TendAll, this)) {}
 
@@ -42,15 +43,16 @@ void Compactor::Wake() {
 Status Compactor::MergeAll(MergeSize size, const Context::StopCheck& check_stop) {
   for (bool merged_any = true; std::exchange(merged_any, false);) {
     for (const ModelCache::Loaded& loaded : models_.List()) {
-      if (loaded.live == nullptr) continue;
-      const std::shared_ptr<const Snapshot> snapshot = loaded.live->current();
+      const std::shared_ptr<LiveModel> live = loaded.live.lock();
+      if (live == nullptr) continue;
+      const std::shared_ptr<const Snapshot> snapshot = live->current();
       const Corpus& corpus = snapshot->model.corpus();
       const std::vector<Corpus::Part> sources = PlanMerge(corpus, size);
       if (sources.empty()) continue;
       LOWDIM_RETURN_IF_ERROR(check_stop());
       LOWDIM_ASSIGN_OR_RETURN(const auto merged,
                               Merge(sources, corpus.rules(), Context(&pool_, check_stop)));
-      loaded.live->ApplyMerge(sources, merged);
+      live->ApplyMerge(sources, merged);
       spdlog::debug("model {}: merged {} segments into one of {} documents",
                     Quoted(loaded.model_id), sources.size(), merged->size());
       merged_any = true;
@@ -60,26 +62,36 @@ Status Compactor::MergeAll(MergeSize size, const Context::StopCheck& check_stop)
   return OkStatus();
 }
 
+// Every write wakes this, so it asks the catalog only about the models that were used since the
+// last run, and about the others once in a while.
 Status Compactor::TendAll(const Context::StopCheck& check_stop) {
+  const ModelCache::Time start = std::chrono::steady_clock::now();
+  const bool tends_all = start - all_tended_ >= kIdleTime;
   Status status;
   for (const ModelCache::Loaded& loaded : models_.List()) {
+    if (!tends_all && loaded.last_use + kLongCall < tended_) continue;
+    LOWDIM_RETURN_IF_ERROR(check_stop());
     const Status tended = Tend(loaded, check_stop);
     // These mean that a replacement, a deletion or a purge got in first.
     if (!absl::IsNotFound(tended) && !absl::IsAborted(tended)) status.Update(tended);
   }
+  if (status.ok()) tended_ = start;
+  if (status.ok() && tends_all) all_tended_ = start;
   return status;
 }
 
 Status Compactor::Tend(const ModelCache::Loaded& loaded, const Context::StopCheck& check_stop) {
-  LOWDIM_ASSIGN_OR_RETURN(const Head head,
-                          store_.catalog->GetHead(loaded.model_id, kActiveVersion));
-  if (head.model_blob != loaded.blob) {
+  const StatusOr<Head> active = store_.catalog->GetHead(loaded.model_id, kActiveVersion);
+  if (!absl::IsNotFound(active.status())) LOWDIM_RETURN_IF_ERROR(active.status());
+  if (!active.ok() || active->model_blob != loaded.blob) {
     if (std::chrono::steady_clock::now() - loaded.last_use > kIdleTime) models_.Drop(loaded.blob);
     return OkStatus();
   }
-  if (loaded.live == nullptr || !IsLogLong(head)) return OkStatus();
+  const Head& head = *active;
+  const std::shared_ptr<LiveModel> live = loaded.live.lock();
+  if (live == nullptr || !IsLogLong(head)) return OkStatus();
   LOWDIM_ASSIGN_OR_RETURN(const std::shared_ptr<const Snapshot> snapshot,
-                          loaded.live->At(head, Context(&pool_, check_stop)));
+                          live->At(head, Context(&pool_, check_stop)));
 
   LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored,
                           StoredRecords::Open(store_, head.generation, snapshot->position));

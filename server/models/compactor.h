@@ -32,8 +32,10 @@ class Compactor {
   Collector& collector_;
   ThreadPool& pool_;
   const uint64_t least_changes_;
-  Worker small_merges_;
+  ModelCache::Time tended_;  // The start of the last good run of TendAll.
+  ModelCache::Time all_tended_;
   Worker large_merges_;
+  Worker small_merges_;  // After the one that it wakes.
   Worker checkpoints_;
 };
 

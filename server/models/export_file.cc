@@ -6,6 +6,7 @@
 
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
+#include "core/io/verify.h"
 #include "server/convert/inputs.h"
 #include "server/convert/report.h"
 #include "server/convert/spec.h"
@@ -114,8 +115,12 @@ Status WriteExport(const std::string& model_id, ModelCache& models, const Store&
   }
 }
 
-StatusOr<uint64_t> ImportFrom(const ByteSource& file, const Takeover& takeover, const Store& store,
-                              const Limits& limits, const Context::StopCheck& check_stop) {
+StatusOr<uint64_t> ImportFrom(const ByteSource& file, const Takeover& takeover, ModelCache& models,
+                              const Store& store, const Limits& limits,
+                              const Context::StopCheck& check_stop) {
+  const uint64_t model_bytes = BytesBefore(file, kColumnNamesSection);
+  LOWDIM_RETURN_IF_ERROR(limits.memory.Check(model_bytes, "the size of the model in bytes"));
+  models.MakeRoom(model_bytes);
   StatusOr<Imported> imported = ReadFile(file, kKind, [&](SectionReader& reader) {
     return ReadExport(reader, store, limits, check_stop);
   });

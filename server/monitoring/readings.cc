@@ -1,11 +1,10 @@
 #include "server/monitoring/readings.h"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <ctime>
-#include <fstream>
 
+#include "server/memory/process.h"
 #include "server/models/model_cache.h"
 
 namespace lowdim::server {
@@ -17,11 +16,8 @@ MetricFamily Gauge(const char* name, const char* help, size_t value) {
   return {name, help, prometheus::MetricType::Gauge, {{.gauge = {static_cast<double>(value)}}}};
 }
 
-size_t ResidentBytes() {
-  size_t mapped_pages = 0;
-  size_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
-  return resident_pages * sysconf(_SC_PAGESIZE);
+MetricFamily Counter(const char* name, const char* help, double value) {
+  return {name, help, prometheus::MetricType::Counter, {{.counter = {value}}}};
 }
 
 }  // namespace
@@ -30,10 +26,9 @@ std::vector<MetricFamily> TakeReadings(Catalog& catalog, const ModelCache& model
   const double cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   std::vector<MetricFamily> families = {
       Gauge("process_resident_memory_bytes", "Resident memory.", ResidentBytes()),
-      {"process_cpu_seconds_total",
-       "User and system time.",
-       prometheus::MetricType::Counter,
-       {{.counter = {cpu_seconds}}}},
+      Counter("process_cpu_seconds_total", "User and system time.", cpu_seconds),
+      Counter("lowdim_unloaded_versions_total", "Versions that left memory to make room.",
+              static_cast<double>(models.unloaded())),
       Gauge("lowdim_loaded_versions", "Versions in memory.", models.List().size())};
   const StatusOr<Totals> totals = CatchExceptions([&] { return catalog.GetTotals(); });
   if (!totals.ok()) {

@@ -16,7 +16,7 @@ void RecordBatch::Take(Records& from, size_t row, uint64_t position) {
 }
 
 void BeginRecords(std::span<const std::string> column_names, SectionWriter& writer) {
-  writer.WriteStrings("column_names", column_names);
+  writer.WriteStrings(kColumnNamesSection, column_names);
 }
 
 Status WriteBatch(const RecordBatch& batch, SectionWriter& writer) {
@@ -29,7 +29,7 @@ Status WriteBatch(const RecordBatch& batch, SectionWriter& writer) {
 void EndRecords(SectionWriter& writer) { writer.WriteList("positions", std::vector<uint64_t>()); }
 
 StatusOr<std::vector<std::string>> ReadColumnNames(SectionReader& reader) {
-  return reader.ReadStrings("column_names");
+  return reader.ReadStrings(kColumnNamesSection);
 }
 
 Status ReadBatches(SectionReader& reader, const VisitBatch& visit) {

@@ -13,6 +13,7 @@
 namespace lowdim::server {
 
 inline constexpr std::string_view kRecordsKind = "records";
+inline constexpr std::string_view kColumnNamesSection = "column_names";  // The first.
 
 struct RecordBatch {
   Records records;

@@ -42,11 +42,14 @@ StatusOr<Backlog> CompareWithRecords(StoredRecords stored, const Corpus& corpus,
 
 }  // namespace
 
-StatusOr<FoldedLog> FoldedLog::Of(std::vector<Log::Entry> entries, uint64_t position) {
+StatusOr<FoldedLog> FoldedLog::Of(std::vector<Log::Entry> entries, uint64_t from,
+                                  uint64_t position) {
   FoldedLog log;
+  uint64_t reached = from;
   for (Log::Entry& entry : entries) {
     if (entry.position > position) break;
     LOWDIM_ASSIGN_OR_RETURN(Change change, Change::Decode(std::exchange(entry.change, {})));
+    reached += change.size();
     const size_t number = log.changes_.size();
     for (const Document& document : change.upserted.documents)
       log.last_change_[document.id] = number;
@@ -54,7 +57,8 @@ StatusOr<FoldedLog> FoldedLog::Of(std::vector<Log::Entry> entries, uint64_t posi
     log.changes_.push_back(std::move(change));
     log.positions_.push_back(entry.position);
   }
-  return log;
+  if (reached == position) return log;
+  return DataLoss("the log lacks some of the writes between positions {} and {}", from, position);
 }
 
 std::vector<std::string> FoldedLog::Deleted() const {
@@ -107,7 +111,8 @@ StatusOr<StoredRecords> StoredRecords::Open(const Store& store, int64_t generati
     LOWDIM_RETURN_IF_ERROR(stored.status());
     stored->position_ = position.value_or(log.position);
     for (const Log::Entry& entry : log.entries) stored->bytes_ += entry.change.size();
-    LOWDIM_ASSIGN_OR_RETURN(stored->log_, FoldedLog::Of(std::move(log.entries), stored->position_));
+    LOWDIM_ASSIGN_OR_RETURN(stored->log_, FoldedLog::Of(std::move(log.entries),
+                                                        log.records_position, stored->position_));
     return stored;
   }
 }
@@ -151,7 +156,8 @@ StatusOr<Backlog> ReadBacklog(const Store& store, int64_t generation, const Corp
     LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored, StoredRecords::Open(store, generation));
     return CompareWithRecords(std::move(stored), corpus, position);
   }
-  LOWDIM_ASSIGN_OR_RETURN(FoldedLog folded, FoldedLog::Of(std::move(log.entries), log.position));
+  LOWDIM_ASSIGN_OR_RETURN(FoldedLog folded,
+                          FoldedLog::Of(std::move(log.entries), position, log.position));
   RecordBatch newer;
   LOWDIM_RETURN_IF_ERROR(folded.TakeBatches([&](RecordBatch& batch) {
     TakeAfter(position, batch, newer);

@@ -22,8 +22,8 @@ namespace lowdim::server {
 // The net effect of some entries of the log.
 class FoldedLog {
  public:
-  // Takes those up to `position`.
-  static StatusOr<FoldedLog> Of(std::vector<Log::Entry> entries, uint64_t position);
+  // Takes those that lead from one position to another. DATA_LOSS if one is missing.
+  static StatusOr<FoldedLog> Of(std::vector<Log::Entry> entries, uint64_t from, uint64_t position);
 
   bool Touches(const std::string& id) const { return last_change_.contains(id); }
   // The IDs whose last change was a deletion.

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +15,10 @@
 
 namespace lowdim::server {
 
-// A job that dies with its server this many times is not started again.
+class Database;
+class HeadCache;
+
+// A job that loses its server or its store this many times is not started again.
 inline constexpr int kMaxInterruptions = 3;
 
 inline bool HasEnded(const v1::Job& job) {
@@ -24,69 +31,104 @@ inline Status NoSuchJob(const std::string& id) {
 
 // What exists: models, their versions and logs, jobs and blobs. Each call is one transaction, and
 // is durable when it returns. Thread-safe.
+//
+// Where processes share it, running jobs and unfinished blobs are leased, on the database's clock.
+// A lease that is not renewed lapses, and another process then takes the job back or marks the blob
+// dead. No safety rests on time: the transaction that publishes checks that both are still held.
 class Catalog {
  public:
-  virtual ~Catalog() = default;
+  // Without `lease`, this process must be the only one that writes.
+  Catalog(std::unique_ptr<Database> database, std::string store_id,
+          std::optional<std::chrono::milliseconds> lease);
+  ~Catalog();
 
+  Database& database() const { return *database_; }
   // Made with the catalog, and recorded in its blob store too.
-  virtual const std::string& store_id() const = 0;
+  const std::string& store_id() const { return store_id_; }
+  const std::optional<std::chrono::milliseconds>& lease() const { return lease_; }
+
+  // For a process that is alone, at its start: whoever held them has died.
+  Status EndAllLeases();
 
   // A blob is registered before it is written, so that no crash leaves a file that nothing lists.
   // Returns its new name. It is kept until it is abandoned, or a call below attaches it.
-  virtual StatusOr<std::string> RegisterBlob(const std::string& kind) = 0;
-  // Does nothing to a blob that was attached.
-  virtual Status AbandonBlob(const std::string& name) = 0;
-  // Marks dead the attached blobs that nothing uses any more, and returns every dead one.
-  virtual StatusOr<std::vector<std::string>> FindDeadBlobs() = 0;
-  virtual Status ForgetDeadBlob(const std::string& name) = 0;
+  StatusOr<std::string> RegisterBlob(const std::string& kind);
+  // Of all that this object has registered and not abandoned.
+  Status RenewBlobs();
+  // Does nothing to a blob that was attached. If it fails, the blob's lease lapses.
+  Status AbandonBlob(const std::string& name);
+  // Marks dead the blobs that nothing uses or writes any more, and returns every dead one.
+  StatusOr<std::vector<std::string>> FindDeadBlobs();
+  Status ForgetDeadBlob(const std::string& name);
 
   // Whether Submit would take this now, so that a refusal can come before the upload.
-  virtual Status CheckSubmission(const Submission& submission) = 0;
+  Status CheckSubmission(const Submission& submission);
   // Queues a job, or returns the one that has the same model ID and request ID.
-  virtual StatusOr<v1::Job> Submit(const Submission& submission) = 0;
-  // Starts the oldest queued job whose model has no running one.
-  virtual StatusOr<std::optional<Claim>> ClaimJob() = 0;
-  // These four end an attempt. With a void lease they change nothing, and return ABORTED.
-  virtual Status Requeue(const Lease& lease) = 0;
-  virtual Status Fail(const Lease& lease, const Status& error) = 0;
+  StatusOr<v1::Job> Submit(const Submission& submission);
+  // False if ClaimJob would find nothing. It takes no lock.
+  StatusOr<bool> HasWork();
+  // Takes back the jobs whose lease has lapsed. Then starts the oldest queued job whose model has
+  // no running one.
+  StatusOr<std::optional<Claim>> ClaimJob();
+  // GetJob and ListJobs merge `progress` into the job. ABORTED if the lease is void.
+  Status Renew(const Lease& lease, const v1::Job& progress);
+  // These five end an attempt. With a void lease they change nothing, and return ABORTED.
+  Status Requeue(const Lease& lease);
+  // As Requeue, but it counts towards kMaxInterruptions.
+  Status Interrupt(const Lease& lease, const Status& cause);
+  Status Fail(const Lease& lease, const Status& error);
   // Merges `findings` into a job that stores nothing.
-  virtual Status Finish(const Lease& lease, const v1::Job& findings) = 0;
+  Status Finish(const Lease& lease, const v1::Job& findings);
   // Adds the version as the job asks: a fit starts a generation. Returns the version's number.
-  virtual StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version) = 0;
-  virtual StatusOr<v1::Job> CancelJob(const std::string& id) = 0;
-  virtual StatusOr<v1::Job> GetJob(const std::string& id) = 0;
+  StatusOr<uint64_t> Publish(const Lease& lease, const NewVersion& version);
+  // A purge keeps its lease when it publishes, while its server may still be copying what it
+  // purged. It shows as running until a collection that began after this, or after a lapse, has
+  // succeeded.
+  Status LeaveToCollector(const Lease& lease);
+  StatusOr<std::vector<std::string>> FindPurgesToErase();
+  Status EndPurge(const std::string& job_id);
+  StatusOr<v1::Job> CancelJob(const std::string& id);
+  StatusOr<v1::Job> GetJob(const std::string& id);
   // Newest first. A page's token tells nothing of the jobs that the filter leaves out.
-  virtual StatusOr<Page<v1::Job>> ListJobs(const JobFilter& filter, size_t page_size,
-                                           const std::string& token) = 0;
-  virtual Status ForgetJobsEndedBefore(int64_t unix_seconds) = 0;
+  StatusOr<Page<v1::Job>> ListJobs(const JobFilter& filter, size_t page_size,
+                                   const std::string& token);
+  Status ForgetJobsEndedBefore(int64_t unix_seconds);
 
   // Whether Import would take this ID now.
-  virtual Status CheckTakeover(const Takeover& takeover) = 0;
-  virtual StatusOr<uint64_t> Import(const Takeover& takeover, const NewVersion& version) = 0;
-  virtual Status ActivateVersion(const std::string& model_id, uint64_t version) = 0;
-  virtual Status DeleteVersion(const std::string& model_id, uint64_t version) = 0;
+  Status CheckTakeover(const Takeover& takeover);
+  StatusOr<uint64_t> Import(const Takeover& takeover, const NewVersion& version);
+  Status ActivateVersion(const std::string& model_id, uint64_t version);
+  Status DeleteVersion(const std::string& model_id, uint64_t version);
 
   // Returns false, and changes nothing, unless the generation is at `write.from`. Like ReadLog, it
   // gives NOT_FOUND once the generation has ended.
-  virtual StatusOr<bool> Append(const LogWrite& write) = 0;
+  StatusOr<bool> Append(const LogWrite& write);
   // With the entries that come after both `after` and the file of records.
-  virtual StatusOr<Log> ReadLog(int64_t generation, uint64_t after) = 0;
+  StatusOr<Log> ReadLog(int64_t generation, uint64_t after);
   // Neither file takes the place of a newer one.
-  virtual Status SaveCheckpoint(const Checkpoint& checkpoint) = 0;
+  Status SaveCheckpoint(const Checkpoint& checkpoint);
   // Deletes the log entries that nothing needs. After a purge, or the end of a generation that was
-  // written to, it also leaves no copy of them in the catalog's files. Takes many transactions.
-  virtual Status EraseSpentData() = 0;
+  // written to, it also scrubs the database. Takes many transactions.
+  Status EraseSpentData();
 
-  virtual StatusOr<Head> GetHead(const std::string& model_id, uint64_t version) = 0;
-  virtual StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version) = 0;
+  StatusOr<Head> GetHead(const std::string& model_id, uint64_t version);
+  StatusOr<v1::Model> GetModel(const std::string& id, uint64_t version);
   // Those whose ID begins with the bytes of `prefix`.
-  virtual StatusOr<Page<v1::Model>> ListModels(const std::string& prefix, size_t page_size,
-                                               const std::string& token) = 0;
+  StatusOr<Page<v1::Model>> ListModels(const std::string& prefix, size_t page_size,
+                                       const std::string& token);
   // Also cancels its unfinished jobs, and forgets its request IDs. NOT_FOUND if there is neither
   // model nor job.
-  virtual Status DeleteModel(const std::string& id) = 0;
+  Status DeleteModel(const std::string& id);
 
-  virtual StatusOr<Totals> GetTotals() = 0;
+  StatusOr<Totals> GetTotals();
+
+ private:
+  const std::unique_ptr<Database> database_;
+  const std::string store_id_;
+  const std::optional<std::chrono::milliseconds> lease_;
+  const std::unique_ptr<HeadCache> heads_;
+  std::mutex mutex_;  // Guards held_blobs_.
+  std::set<std::string> held_blobs_;
 };
 
 }  // namespace lowdim::server

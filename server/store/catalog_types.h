@@ -26,6 +26,16 @@ struct Blob {
   uint64_t bytes = 0;
 };
 
+// A blob that the store needs, and what for.
+struct BlobUse {
+  static constexpr int64_t kRecords = 0;
+  static constexpr int64_t kUpload = -1;  // Of a job that has not ended.
+
+  Blob blob;
+  std::string model_id;
+  int64_t version = 0;  // Or one of those two.
+};
+
 // A claim on a model's ID, by Fit or ImportModel.
 struct Takeover {
   std::string model_id;
@@ -71,6 +81,7 @@ struct Head {
   std::string model_blob;
   std::string changes_blob;
   uint64_t saved_position = 0;  // Of those two together.
+  uint64_t file_bytes = 0;      // Likewise.
 
   int64_t generation = 0;
   uint64_t position = 0;

@@ -18,4 +18,7 @@ class Collector : public Worker {
   Collector(const Store& store, const OnDeleted& on_deleted);
 };
 
+// One run of it.
+Status Collect(const Store& store, const Collector::OnDeleted& on_deleted);
+
 }  // namespace lowdim::server

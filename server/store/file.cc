@@ -25,6 +25,8 @@ Status SystemError(std::string_view action, const fs::path& path) {
                std::generic_category().message(error));
 }
 
+Status Unavailable(const Status& status) { return absl::UnavailableError(status.message()); }
+
 Status SyncParent(const fs::path& path) {
   LOWDIM_ASSIGN_OR_RETURN(const File folder,
                           File::Open(fs::absolute(path).parent_path(), O_RDONLY));
@@ -37,6 +39,14 @@ StatusOr<File> File::Open(const fs::path& path, int flags) {
   const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
   if (descriptor < 0) return SystemError("open", path);
   return File(descriptor, path);
+}
+
+StatusOr<File> File::Nameless(const fs::path& folder) {
+  std::string path = folder / "scratch-XXXXXX";
+  File file(mkostemp(path.data(), O_CLOEXEC), folder);
+  file.is_scratch_ = true;
+  if (file.descriptor_ >= 0 && unlink(path.c_str()) == 0) return file;
+  return Unavailable(SystemError("make a file in", folder));
 }
 
 File::~File() {
@@ -76,10 +86,11 @@ Status File::WriteAt(uint64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
     const size_t size = std::min(bytes.size(), kStride - offset % kStride);
     const ssize_t put = TEMP_FAILURE_RETRY(pwrite(descriptor_, bytes.data(), size, offset));
+    if (put < 0 && is_scratch_) return Unavailable(SystemError("write in", path_));
     if (put < 0) return SystemError("write", path_);
     bytes = bytes.subspan(put);
     offset += put;
-    if (offset % kStride == 0) {  // Only a hint; Sync reports any failure.
+    if (offset % kStride == 0 && !is_scratch_) {  // Only a hint; Sync reports any failure.
       sync_file_range(descriptor_, offset - kStride, kStride, SYNC_FILE_RANGE_WRITE);
     }
   }

@@ -19,9 +19,14 @@ class File {
  public:
   // `flags` are those of open(2).
   static StatusOr<File> Open(const std::filesystem::path& path, int flags);
+  // A new, empty file in `folder`, which goes when it is closed. Even a full disk is UNAVAILABLE,
+  // since another replica may have room.
+  static StatusOr<File> Nameless(const std::filesystem::path& folder);
 
   File(File&& other) noexcept
-      : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+      : descriptor_(std::exchange(other.descriptor_, -1)),
+        path_(std::move(other.path_)),
+        is_scratch_(other.is_scratch_) {}
   File& operator=(File&&) = delete;
   ~File();
 
@@ -41,6 +46,7 @@ class File {
 
   int descriptor_;
   std::filesystem::path path_;
+  bool is_scratch_ = false;
 };
 
 // For a small file of text, which may be a pipe. A path that does not open is left out of the

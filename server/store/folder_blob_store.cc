@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "server/store/file.h"
+#include "server/store/file_source.h"
 
 namespace lowdim::server {
 namespace {
@@ -33,23 +33,6 @@ class FileWriter final : public BlobWriter {
   uint64_t size_ = 0;
 };
 
-class FileSource final : public ByteSource {
- public:
-  FileSource(File file, uint64_t size) : file_(std::move(file)), size_(size) {}
-
-  uint64_t size() const override { return size_; }
-  Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const override {
-    return file_.ReadAt(offset, bytes);
-  }
-  std::optional<Buffer> Map(uint64_t offset, size_t size) const override {
-    return file_.Map(offset, size);
-  }
-
- private:
-  File file_;
-  uint64_t size_;
-};
-
 class FolderBlobStore final : public BlobStore {
  public:
   explicit FolderBlobStore(fs::path folder) : folder_(std::move(folder)) {}
@@ -62,8 +45,7 @@ class FolderBlobStore final : public BlobStore {
 
   StatusOr<std::unique_ptr<ByteSource>> Open(const std::string& name) override {
     LOWDIM_ASSIGN_OR_RETURN(File file, File::Open(folder_ / name, O_RDONLY));
-    LOWDIM_ASSIGN_OR_RETURN(const uint64_t size, file.Size());
-    return std::make_unique<FileSource>(std::move(file), size);
+    return FileSource::Of(std::move(file));
   }
 
   Status Delete(const std::string& name) override {

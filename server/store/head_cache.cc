@@ -4,7 +4,7 @@ namespace lowdim::server {
 
 StatusOr<Head> HeadCache::Get(const std::string& model_id, uint64_t version,
                               absl::FunctionRef<StatusOr<Head>()> read) {
-  const std::optional<uint64_t> epoch = writer_.QuietEpoch();
+  const std::optional<uint64_t> epoch = database_.QuietEpoch();
   if (!epoch) return read();
   const std::pair key(model_id, version);
   {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "server/store/catalog_types.h"
-#include "server/store/sqlite.h"
+#include "server/store/sql/database.h"
 
 namespace lowdim::server {
 
@@ -17,16 +17,15 @@ namespace lowdim::server {
 // write begins, so none is ever older than what another call has seen. Thread-safe.
 class HeadCache {
  public:
-  // `writer` must be the only connection that changes the catalog.
-  explicit HeadCache(const Sqlite& writer) : writer_(writer) {}
+  explicit HeadCache(const Database& database) : database_(database) {}
 
   StatusOr<Head> Get(const std::string& model_id, uint64_t version,
                      absl::FunctionRef<StatusOr<Head>()> read);
 
  private:
-  const Sqlite& writer_;
+  const Database& database_;
   std::mutex mutex_;
-  uint64_t epoch_ = 0;  // The writer's, when heads_ were read.
+  uint64_t epoch_ = 0;  // The database's, when heads_ were read.
   std::map<std::pair<std::string, uint64_t>, Head> heads_;
 };
 

@@ -25,7 +25,7 @@ StatusOr<std::unique_ptr<NewBlob>> NewBlob::Write(
 
 NewBlob::~NewBlob() {
   writer_.reset();
-  store_.catalog->AbandonBlob(blob_.name).IgnoreError();  // If this fails, the next start does it.
+  store_.catalog->AbandonBlob(blob_.name).IgnoreError();
 }
 
 Status NewBlob::Append(std::span<const std::byte> bytes) {

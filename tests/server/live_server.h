@@ -12,6 +12,7 @@
 #include "server/server.h"
 #include "tests/support/samples.h"
 #include "tests/support/status.h"
+#include "tests/support/stores.h"
 #include "tests/support/temp_folder.h"
 
 namespace lowdim::test {
@@ -126,6 +127,7 @@ class LiveServer : public testing::Test {
 
   // Those beside the store's ID.
   std::vector<std::filesystem::path> Blobs() const {
+    if (options_.store.is_shared()) return ListedBlobs(options_.store);
     std::vector<std::filesystem::path> files(
         std::filesystem::directory_iterator(folder_.path() / "blobs"), {});
     std::erase_if(files, [](const auto& file) { return file.filename() == "store-id"; });
@@ -133,7 +135,8 @@ class LiveServer : public testing::Test {
   }
 
   TempFolder folder_;
-  server::Options options_{.listen = "127.0.0.1:0", .data_dir = folder_.path(), .threads = 3};
+  server::Options options_{
+      .listen = "127.0.0.1:0", .store = NewStore(folder_.path()), .threads = 3};
   std::unique_ptr<server::Server> server_;
   std::unique_ptr<client::Client> client_;
   std::unique_ptr<Stub> stub_;

@@ -67,6 +67,7 @@ void List(const DocumentsCommand& command, Session& session) {
   if (command.request.with_text()) header.emplace_back("text");
   Grid grid(out, format, header);
   const auto print = [&](const auto& page) {
+    session.NoteIfStale(page.stale());
     for (const v1::Document& one : page.documents()) {
       if (format == Format::kJsonl) {
         out.Write(DocumentLine(one));

@@ -24,6 +24,7 @@ class QueryRun {
   Response Accept(absl::StatusOr<Response> reply) {
     Response response = session_.Check(std::move(reply));
     Accept(response.version(), response.row_errors());
+    session_.NoteIfStale(response.stale());
     return response;
   }
 

@@ -49,6 +49,7 @@ void Run(const QueryCommand<v1::ReconstructRequest>& command, Session& session) 
       throw Failure("ID {}: {}", Quoted(batch.IdOf(reply.row_errors(0).row())),
                     reply.row_errors(0).message());
     }
+    session.NoteIfStale(reply.stale());
     if (reply.version() != model.version())
       throw Failure("the model was replaced midway; try again");
     if (format == Format::kNpy) {

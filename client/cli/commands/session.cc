@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_replace.h>
 
+#include <utility>
+
 #include "client/cli/failure.h"
 
 namespace lowdim::cli {
@@ -23,6 +25,11 @@ std::string WithMethodFlags(absl::string_view message) {
 }
 
 }  // namespace
+
+void Session::NoteIfStale(bool is_stale) {
+  if (is_stale && !std::exchange(has_noted_stale_, true))
+    messages_.Warn("The server's store is away, so some replies may miss newer writes.");
+}
 
 void Session::Check(const absl::Status& status) const {
   if (status.ok()) return;

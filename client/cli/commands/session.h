@@ -28,7 +28,11 @@ class Session {
     return *std::move(result);
   }
 
+  // Warns of the first stale reply.
+  void NoteIfStale(bool is_stale);
+
  private:
+  bool has_noted_stale_ = false;
   std::string address_;
   bool uses_tls_;
   client::Client client_;

@@ -26,6 +26,7 @@ from lowdim.errors import (
     NotFoundError,
     PermissionDeniedError,
     ResourceExhaustedError,
+    StaleWarning,
     UnauthenticatedError,
     UnavailableError,
 )
@@ -61,6 +62,7 @@ __all__ = [
     "Record",
     "ResourceExhaustedError",
     "Trial",
+    "StaleWarning",
     "UnauthenticatedError",
     "UnavailableError",
     "Upserted",

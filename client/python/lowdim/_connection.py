@@ -14,7 +14,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from lowdim._channel import Endpoint, open_channel
 from lowdim._waiting import Blocking
-from lowdim.errors import LowdimError, ResourceExhaustedError, UnavailableError, _error_for
+from lowdim.errors import LowdimError, ResourceExhaustedError, StaleWarning, UnavailableError, _error_for, _warn
 from lowdim.v1 import service_pb2
 
 T = TypeVar("T")
@@ -23,6 +23,12 @@ T = TypeVar("T")
 def is_overload(error: LowdimError) -> bool:
     """Such a call was turned away before it had any effect."""
     return isinstance(error, ResourceExhaustedError) and "calls in flight" in str(error)
+
+
+def _noting_staleness(reply: T) -> T:
+    if getattr(reply, "stale", False):
+        _warn(StaleWarning("the server's store is away, so this reply may miss newer writes"))
+    return reply
 
 
 class Connection:
@@ -63,7 +69,8 @@ class Connection:
     async def call(self, request: Message, *, repeatable: bool = True) -> Any:
         async def attempt() -> Any:
             with self._translating():
-                return await self.waiter.call(self._method(request), request, **self._options())
+                reply = await self.waiter.call(self._method(request), request, **self._options())
+            return _noting_staleness(reply)
 
         return await self.retrying(attempt, repeatable=repeatable)
 
@@ -83,7 +90,7 @@ class Connection:
 
     async def finish(self, call: "grpc.Future[Any]") -> Any:
         with self._translating():
-            return await self.waiter.result(call)
+            return _noting_staleness(await self.waiter.result(call))
 
     async def upload(self, header: Message, parts: Iterator[Message]) -> Any:
         """gRPC would read `parts` on a thread of its own, and swallow what they raise."""

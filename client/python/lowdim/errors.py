@@ -89,6 +89,10 @@ class FitWarning(UserWarning):
     """A job's report says that the map may be poor, or that a figure needs care."""
 
 
+class StaleWarning(UserWarning):
+    """The server's store did not answer, so a reply may miss newer writes and versions."""
+
+
 class NoAnswerWarning(UserWarning):
     """Some rows have no place in the map, such as a text with no known word."""
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/io/format.h"
+#include "core/io/verify.h"
 #include "tests/support/methods.h"
 
 namespace lowdim::test {
@@ -83,7 +84,9 @@ TEST_P(ModelFile, AChangedByteOrACutIsDataLoss) {
     damaged.bytes[at] ^= static_cast<std::byte>(1 << engine() % 8);
     if (trial % 4 == 0) damaged.bytes.resize(at);
     EXPECT_EQ(Loaded(damaged).status().code(), StatusCode::kDataLoss) << at;
+    EXPECT_EQ(VerifyChecksums(damaged).code(), StatusCode::kDataLoss) << at;
   }
+  EXPECT_EQ(VerifyChecksums(file_), OkStatus());
 }
 
 // Checksums catch accidents. Lengths and indices must be safe without them, as the sanitizers

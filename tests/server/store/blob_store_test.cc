@@ -1,6 +1,6 @@
-// The contract of BlobStore. Another implementation joins the list at the end.
-#include "server/store/folder_blob_store.h"
-#include "tests/support/status.h"
+// The contract of BlobStore, for either kind; see NewStore.
+#include "server/store/store.h"
+#include "tests/support/stores.h"
 #include "tests/support/temp_folder.h"
 
 namespace lowdim::server {
@@ -8,10 +8,13 @@ namespace {
 
 using test::FailsWith;
 using test::Must;
-using OpenBlobStore = StatusOr<std::unique_ptr<BlobStore>> (*)(const std::filesystem::path&);
 
-class BlobStoreContract : public testing::TestWithParam<OpenBlobStore> {
+class BlobStoreContract : public testing::Test {
  protected:
+  std::unique_ptr<BlobStore> Open() const {
+    return Must(OpenStore(options_, Purpose::kServe)).blobs;
+  }
+
   std::unique_ptr<BlobWriter> Write(const std::string& name, const std::string& text) {
     std::unique_ptr<BlobWriter> writer = Must(blobs_->Create(name));
     Must(writer->Append(std::as_bytes(std::span(text))));
@@ -19,33 +22,43 @@ class BlobStoreContract : public testing::TestWithParam<OpenBlobStore> {
   }
 
   test::TempFolder folder_;
-  std::unique_ptr<BlobStore> blobs_ = Must(GetParam()(folder_.path()));
+  StoreOptions options_ = test::NewStore(folder_.path());
+  std::unique_ptr<BlobStore> blobs_ = Open();
 };
 
-TEST_P(BlobStoreContract, ABlobAppearsWholeAtCommitAndOutlivesTheStore) {
+TEST_F(BlobStoreContract, ABlobAppearsWholeAtCommitAndOutlivesTheStore) {
   const auto writer = Write("a", std::string(9 << 20, 'x'));
   Must(writer->Append(std::as_bytes(std::span("yz", 2))));
   EXPECT_THAT(blobs_->Open("a"), FailsWith(StatusCode::kNotFound, ""));
   Must(writer->Commit());
 
-  const auto source = Must(Must(GetParam()(folder_.path()))->Open("a"));
+  const auto source = Must(Open()->Open("a"));
   ASSERT_EQ(source->size(), (9 << 20) + 2);
   std::string tail(4, ' ');
   Must(source->ReadAt(source->size() - 4, std::as_writable_bytes(std::span(tail))));
   EXPECT_EQ(tail, "xxyz");
 }
 
-TEST_P(BlobStoreContract, AbandonedAndDeletedBlobsLeaveNothing) {
+TEST_F(BlobStoreContract, AbandonedAndDeletedBlobsLeaveNothing) {
   Write("abandoned", "text");
   Must(Write("deleted", "text")->Commit());
   const auto interrupted = Write("interrupted", "text");
-  for (const char* name : {"deleted", "interrupted", "never written"}) Must(blobs_->Delete(name));
+  for (const char* name : {"deleted", "interrupted", "never-written"}) Must(blobs_->Delete(name));
   EXPECT_THAT(blobs_->Open("deleted"), FailsWith(StatusCode::kNotFound, ""));
-  EXPECT_TRUE(std::filesystem::is_empty(folder_.path()));
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder_.path()))
+    EXPECT_THAT(file.path().stem(), testing::AnyOf("lock", "catalog", "blobs", "store-id"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, BlobStoreContract, testing::Values(OpenFolderBlobStore),
-                         [](const auto&) { return "Folder"; });
+TEST_F(BlobStoreContract, AnOpenBlobOutlivesItsDeletionAndOneMayBeEmpty) {
+  Must(Write("a", "text")->Commit());
+  Must(Write("empty", "")->Commit());
+  const auto source = Must(blobs_->Open("a"));
+  Must(blobs_->Delete("a"));
+  std::string text(4, ' ');
+  Must(source->ReadAt(0, std::as_writable_bytes(std::span(text))));
+  EXPECT_EQ(text, "text");
+  EXPECT_EQ(Must(blobs_->Open("empty"))->size(), 0);
+}
 
 }  // namespace
 }  // namespace lowdim::server

@@ -1,9 +1,9 @@
-// The contract of Catalog. Another implementation joins the list at the end.
+// The contract of Catalog, over either database; see NewStore.
 #include <array>
 #include <future>
 
-#include "server/store/sqlite_catalog.h"
-#include "tests/support/status.h"
+#include "server/store/store.h"
+#include "tests/support/stores.h"
 #include "tests/support/temp_folder.h"
 
 namespace lowdim::server {
@@ -13,14 +13,21 @@ using test::FailsWith;
 using test::Must;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
-using OpenCatalog = StatusOr<std::unique_ptr<Catalog>> (*)(const std::filesystem::path&);
 
-class CatalogContract : public testing::TestWithParam<OpenCatalog> {
+class CatalogContract : public testing::Test {
  protected:
-  // As after a crash: nothing is told that its user has gone.
+  std::unique_ptr<Catalog> Open() const {
+    return Must(OpenStore(options_, Purpose::kServe)).catalog;
+  }
+
+  // As after a crash: nothing is told that its user has gone, and its leases run out.
   void Reopen() {
     catalog_.reset();
-    catalog_ = Must(GetParam()(folder_.path()));
+    catalog_ = Open();
+    if (!options_.is_shared()) return;
+    Must(catalog_->database().Transact(
+        Use::kWrite, [](Sql& db) { return db.RunScript("UPDATE blobs SET lease_end = 0"); }));
+    Must(catalog_->EndAllLeases());
   }
 
   Submission For(const std::string& model_id, bool replace = false) {
@@ -42,10 +49,11 @@ class CatalogContract : public testing::TestWithParam<OpenCatalog> {
   }
 
   test::TempFolder folder_;
-  std::unique_ptr<Catalog> catalog_ = Must(GetParam()(folder_.path()));
+  StoreOptions options_ = test::NewStore(folder_.path());
+  std::unique_ptr<Catalog> catalog_ = Open();
 };
 
-TEST_P(CatalogContract, AModelExistsOnlyOnceItIsPublished) {
+TEST_F(CatalogContract, AModelExistsOnlyOnceItIsPublished) {
   const v1::Job job = Must(catalog_->Submit(For("m")));
   const Claim claim = Start();
   EXPECT_THAT(catalog_->GetModel("m", kActiveVersion), FailsWith(StatusCode::kNotFound, job.id()));
@@ -60,7 +68,7 @@ TEST_P(CatalogContract, AModelExistsOnlyOnceItIsPublished) {
   EXPECT_THAT(Must(catalog_->FindDeadBlobs()), IsEmpty());
 }
 
-TEST_P(CatalogContract, NoVersionIsReusedEvenAfterADelete) {
+TEST_F(CatalogContract, NoVersionIsReusedEvenAfterADelete) {
   EXPECT_EQ(Fit("m"), 1);
   EXPECT_EQ(Fit("m"), 2);
   Must(catalog_->DeleteModel("m"));
@@ -69,7 +77,7 @@ TEST_P(CatalogContract, NoVersionIsReusedEvenAfterADelete) {
   EXPECT_EQ(Must(catalog_->FindDeadBlobs()).size(), 4);
 }
 
-TEST_P(CatalogContract, AHeadIsNeverOlderThanWhatAnotherReadHasShown) {
+TEST_F(CatalogContract, AHeadIsNeverOlderThanWhatAnotherReadHasShown) {
   constexpr uint64_t kLast = 40;
   Fit("m");
   const auto follow = [&] {
@@ -89,7 +97,7 @@ TEST_P(CatalogContract, AHeadIsNeverOlderThanWhatAnotherReadHasShown) {
   EXPECT_THAT(catalog_->GetHead("m", kActiveVersion), FailsWith(StatusCode::kNotFound, "no model"));
 }
 
-TEST_P(CatalogContract, ATakenIdNeedsReplaceAndOneFitRunsForAModel) {
+TEST_F(CatalogContract, ATakenIdNeedsReplaceAndOneFitRunsForAModel) {
   Must(catalog_->Submit(For("m")));
   EXPECT_THAT(catalog_->CheckSubmission(For("m")),
               FailsWith(StatusCode::kAlreadyExists, "being fitted"));
@@ -104,7 +112,7 @@ TEST_P(CatalogContract, ATakenIdNeedsReplaceAndOneFitRunsForAModel) {
   EXPECT_EQ(Must(catalog_->GetHead("m", kActiveVersion)).version, 1);
 }
 
-TEST_P(CatalogContract, AVoidLeaseCannotPublish) {
+TEST_F(CatalogContract, AVoidLeaseCannotPublish) {
   const v1::Job job = Must(catalog_->Submit(For("m")));
   const Claim stale = Start();
   Must(catalog_->Requeue(stale.lease));
@@ -118,7 +126,7 @@ TEST_P(CatalogContract, AVoidLeaseCannotPublish) {
   EXPECT_THAT(catalog_->GetModel("m", kActiveVersion), FailsWith(StatusCode::kNotFound, ""));
 }
 
-TEST_P(CatalogContract, TheThirdInterruptionEndsAJobAndCleanStopsDoNotCount) {
+TEST_F(CatalogContract, TheThirdInterruptionEndsAJobAndCleanStopsDoNotCount) {
   const v1::Job job = Must(catalog_->Submit(For("m")));
   for (int i = 0; i < 5; ++i) Must(catalog_->Requeue(Start().lease));
   for (const v1::JobState state :
@@ -129,7 +137,7 @@ TEST_P(CatalogContract, TheThirdInterruptionEndsAJobAndCleanStopsDoNotCount) {
   }
 }
 
-TEST_P(CatalogContract, BlobsDieOnlyWhenNothingCanUseThem) {
+TEST_F(CatalogContract, BlobsDieOnlyWhenNothingCanUseThem) {
   const std::string writing = NewBlob();
   const std::string abandoned = NewBlob();
   const Submission queued = For("m");
@@ -145,7 +153,7 @@ TEST_P(CatalogContract, BlobsDieOnlyWhenNothingCanUseThem) {
   EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(writing, queued.upload.name));
 }
 
-TEST_P(CatalogContract, OnlyEndedJobsAreForgotten) {
+TEST_F(CatalogContract, OnlyEndedJobsAreForgotten) {
   Fit("ended");
   const v1::Job queued = Must(catalog_->Submit(For("queued")));
   Must(catalog_->ForgetJobsEndedBefore(1));
@@ -156,7 +164,7 @@ TEST_P(CatalogContract, OnlyEndedJobsAreForgotten) {
   EXPECT_THAT(Must(catalog_->FindDeadBlobs()), IsEmpty());
 }
 
-TEST_P(CatalogContract, PagesCoverEveryModelAndJobOnceWhateverTheirIds) {
+TEST_F(CatalogContract, PagesCoverEveryModelAndJobOnceWhateverTheirIds) {
   const std::vector<std::string> ids = {
       "'; DROP TABLE models; --", "007", "7", "A", "a", {"a\0b", 3}, "模型"};
   for (const std::string& id : ids) Fit(id);
@@ -176,7 +184,7 @@ TEST_P(CatalogContract, PagesCoverEveryModelAndJobOnceWhateverTheirIds) {
   EXPECT_EQ(Must(catalog_->ListJobs({.model_id = "a"}, 10, "")).items.size(), 1);
 }
 
-TEST_P(CatalogContract, APrefixIsBytesAndNotAPattern) {
+TEST_F(CatalogContract, APrefixIsBytesAndNotAPattern) {
   const std::vector<std::string> ids = {"A/",   "a",  "a%", {"a/\0", 3}, "a/1",
                                         "a/模", "a0", "a_", "b"};
   for (const std::string& id : ids) Fit(id);
@@ -200,7 +208,7 @@ TEST_P(CatalogContract, APrefixIsBytesAndNotAPattern) {
   EXPECT_THAT(catalog_->ListJobs({.prefix = "a"}, 1, token_of_b), test::IsInvalid("page_token"));
 }
 
-TEST_P(CatalogContract, TheLogTakesAWriteOnlyAtItsEndAndOnlyForALiveGeneration) {
+TEST_F(CatalogContract, TheLogTakesAWriteOnlyAtItsEndAndOnlyForALiveGeneration) {
   Fit("m");
   const int64_t generation = Must(catalog_->GetHead("m", kActiveVersion)).generation;
   EXPECT_TRUE(Must(catalog_->Append({generation, 0, 2, 11, 2, "first"})));
@@ -215,8 +223,65 @@ TEST_P(CatalogContract, TheLogTakesAWriteOnlyAtItsEndAndOnlyForALiveGeneration) 
               FailsWith(StatusCode::kNotFound, ""));
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, CatalogContract, testing::Values(OpenSqliteCatalog),
-                         [](const auto&) { return "Sqlite"; });
+TEST_F(CatalogContract, OfWritersThatRaceForAPositionOneWins) {
+  Fit("m");
+  const int64_t generation = Must(catalog_->GetHead("m", kActiveVersion)).generation;
+  const auto race = [&] {
+    int wins = 0;
+    for (uint64_t at = 0; at < 50; ++at)
+      wins += Must(catalog_->Append({generation, at, at + 1, 1, 1, "x"})) ? 1 : 0;
+    return wins;
+  };
+  std::future<int> other = std::async(std::launch::async, race);
+  EXPECT_EQ(race() + other.get(), 50);
+  EXPECT_EQ(Must(catalog_->ReadLog(generation, 0)).entries.size(), 50);
+}
+
+TEST_F(CatalogContract, TheHolderOfALeaseReportsProgressAndLearnsOfACancellation) {
+  const v1::Job job = Must(catalog_->Submit(For("m")));
+  const Claim claim = Start();
+  v1::Job progress;
+  progress.set_phase("weights");
+  Must(catalog_->Renew(claim.lease, progress));
+  EXPECT_EQ(Must(catalog_->GetJob(job.id())).phase(), "weights");
+  EXPECT_EQ(Must(catalog_->CancelJob(job.id())).phase(), "");
+  EXPECT_THAT(catalog_->Renew(claim.lease, progress), FailsWith(StatusCode::kAborted, ""));
+}
+
+TEST_F(CatalogContract, APurgeShowsAsRunningUntilItsFilesAreGoneThoughItsServerDies) {
+  Fit("m");
+  for (const bool dies : {false, true}) {
+    Submission purge = For("m");
+    purge.job.set_kind(v1::JOB_KIND_REFIT);
+    purge.job.set_purge(true);
+    purge.generation = Must(catalog_->GetHead("m", kActiveVersion)).generation;
+    const v1::Job job = Must(catalog_->Submit(purge));
+    const Claim claim = Start();
+    Must(catalog_->Publish(claim.lease, {.model = {NewBlob()}, .records = {NewBlob()}}));
+    EXPECT_THAT(Must(catalog_->FindPurgesToErase()), IsEmpty());
+    dies ? Reopen() : Must(catalog_->LeaveToCollector(claim.lease));
+    EXPECT_THAT(Must(catalog_->FindPurgesToErase()), UnorderedElementsAre(job.id()));
+    EXPECT_EQ(Must(catalog_->CancelJob(job.id())).phase(), "erasing");
+    Must(catalog_->EndPurge(job.id()));
+    EXPECT_EQ(StateOf(job), v1::JOB_STATE_SUCCEEDED);
+  }
+}
+
+TEST_F(CatalogContract, NothingIsCollectedOrFittedWhileACopyComesIn) {
+  Must(catalog_->database().Transact(
+      Use::kWrite, [](Sql& db) { return db.Run("UPDATE store SET is_whole = 0"); }));
+  EXPECT_THAT(catalog_->FindDeadBlobs(), FailsWith(StatusCode::kFailedPrecondition, "copy"));
+  EXPECT_THAT(catalog_->Submit(For("m")), FailsWith(StatusCode::kFailedPrecondition, "copy"));
+}
+
+TEST_F(CatalogContract, ABlobThatIsFinishedAfterItWasCollectedDiesAgain) {
+  const std::string late = NewBlob();
+  Reopen();
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(late));
+  Must(catalog_->ForgetDeadBlob(late));
+  Must(catalog_->AbandonBlob(late));
+  EXPECT_THAT(Must(catalog_->FindDeadBlobs()), UnorderedElementsAre(late));
+}
 
 }  // namespace
 }  // namespace lowdim::server

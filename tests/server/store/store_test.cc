@@ -1,6 +1,6 @@
 #include "server/store/store.h"
 
-#include "server/store/sqlite.h"
+#include "server/store/sql/sqlite.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
 
@@ -10,28 +10,31 @@ namespace {
 using test::FailsWith;
 using test::Must;
 
+StatusOr<Store> Open(const std::filesystem::path& folder) {
+  return OpenStore({.data_dir = folder}, Purpose::kServe);
+}
+
 TEST(EmbeddedStore, HasOneUserAtATime) {
   const test::TempFolder folder;
-  const Store store = Must(OpenEmbeddedStore(folder.path() / "new/folder/"));
-  EXPECT_THAT(OpenEmbeddedStore(folder.path() / "new/folder"),
+  const Store store = Must(Open(folder.path() / "new/folder/"));
+  EXPECT_THAT(Open(folder.path() / "new/folder"),
               FailsWith(StatusCode::kFailedPrecondition, "another server"));
 }
 
 TEST(EmbeddedStore, RefusesFilesOfAnotherCatalog) {
   const test::TempFolder folder;
-  Must(OpenEmbeddedStore(folder.path()));
+  Must(Open(folder.path()));
   std::filesystem::remove(folder.path() / "catalog.sqlite");
-  EXPECT_THAT(OpenEmbeddedStore(folder.path()),
-              FailsWith(StatusCode::kFailedPrecondition, "another catalog"));
+  EXPECT_THAT(Open(folder.path()), FailsWith(StatusCode::kFailedPrecondition, "another catalog"));
 }
 
 TEST(EmbeddedStore, RefusesACatalogOfANewerRelease) {
   const test::TempFolder folder;
-  Must(OpenEmbeddedStore(folder.path()));
-  Must(
-      Must(Sqlite::Open(folder.path() / "catalog.sqlite"))->RunScript("PRAGMA user_version = 999"));
-  EXPECT_THAT(OpenEmbeddedStore(folder.path()),
-              FailsWith(StatusCode::kFailedPrecondition, "upgrade"));
+  Must(Open(folder.path()));
+  Must(Must(OpenSqlite(folder.path()))->Transact(Use::kWrite, [](Sql& db) {
+    return db.Run("UPDATE store SET schema_version = 999");
+  }));
+  EXPECT_THAT(Open(folder.path()), FailsWith(StatusCode::kFailedPrecondition, "upgrade"));
 }
 
 }  // namespace

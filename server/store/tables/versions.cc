@@ -1,11 +1,11 @@
 #include <google/protobuf/util/time_util.h>
 
-#include "server/store/sqlite_tables.h"
+#include "server/store/tables/tables.h"
 
 namespace lowdim::server::tables {
 namespace {
 
-Status CheckWritesMayGo(Sqlite& db, const std::string& model_id, bool discard_documents) {
+Status CheckWritesMayGo(Sql& db, const std::string& model_id, bool discard_documents) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
       SELECT position FROM models JOIN generations ON generation = generations.id
       WHERE models.id = ? AND position > 0)sql",
@@ -17,26 +17,30 @@ Status CheckWritesMayGo(Sqlite& db, const std::string& model_id, bool discard_do
                Quoted(model_id), rows[0].Text(0));
 }
 
-Status StartGeneration(Sqlite& db, const std::string& model_id, const std::string& records_blob,
+Status StartGeneration(Sql& db, const std::string& model_id, const std::string& records_blob,
                        const NewVersion& version) {
   LOWDIM_RETURN_IF_ERROR(EndGeneration(db, model_id));
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
+      UPDATE store SET last_generation = last_generation + 1 RETURNING last_generation)sql"));
+  const int64_t generation = rows.at(0).Integer(0);
   LOWDIM_RETURN_IF_ERROR(
-      db.Run("INSERT INTO generations (records_blob, records_position, position, documents) "
-             "VALUES (?1, ?2, ?2, ?3)",
-             {records_blob, version.position, version.description.documents()}));
-  return db.Run(
-      "INSERT INTO models (id, generation) VALUES (?, last_insert_rowid()) "
-      "ON CONFLICT DO UPDATE SET generation = excluded.generation",
-      {model_id});
+      db.Run(R"sql(
+      INSERT INTO generations (id, records_blob, records_position, position, documents)
+      VALUES (?1, ?2, ?3, ?3, ?4))sql",
+             {generation, records_blob, version.position, version.description.documents()}));
+  return db.Run(R"sql(
+      INSERT INTO models (id, generation) VALUES (?, ?)
+      ON CONFLICT (id) DO UPDATE SET generation = excluded.generation)sql",
+                {model_id, generation});
 }
 
-StatusOr<uint64_t> AddVersion(Sqlite& db, const std::string& model_id, const NewVersion& version,
+StatusOr<uint64_t> AddVersion(Sql& db, const std::string& model_id, const NewVersion& version,
                               bool activate) {
   LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.model));
   if (!version.changes.name.empty()) LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.changes));
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
       UPDATE models SET last_version = last_version + 1,
-                        active_version = iif(?, last_version + 1, active_version)
+        active_version = CASE WHEN ? = 1 THEN last_version + 1 ELSE active_version END
       WHERE id = ? RETURNING last_version)sql",
                                                     {int64_t{activate}, model_id}));
   v1::Model model = version.description;
@@ -51,7 +55,7 @@ StatusOr<uint64_t> AddVersion(Sqlite& db, const std::string& model_id, const New
 }
 
 // Makes room for the job's version. `row` has the job's upload and generation.
-Status PrepareFor(Sqlite& db, const v1::Job& job, const SqlRow& row, const NewVersion& version) {
+Status PrepareFor(Sql& db, const v1::Job& job, const SqlRow& row, const NewVersion& version) {
   const std::string& model_id = job.model_id();
   if (job.kind() == v1::JOB_KIND_FIT) {
     LOWDIM_RETURN_IF_ERROR(CheckWritesMayGo(db, model_id, job.discard_documents()));
@@ -70,12 +74,13 @@ Status PrepareFor(Sqlite& db, const v1::Job& job, const SqlRow& row, const NewVe
 
 }  // namespace
 
-Status CheckTakeover(Sqlite& db, const Takeover& takeover) {
+Status CheckTakeover(Sql& db, const Takeover& takeover) {
+  LOWDIM_RETURN_IF_ERROR(CheckIsWhole(db));
   const std::string& id = takeover.model_id;
   if (takeover.replace) return CheckWritesMayGo(db, id, takeover.discard_documents);
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
       SELECT EXISTS (SELECT 1 FROM versions WHERE model_id = ?1),
-             EXISTS (SELECT 1 FROM jobs WHERE model_id = ?1 AND state != 'ended'))sql",
+             EXISTS (SELECT 1 FROM jobs WHERE model_id = ?1 AND state IN ('queued', 'running')))sql",
                                                     {id}));
   const bool has_model = rows[0].Integer(0) != 0;
   if (!has_model && rows[0].Integer(1) == 0) return OkStatus();
@@ -83,7 +88,7 @@ Status CheckTakeover(Sqlite& db, const Takeover& takeover) {
                Quoted(id), has_model ? "already exists" : "is already being fitted");
 }
 
-Status EndGeneration(Sqlite& db, const std::string& model_id) {
+Status EndGeneration(Sql& db, const std::string& model_id) {
   LOWDIM_RETURN_IF_ERROR(EraseFindings(db, model_id));
   LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM versions WHERE model_id = ?", {model_id}));
   LOWDIM_ASSIGN_OR_RETURN(const auto ended, db.Query(R"sql(
@@ -97,7 +102,7 @@ Status EndGeneration(Sqlite& db, const std::string& model_id) {
                 {model_id});
 }
 
-StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, const NewVersion& version) {
+StatusOr<uint64_t> Publish(Sql& db, const Lease& lease, const NewVersion& version) {
   LOWDIM_ASSIGN_OR_RETURN(v1::Job job, LeasedJob(db, lease));
   LOWDIM_ASSIGN_OR_RETURN(
       const auto rows,
@@ -114,19 +119,19 @@ StatusOr<uint64_t> Publish(Sqlite& db, const Lease& lease, const NewVersion& ver
   return number;
 }
 
-StatusOr<uint64_t> Import(Sqlite& db, const Takeover& takeover, const NewVersion& version) {
+StatusOr<uint64_t> Import(Sql& db, const Takeover& takeover, const NewVersion& version) {
   LOWDIM_RETURN_IF_ERROR(CheckTakeover(db, takeover));
   LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
   LOWDIM_RETURN_IF_ERROR(StartGeneration(db, takeover.model_id, version.records.name, version));
   return AddVersion(db, takeover.model_id, version, true);
 }
 
-Status ActivateVersion(Sqlite& db, const std::string& model_id, uint64_t version) {
+Status ActivateVersion(Sql& db, const std::string& model_id, uint64_t version) {
   LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, version));
   return db.Run("UPDATE models SET active_version = ? WHERE id = ?", {head.version, model_id});
 }
 
-Status DeleteVersion(Sqlite& db, const std::string& model_id, uint64_t version) {
+Status DeleteVersion(Sql& db, const std::string& model_id, uint64_t version) {
   LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, version));
   if (head.is_active) {
     return Error(

@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "server/store/sqlite_tables.h"
+#include "server/store/tables/tables.h"
 
 namespace lowdim::server::tables {
 namespace {
@@ -11,12 +11,26 @@ namespace {
 using google::protobuf::util::TimeUtil;
 
 // The job and its fingerprint, if this submission repeats an earlier one.
-StatusOr<std::vector<SqlRow>> FindRequest(Sqlite& db, const v1::Job& job) {
+StatusOr<std::vector<SqlRow>> FindRequest(Sql& db, const v1::Job& job) {
   return db.Query("SELECT job, fingerprint FROM jobs WHERE model_id = ? AND request_id = ?",
                   {job.model_id(), job.request_id()});
 }
 
-Status CheckNewJob(Sqlite& db, const Submission& submission) {
+// `row` has the ID, the job, its progress and whether it is erasing.
+StatusOr<v1::Job> AsShown(const SqlRow& row) {
+  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(1)));
+  if (!HasEnded(job)) {
+    LOWDIM_ASSIGN_OR_RETURN(const v1::Job progress, Parse<v1::Job>(row.Text(2)));
+    job.MergeFrom(progress);
+  } else if (row.Integer(3) != 0) {
+    job.set_state(v1::JOB_STATE_RUNNING);
+    job.clear_end_time();
+    job.set_phase("erasing");
+  }
+  return job;
+}
+
+Status CheckNewJob(Sql& db, const Submission& submission) {
   const v1::Job& job = submission.job;
   if (job.kind() == v1::JOB_KIND_FIT) {
     LOWDIM_RETURN_IF_ERROR(
@@ -29,12 +43,12 @@ Status CheckNewJob(Sqlite& db, const Submission& submission) {
 
 }  // namespace
 
-Status CheckSubmission(Sqlite& db, const Submission& submission) {
+Status CheckSubmission(Sql& db, const Submission& submission) {
   LOWDIM_ASSIGN_OR_RETURN(const auto earlier, FindRequest(db, submission.job));
   return earlier.empty() ? CheckNewJob(db, submission) : OkStatus();
 }
 
-StatusOr<v1::Job> Submit(Sqlite& db, const Submission& submission) {
+StatusOr<v1::Job> Submit(Sql& db, const Submission& submission) {
   v1::Job job = submission.job;
   const auto fingerprint = std::bit_cast<int64_t>(submission.fingerprint);
   LOWDIM_ASSIGN_OR_RETURN(const auto earlier, FindRequest(db, job));
@@ -46,64 +60,59 @@ StatusOr<v1::Job> Submit(Sqlite& db, const Submission& submission) {
   }
   LOWDIM_RETURN_IF_ERROR(CheckNewJob(db, submission));
   if (!submission.upload.name.empty()) LOWDIM_RETURN_IF_ERROR(AttachBlob(db, submission.upload));
-  LOWDIM_ASSIGN_OR_RETURN(const auto random, db.Query("SELECT lower(hex(randomblob(8)))"));
-  job.set_id(random[0].Text(0));
+  job.set_id(RandomHex(16));
   job.set_state(v1::JOB_STATE_QUEUED);
   *job.mutable_create_time() = TimeUtil::GetCurrentTime();
   LOWDIM_RETURN_IF_ERROR(
-      db.Run("INSERT INTO jobs (id, model_id, request_id, fingerprint, upload_blob, generation, "
-             "state, job) "
-             "VALUES (?, ?, nullif(?, ''), ?, ?, ?, 'queued', ?)",
+      db.Run(R"sql(
+      INSERT INTO jobs (sequence, id, model_id, request_id, fingerprint, upload_blob, generation,
+                        state, job)
+      SELECT coalesce(max(sequence), 0) + 1, ?, ?, nullif(?, ''), ?, ?, ?, 'queued', ? FROM jobs)sql",
              {job.id(), job.model_id(), job.request_id(), fingerprint, submission.upload.name,
               submission.generation, SqlBlob{job.SerializeAsString()}}));
   return job;
 }
 
-StatusOr<std::optional<Claim>> ClaimJob(Sqlite& db) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      SELECT job, upload_blob, generation FROM jobs
-      WHERE state = 'queued' AND model_id NOT IN (SELECT model_id FROM jobs WHERE state = 'running')
-      ORDER BY sequence LIMIT 1)sql"));
-  if (rows.empty()) return std::nullopt;
-  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(rows[0].Text(0)));
-  job.set_attempts(job.attempts() + 1);
-  LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_RUNNING));
-  return Claim{.lease = {job.id(), job.attempts()},
-               .job = job,
-               .upload_blob = rows[0].Text(1),
-               .generation = rows[0].Integer(2)};
-}
-
-StatusOr<v1::Job> GetJob(Sqlite& db, const std::string& id) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query("SELECT job FROM jobs WHERE id = ?", {id}));
+StatusOr<v1::Job> GetJob(Sql& db, const std::string& id) {
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query("SELECT id, job, progress, state = 'erasing' FROM jobs WHERE id = ?", {id}));
   if (rows.empty()) return NoSuchJob(id);
-  return Parse<v1::Job>(rows[0].Text(0));
+  return AsShown(rows[0]);
 }
 
-StatusOr<v1::Job> LeasedJob(Sqlite& db, const Lease& lease) {
-  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, GetJob(db, lease.job_id));
-  if (job.state() != v1::JOB_STATE_RUNNING || job.attempts() != lease.attempt) {
-    return Error(StatusCode::kAborted, "job {} was cancelled or queued again", lease.job_id);
-  }
+StatusOr<v1::Job> CancelJob(Sql& db, const std::string& id) {
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto rows,
+      db.Query("SELECT job FROM jobs WHERE id = ? AND state IN ('queued', 'running')", {id}));
+  if (rows.empty()) return GetJob(db, id);
+  LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(rows[0].Text(0)));
+  LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_CANCELLED,
+                                     Error(StatusCode::kCancelled, "the job was cancelled")));
   return job;
 }
 
-Status SetJobState(Sqlite& db, v1::Job& job, v1::JobState state, const Status& error) {
+Status SetJobState(Sql& db, v1::Job& job, v1::JobState state, const Status& error) {
   job.set_state(state);
   if (!error.ok()) {
     job.mutable_error()->set_code(error.raw_code());
     job.mutable_error()->set_message(Message(error));
   }
   std::string_view column = state == v1::JOB_STATE_QUEUED ? "queued" : "running";
+  const bool keeps_lease = job.purge() && state == v1::JOB_STATE_SUCCEEDED;
   if (HasEnded(job)) {
-    column = "ended";
+    column = keeps_lease ? "erasing" : "ended";
     *job.mutable_end_time() = TimeUtil::GetCurrentTime();
   }
-  return db.Run("UPDATE jobs SET state = ?, end_time = nullif(?, 0), job = ? WHERE id = ?",
-                {column, job.end_time().seconds(), SqlBlob{job.SerializeAsString()}, job.id()});
+  return db.Run(R"sql(
+      UPDATE jobs SET state = ?, end_time = nullif(?, 0), job = ?, progress = NULL,
+                      lease_end = lease_end * ?
+      WHERE id = ?)sql",
+                {column, job.end_time().seconds(), SqlBlob{job.SerializeAsString()},
+                 int64_t{keeps_lease}, job.id()});
 }
 
-Status Finish(Sqlite& db, const Lease& lease, const v1::Job& findings) {
+Status Finish(Sql& db, const Lease& lease, const v1::Job& findings) {
   LOWDIM_ASSIGN_OR_RETURN(v1::Job job, LeasedJob(db, lease));
   // Findings that came after the end of their documents would never be erased.
   LOWDIM_ASSIGN_OR_RETURN(
@@ -117,10 +126,11 @@ Status Finish(Sqlite& db, const Lease& lease, const v1::Job& findings) {
   return SetJobState(db, job, v1::JOB_STATE_SUCCEEDED);
 }
 
-Status EraseFindings(Sqlite& db, const std::string& model_id) {
+Status EraseFindings(Sql& db, const std::string& model_id) {
   LOWDIM_ASSIGN_OR_RETURN(
       const auto rows,
-      db.Query("SELECT job FROM jobs WHERE model_id = ? AND state = 'ended'", {model_id}));
+      db.Query("SELECT job FROM jobs WHERE model_id = ? AND state IN ('erasing', 'ended')",
+               {model_id}));
   for (const SqlRow& row : rows) {
     LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(0)));
     if (!job.has_sketches() && job.evaluation().confusion().empty()) continue;
@@ -133,10 +143,11 @@ Status EraseFindings(Sqlite& db, const std::string& model_id) {
   return OkStatus();
 }
 
-StatusOr<size_t> CancelJobsOf(Sqlite& db, const std::string& model_id) {
+StatusOr<size_t> CancelJobsOf(Sql& db, const std::string& model_id) {
   LOWDIM_ASSIGN_OR_RETURN(
       const auto rows,
-      db.Query("SELECT job FROM jobs WHERE model_id = ? AND state != 'ended'", {model_id}));
+      db.Query("SELECT job FROM jobs WHERE model_id = ? AND state IN ('queued', 'running')",
+               {model_id}));
   for (const SqlRow& row : rows) {
     LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(0)));
     LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_CANCELLED,
@@ -145,27 +156,7 @@ StatusOr<size_t> CancelJobsOf(Sqlite& db, const std::string& model_id) {
   return rows.size();
 }
 
-Status RequeueInterruptedJobs(Sqlite& db) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows,
-                          db.Query("UPDATE jobs SET interruptions = interruptions + 1 "
-                                   "WHERE state = 'running' RETURNING job, interruptions"));
-  for (const SqlRow& row : rows) {
-    LOWDIM_ASSIGN_OR_RETURN(v1::Job job, Parse<v1::Job>(row.Text(0)));
-    if (row.Integer(1) < kMaxInterruptions) {
-      LOWDIM_RETURN_IF_ERROR(SetJobState(db, job, v1::JOB_STATE_QUEUED));
-      continue;
-    }
-    LOWDIM_RETURN_IF_ERROR(SetJobState(
-        db, job, v1::JOB_STATE_FAILED,
-        Error(StatusCode::kAborted,
-              "the server died {} times during this job; if it ran out of memory, fit on a sample "
-              "with spec.max_training_rows",
-              kMaxInterruptions)));
-  }
-  return OkStatus();
-}
-
-StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const JobFilter& filter, size_t page_size,
+StatusOr<Page<v1::Job>> ListJobs(Sql& db, const JobFilter& filter, size_t page_size,
                                  const std::string& token) {
   int64_t before = std::numeric_limits<int64_t>::max();
   const std::string end = PrefixEnd(filter.prefix);
@@ -180,14 +171,14 @@ StatusOr<Page<v1::Job>> ListJobs(Sqlite& db, const JobFilter& filter, size_t pag
     }
     before = last[0].Integer(0);
   }
-  // The + keeps SQLite from choosing the index of model IDs, and then sorting every job.
+  // The || keeps SQLite from choosing the index of model IDs, and then sorting every job.
   LOWDIM_ASSIGN_OR_RETURN(const auto rows,
                           db.Query(R"sql(
-      SELECT job, id FROM jobs
-      WHERE sequence < ? AND ? IN ('', model_id) AND +model_id >= ? AND +model_id < ?
+      SELECT id, job, progress, state = 'erasing' FROM jobs
+      WHERE sequence < ? AND ? IN ('', model_id) AND model_id || '' >= ? AND model_id || '' < ?
       ORDER BY sequence DESC LIMIT ?)sql",
                                    {before, filter.model_id, filter.prefix, end, page_size + 1}));
-  return ToPage<v1::Job>(rows, page_size);
+  return ToPage(rows, page_size, AsShown);
 }
 
 }  // namespace lowdim::server::tables

@@ -1,6 +1,6 @@
-#include <bit>
+#include <algorithm>
 
-#include "server/store/sqlite_tables.h"
+#include "server/store/tables/tables.h"
 
 namespace lowdim::server::tables {
 namespace {
@@ -11,21 +11,25 @@ Status NoSuchGeneration() {
 
 }  // namespace
 
-StatusOr<bool> Append(Sqlite& db, const LogWrite& write) {
-  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query("SELECT position FROM generations WHERE id = ?",
-                                                    {write.generation}));
-  if (rows.empty()) return NoSuchGeneration();
-  if (rows[0].Unsigned(0) != write.from) return false;
-  LOWDIM_RETURN_IF_ERROR(db.Run(
-      "UPDATE generations SET position = ?, stamp = ?, documents = ?, log_bytes = log_bytes + ? "
-      "WHERE id = ?",
-      {write.to, write.stamp, write.documents, write.change.size(), write.generation}));
+StatusOr<bool> Append(Sql& db, const LogWrite& write) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto moved,
+                          db.Query(R"sql(
+      UPDATE generations SET position = ?, stamp = ?, documents = ?, log_bytes = log_bytes + ?
+      WHERE id = ? AND position = ? RETURNING 1)sql",
+                                   {write.to, write.stamp, write.documents, write.change.size(),
+                                    write.generation, write.from}));
+  if (moved.empty()) {
+    LOWDIM_ASSIGN_OR_RETURN(const auto rows,
+                            db.Query("SELECT 1 FROM generations WHERE id = ?", {write.generation}));
+    if (rows.empty()) return NoSuchGeneration();
+    return false;
+  }
   LOWDIM_RETURN_IF_ERROR(db.Run("INSERT INTO log VALUES (?, ?, ?)",
                                 {write.generation, write.to, SqlBlob{write.change}}));
   return true;
 }
 
-StatusOr<Log> ReadLog(Sqlite& db, int64_t generation, uint64_t after) {
+StatusOr<Log> ReadLog(Sql& db, int64_t generation, uint64_t after) {
   LOWDIM_ASSIGN_OR_RETURN(
       const auto rows,
       db.Query("SELECT records_blob, records_position, position FROM generations WHERE id = ?",
@@ -42,7 +46,7 @@ StatusOr<Log> ReadLog(Sqlite& db, int64_t generation, uint64_t after) {
   return log;
 }
 
-Status AdvanceRecords(Sqlite& db, int64_t generation, const Blob& records, uint64_t position) {
+Status AdvanceRecords(Sql& db, int64_t generation, const Blob& records, uint64_t position) {
   LOWDIM_RETURN_IF_ERROR(AttachBlob(db, records));
   return db.Run(R"sql(
       UPDATE generations SET records_blob = ?2, records_position = ?3, log_bytes =
@@ -51,7 +55,7 @@ Status AdvanceRecords(Sqlite& db, int64_t generation, const Blob& records, uint6
                 {generation, records.name, position});
 }
 
-Status SaveCheckpoint(Sqlite& db, const Checkpoint& checkpoint) {
+Status SaveCheckpoint(Sql& db, const Checkpoint& checkpoint) {
   LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, checkpoint.model_id, checkpoint.version));
   LOWDIM_RETURN_IF_ERROR(
       AdvanceRecords(db, head.generation, checkpoint.records, checkpoint.position));
@@ -62,15 +66,21 @@ Status SaveCheckpoint(Sqlite& db, const Checkpoint& checkpoint) {
       {checkpoint.changes.name, checkpoint.position, checkpoint.model_id, checkpoint.version});
 }
 
-StatusOr<bool> TrimLog(Sqlite& db) {
+StatusOr<bool> TrimLog(Sql& db) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      SELECT log.rowid, length(change) FROM log LEFT JOIN generations ON generation = id
-      WHERE id IS NULL OR log.position <= records_position LIMIT 1000)sql"));
+      SELECT generation, log.position, length(change)
+      FROM log LEFT JOIN generations ON generation = id
+      WHERE id IS NULL OR log.position <= records_position
+      ORDER BY generation, log.position LIMIT 1000)sql"));
   constexpr uint64_t kBytesAtOnce = 8 << 20;
   uint64_t bytes = 0;
   for (size_t i = 0; i < rows.size() && bytes < kBytesAtOnce; ++i) {
-    LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM log WHERE rowid = ?", {rows[i].Integer(0)}));
-    bytes += rows[i].Unsigned(1);
+    bytes += rows[i].Unsigned(2);
+    const int64_t generation = rows[i].Integer(0);
+    if (bytes < kBytesAtOnce && i + 1 < rows.size() && rows[i + 1].Integer(0) == generation)
+      continue;
+    LOWDIM_RETURN_IF_ERROR(db.Run("DELETE FROM log WHERE generation = ? AND position <= ?",
+                                  {generation, rows[i].Integer(1)}));
   }
   return !rows.empty();
 }

@@ -1,12 +1,12 @@
-#include "server/store/sqlite_tables.h"
+#include "server/store/tables/tables.h"
 
 namespace lowdim::server::tables {
 namespace {
 
 // Fills in what changes after a version is stored.
-Status AddCurrentState(Sqlite& db, v1::Model& model) {
+Status AddCurrentState(Sql& db, v1::Model& model) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      SELECT documents, log_bytes + (SELECT sum(bytes) FROM blobs WHERE name IN (
+      SELECT documents, log_bytes + (SELECT CAST(sum(bytes) AS BIGINT) FROM blobs WHERE name IN (
         SELECT records_blob UNION ALL
         SELECT model_blob FROM versions WHERE model_id = ?1 UNION ALL
         SELECT changes_blob FROM versions WHERE model_id = ?1))
@@ -18,10 +18,10 @@ Status AddCurrentState(Sqlite& db, v1::Model& model) {
   return OkStatus();
 }
 
-Status NoSuchModel(Sqlite& db, const std::string& id) {
+Status NoSuchModel(Sql& db, const std::string& id) {
   LOWDIM_ASSIGN_OR_RETURN(
       const auto jobs,
-      db.Query("SELECT id FROM jobs WHERE model_id = ? AND state != 'ended'", {id}));
+      db.Query("SELECT id FROM jobs WHERE model_id = ? AND state IN ('queued', 'running')", {id}));
   if (jobs.empty()) return Error(StatusCode::kNotFound, "there is no model {}", Quoted(id));
   return Error(StatusCode::kNotFound, "there is no model {} yet; job {} is fitting it", Quoted(id),
                jobs[0].Text(0));
@@ -29,12 +29,13 @@ Status NoSuchModel(Sqlite& db, const std::string& id) {
 
 }  // namespace
 
-StatusOr<Head> GetHead(Sqlite& db, const std::string& model_id, uint64_t version) {
+StatusOr<Head> GetHead(Sql& db, const std::string& model_id, uint64_t version) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
       SELECT version, version = active_version, model_blob, changes_blob, saved_position,
-             generation, position, stamp, documents, records_position, bytes, log_bytes
+             generation, position, stamp, documents, records_position, bytes, log_bytes,
+             (SELECT CAST(sum(bytes) AS BIGINT) FROM blobs WHERE name IN (model_blob, changes_blob))
       FROM models
-      JOIN versions ON model_id = models.id AND version = iif(?2 = 0, active_version, ?2)
+      JOIN versions ON model_id = models.id AND version = coalesce(nullif(?2, 0), active_version)
       JOIN generations ON generations.id = generation
       JOIN blobs ON name = records_blob
       WHERE models.id = ?1)sql",
@@ -50,6 +51,7 @@ StatusOr<Head> GetHead(Sqlite& db, const std::string& model_id, uint64_t version
               .model_blob = row.Text(2),
               .changes_blob = row.Text(3),
               .saved_position = row.Unsigned(4),
+              .file_bytes = row.Unsigned(12),
               .generation = row.Integer(5),
               .position = row.Unsigned(6),
               .stamp = row.Unsigned(7),
@@ -59,7 +61,7 @@ StatusOr<Head> GetHead(Sqlite& db, const std::string& model_id, uint64_t version
               .log_bytes = row.Unsigned(11)};
 }
 
-StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id, uint64_t version) {
+StatusOr<v1::Model> GetModel(Sql& db, const std::string& id, uint64_t version) {
   LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, id, version));
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
       SELECT model, version = active_version FROM versions JOIN models ON id = model_id
@@ -83,19 +85,21 @@ StatusOr<v1::Model> GetModel(Sqlite& db, const std::string& id, uint64_t version
   return model;
 }
 
-StatusOr<Page<v1::Model>> ListModels(Sqlite& db, const std::string& prefix, size_t page_size,
+StatusOr<Page<v1::Model>> ListModels(Sql& db, const std::string& prefix, size_t page_size,
                                      const std::string& token) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows,
                           db.Query(R"sql(
-      SELECT model, id FROM models JOIN versions ON model_id = id AND version = active_version
+      SELECT id, model FROM models JOIN versions ON model_id = id AND version = active_version
       WHERE id > ? AND id >= ? AND id < ? ORDER BY id LIMIT ?)sql",
                                    {token, prefix, PrefixEnd(prefix), page_size + 1}));
-  LOWDIM_ASSIGN_OR_RETURN(Page<v1::Model> page, ToPage<v1::Model>(rows, page_size));
-  for (v1::Model& model : page.items) LOWDIM_RETURN_IF_ERROR(AddCurrentState(db, model));
-  return page;
+  return ToPage(rows, page_size, [&](const SqlRow& row) -> StatusOr<v1::Model> {
+    LOWDIM_ASSIGN_OR_RETURN(v1::Model model, Parse<v1::Model>(row.Text(1)));
+    LOWDIM_RETURN_IF_ERROR(AddCurrentState(db, model));
+    return model;
+  });
 }
 
-Status DeleteModel(Sqlite& db, const std::string& id) {
+Status DeleteModel(Sql& db, const std::string& id) {
   LOWDIM_ASSIGN_OR_RETURN(const size_t cancelled, CancelJobsOf(db, id));
   if (cancelled == 0) LOWDIM_RETURN_IF_ERROR(GetHead(db, id, kActiveVersion).status());
   // A repeated Fit must not report a model that has gone.
@@ -103,20 +107,19 @@ Status DeleteModel(Sqlite& db, const std::string& id) {
   return EndGeneration(db, id);
 }
 
-StatusOr<Totals> GetTotals(Sqlite& db) {
+StatusOr<Totals> GetTotals(Sql& db) {
   LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query(R"sql(
-      SELECT count(*), ifnull(sum(documents), 0),
-             ifnull(sum(log_bytes), 0) +
-               (SELECT ifnull(sum(bytes), 0) FROM blobs WHERE state = 'attached'),
+      SELECT count(*), CAST(sum(documents) AS BIGINT), CAST(sum(log_bytes) AS BIGINT),
+             (SELECT CAST(sum(bytes) AS BIGINT) FROM blobs WHERE state = 'attached'),
              (SELECT count(*) FROM jobs WHERE state = 'queued'),
              (SELECT count(*) FROM jobs WHERE state = 'running')
       FROM models JOIN generations ON generation = generations.id)sql"));
   const SqlRow& row = rows.at(0);
   return Totals{.models = row.Unsigned(0),
                 .documents = row.Unsigned(1),
-                .stored_bytes = row.Unsigned(2),
-                .queued_jobs = row.Unsigned(3),
-                .running_jobs = row.Unsigned(4)};
+                .stored_bytes = row.Unsigned(2) + row.Unsigned(3),
+                .queued_jobs = row.Unsigned(4),
+                .running_jobs = row.Unsigned(5)};
 }
 
 }  // namespace lowdim::server::tables

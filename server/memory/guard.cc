@@ -1,0 +1,44 @@
+#include "server/memory/guard.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/memory/process.h"
+
+namespace lowdim::server {
+
+using namespace std::chrono_literals;
+
+MemoryGuard::MemoryGuard(uint64_t limit, Unload unload)
+    : limit_(limit),
+      unload_(std::move(unload)),
+      watch_(
+          "make room in memory", Priority::kNormal,
+          [this](const Context::StopCheck&) {
+            MakeRoom(0);
+            return OkStatus();
+          },
+          [this] { return TimeToFill(); }) {}
+
+void MemoryGuard::MakeRoom(uint64_t bytes) {
+  if (ResidentBytes() + bytes <= limit_) return;
+  const std::lock_guard lock(mutex_);
+  // It walks the whole heap, which would slow a job that fills the limit by itself.
+  if (const auto now = std::chrono::steady_clock::now(); now - last_return_ > 200ms) {
+    ReturnFreeMemory();
+    last_return_ = now;
+  }
+  const uint64_t goal = limit_ - limit_ / 16;  // So that the next few loads find room.
+  for (uint64_t wanted = ResidentBytes() + bytes; wanted > limit_ && unload_(wanted - goal);) {
+    ReturnFreeMemory();
+    wanted = ResidentBytes() + bytes;
+  }
+}
+
+std::chrono::milliseconds MemoryGuard::TimeToFill() const {
+  constexpr uint64_t kBytesInAMillisecond = 8 << 20;  // More than a job can touch.
+  const uint64_t room = limit_ - std::min(limit_, ResidentBytes());
+  return 1ms * std::clamp<uint64_t>(room / kBytesInAMillisecond, 10, 1000);
+}
+
+}  // namespace lowdim::server

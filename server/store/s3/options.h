@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace lowdim::server {
+
+struct S3Options {
+  std::string bucket;  // Its URL.
+  std::string prefix;  // Of every key.
+  std::string region = "us-east-1";
+  std::string key_id;
+  std::string secret;
+  std::string session_token;  // Empty for none.
+  std::string authorities;    // A PEM file, or empty for the system's.
+};
+
+}  // namespace lowdim::server

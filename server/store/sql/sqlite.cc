@@ -1,0 +1,113 @@
+#include "server/store/sql/sqlite.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "server/store/file.h"
+#include "server/store/sql/sqlite_connection.h"
+
+namespace lowdim::server {
+namespace {
+
+using Access = SqliteConnection::Access;
+
+constexpr const char* kFileName = "catalog.sqlite";
+
+class Sqlite final : public Database {
+ public:
+  explicit Sqlite(std::optional<File> lock) : lock_(std::move(lock)) {}
+
+  static StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& folder,
+                                                  std::optional<File> lock, Access access) {
+    auto sqlite = std::make_unique<Sqlite>(std::move(lock));
+    for (Lane* lane : {&sqlite->writer_, &sqlite->reader_, &sqlite->long_reader_}) {
+      LOWDIM_ASSIGN_OR_RETURN(lane->connection, SqliteConnection::Open(folder / kFileName, access));
+    }
+    return sqlite;
+  }
+
+  const Dialect& dialect() const override {
+    static constexpr Dialect kDialect{
+        .count_store_tables = "SELECT count(*) FROM sqlite_schema WHERE name = 'store'",
+        .integer = "INTEGER",
+        .text = "TEXT",
+        .blob = "BLOB",
+        .table_options = "STRICT"};
+    return kDialect;
+  }
+
+  std::optional<uint64_t> QuietEpoch() const override {
+    const uint64_t edges = edges_;
+    return lock_ && edges % 2 == 0 ? std::optional(edges) : std::nullopt;
+  }
+
+  Status Scrub() override {
+    const std::lock_guard lock(writer_.mutex);
+    return writer_.connection->Scrub();
+  }
+
+  Status CheckIntegrity() override {
+    LOWDIM_ASSIGN_OR_RETURN(const auto rows, Transact(Use::kLongRead, [](Sql& db) {
+                              return db.Query("PRAGMA integrity_check(1)");
+                            }));
+    const std::string& verdict = rows.at(0).Text(0);
+    return verdict == "ok" ? OkStatus() : DataLoss("the catalog is damaged: {}", Quoted(verdict));
+  }
+
+ private:
+  struct Lane {
+    std::mutex mutex;
+    std::unique_ptr<SqliteConnection> connection;
+  };
+
+  Status Run(Use use, absl::FunctionRef<Status(Sql&)> body) override {
+    if (use < Use::kRowWrite) {
+      Lane& lane = use == Use::kLongRead ? long_reader_ : reader_;
+      const std::lock_guard lock(lane.mutex);
+      return lane.connection->Transact(body);
+    }
+    const std::lock_guard lock(writer_.mutex);
+    ++edges_;
+    const absl::Cleanup end = [this] { ++edges_; };
+    return writer_.connection->Transact(body);
+  }
+
+  const std::optional<File> lock_;
+  Lane writer_;
+  Lane reader_;                      // Apart, so that a query never waits for a write's sync.
+  Lane long_reader_;                 // Nor for a long read.
+  std::atomic<uint64_t> edges_ = 0;  // The beginnings and ends of writes.
+};
+
+StatusOr<File> Lock(const std::filesystem::path& folder, int flags) {
+  LOWDIM_ASSIGN_OR_RETURN(File lock, File::Open(folder / "lock", flags));
+  LOWDIM_ASSIGN_OR_RETURN(const bool locked, lock.TryLock());
+  if (locked) return lock;
+  return Error(StatusCode::kFailedPrecondition, "another server is using {}", folder.string());
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::filesystem::path& folder) {
+  LOWDIM_RETURN_IF_ERROR(MakeFolder(folder));
+  LOWDIM_ASSIGN_OR_RETURN(File lock, Lock(folder, O_RDWR | O_CREAT));
+  return Sqlite::Open(folder, std::move(lock), Access::kWrite);
+}
+
+StatusOr<std::unique_ptr<Database>> OpenSqliteToRead(const std::filesystem::path& folder,
+                                                     bool alone) {
+  LOWDIM_RETURN_IF_ERROR(File::Open(folder / kFileName, O_RDONLY).status());
+  StatusOr<File> lock = alone ? Lock(folder, O_RDONLY) : absl::NotFoundError("");
+  if (absl::IsNotFound(lock.status())) return Sqlite::Open(folder, std::nullopt, Access::kRead);
+  LOWDIM_RETURN_IF_ERROR(lock.status());
+  std::error_code no_log;
+  const bool has_log =
+      std::filesystem::file_size(folder / kFileName += "-wal", no_log) > 0 && !no_log;
+  return Sqlite::Open(folder, *std::move(lock), has_log ? Access::kRead : Access::kImmutable);
+}
+
+}  // namespace lowdim::server

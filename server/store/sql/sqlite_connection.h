@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include "server/store/sql/database.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace lowdim::server {
+
+// For one thread at a time.
+class SqliteConnection final : public Sql {
+ public:
+  // The last makes no file beside the database, and ignores its write-ahead log.
+  enum class Access : uint8_t { kWrite, kRead, kImmutable };
+
+  static StatusOr<std::unique_ptr<SqliteConnection>> Open(const std::filesystem::path& path,
+                                                          Access access);
+  ~SqliteConnection() override;
+
+  StatusOr<std::vector<SqlRow>> Execute(std::string_view sql,
+                                        std::span<const SqlArgument> arguments) override;
+  Status RunScript(const std::string& sql) override;
+
+  Status Transact(absl::FunctionRef<Status(Sql&)> body);
+  // Rewrites the database and empties its write-ahead log.
+  Status Scrub();
+
+ private:
+  SqliteConnection() = default;
+  Status ToStatus(int result) const;
+
+  sqlite3* connection_ = nullptr;
+  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+};
+
+}  // namespace lowdim::server

@@ -1,0 +1,130 @@
+#include "server/store/tables/schema.h"
+
+#include <absl/strings/str_replace.h>
+
+#include "server/store/tables/tables.h"
+
+namespace lowdim::server::tables {
+namespace {
+
+constexpr int64_t kSchemaVersion = 1;
+
+// Times of leases are in milliseconds on the database's clock.
+constexpr const char* kSchema = R"sql(
+CREATE TABLE store (
+  schema_version $INT NOT NULL,
+  id $TEXT NOT NULL,
+  is_whole $INT NOT NULL,  -- 0 from the start of a copy into it until the end.
+  last_generation $INT NOT NULL,
+  scrubs_owed $INT NOT NULL  -- Above 0 while the files may hold what a purge has erased.
+) $OPTIONS;
+
+CREATE TABLE blobs (
+  name $TEXT PRIMARY KEY,
+  state $TEXT NOT NULL CHECK (state IN ('writing', 'attached', 'dead')),
+  bytes $INT NOT NULL DEFAULT 0,
+  lease_end $INT NOT NULL DEFAULT 0  -- Of its writer.
+) $OPTIONS;
+
+CREATE TABLE generations (
+  id $INT PRIMARY KEY,
+  records_blob $TEXT NOT NULL,
+  records_position $INT NOT NULL,
+  position $INT NOT NULL,
+  stamp $INT NOT NULL DEFAULT 0,
+  documents $INT NOT NULL,
+  log_bytes $INT NOT NULL DEFAULT 0
+) $OPTIONS;
+
+-- Entries outlive their use, until the collector comes.
+CREATE TABLE log (
+  generation $INT NOT NULL,
+  position $INT NOT NULL,
+  change $BLOB NOT NULL,
+  PRIMARY KEY (generation, position)
+) $OPTIONS;
+
+-- A row outlives its model, so that the ID never has the same version twice.
+CREATE TABLE models (
+  id $TEXT PRIMARY KEY,
+  last_version $INT NOT NULL DEFAULT 0,
+  active_version $INT,
+  generation $INT
+) $OPTIONS;
+
+CREATE TABLE versions (
+  model_id $TEXT NOT NULL REFERENCES models,
+  version $INT NOT NULL,
+  model_blob $TEXT NOT NULL,
+  changes_blob $TEXT NOT NULL,  -- Or the empty string.
+  saved_position $INT NOT NULL,
+  model $BLOB NOT NULL,  -- A lowdim.v1.Model.
+  PRIMARY KEY (model_id, version)
+) $OPTIONS;
+
+CREATE TABLE jobs (
+  sequence $INT PRIMARY KEY,
+  id $TEXT NOT NULL UNIQUE,
+  model_id $TEXT NOT NULL,
+  request_id $TEXT,
+  fingerprint $INT NOT NULL,
+  upload_blob $TEXT NOT NULL,  -- Or the empty string.
+  generation $INT NOT NULL,  -- 0 for a fit.
+  state $TEXT NOT NULL CHECK (state IN ('queued', 'running', 'erasing', 'ended')),
+  attempts $INT NOT NULL DEFAULT 0,
+  interruptions $INT NOT NULL DEFAULT 0,
+  lease_end $INT NOT NULL DEFAULT 0,  -- 0 if there is no lease.
+  end_time $INT,
+  job $BLOB NOT NULL,  -- A lowdim.v1.Job.
+  progress $BLOB,  -- Another, with what the holder of the lease last reported.
+  UNIQUE (model_id, request_id)
+) $OPTIONS;
+
+CREATE INDEX jobs_by_state ON jobs (state, sequence);
+
+CREATE VIEW blob_uses (name, model_id, version) AS
+  SELECT model_blob, model_id, version FROM versions UNION ALL
+  SELECT changes_blob, model_id, version FROM versions WHERE changes_blob != '' UNION ALL
+  SELECT records_blob, models.id, 0 FROM models JOIN generations ON generation = generations.id
+  UNION ALL
+  SELECT upload_blob, model_id, -1 FROM jobs
+  WHERE state IN ('queued', 'running') AND upload_blob != '';
+)sql";
+
+}  // namespace
+
+StatusOr<std::optional<std::string>> ReadStoreId(Sql& db, const Dialect& dialect) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto tables, db.Query(dialect.count_store_tables));
+  if (tables.at(0).Integer(0) == 0) return std::nullopt;
+  LOWDIM_ASSIGN_OR_RETURN(const auto versions, db.Query("SELECT schema_version FROM store"));
+  if (versions.size() != 1) return DataLoss("the catalog has no store ID");
+  if (const int64_t version = versions[0].Integer(0); version > kSchemaVersion) {
+    return Error(StatusCode::kFailedPrecondition,
+                 "the catalog has schema {}, and this release reads up to {}; upgrade lowdim",
+                 version, kSchemaVersion);
+  }
+  LOWDIM_ASSIGN_OR_RETURN(const std::vector<std::string> ids, Texts(db, "SELECT id FROM store"));
+  return ids.at(0);
+}
+
+Status CheckIsWhole(Sql& db) {
+  LOWDIM_ASSIGN_OR_RETURN(const auto rows, db.Query("SELECT 1 FROM store WHERE is_whole = 1"));
+  if (!rows.empty()) return OkStatus();
+  return Error(StatusCode::kFailedPrecondition,
+               "this store is a copy that was not finished; wait for its backup or restore, or run "
+               "that again");
+}
+
+StatusOr<std::string> CreateTables(Sql& db, const Dialect& dialect) {
+  LOWDIM_RETURN_IF_ERROR(db.RunScript(
+      std::string(dialect.preamble) +
+      absl::StrReplaceAll(kSchema, {{"$INT", std::string(dialect.integer)},
+                                    {"$TEXT", std::string(dialect.text)},
+                                    {"$BLOB", std::string(dialect.blob)},
+                                    {"$OPTIONS", std::string(dialect.table_options)}})));
+  std::string id = RandomHex(32);
+  LOWDIM_RETURN_IF_ERROR(db.Run("INSERT INTO store VALUES (?, ?, 1, 0, 0)", {kSchemaVersion, id}));
+  return id;
+}
+
+}  // namespace lowdim::server::tables

@@ -1,0 +1,106 @@
+// The catalog's rules, each as steps within a transaction that Catalog opens. Its comments are
+// the contract.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/catalog.h"
+#include "server/store/sql/database.h"
+
+namespace lowdim::server::tables {
+
+template <typename Message>
+StatusOr<Message> Parse(const std::string& bytes) {
+  Message message;
+  if (!message.ParseFromString(bytes)) return DataLoss("an entry in the catalog is damaged");
+  return message;
+}
+
+// `rows` begin with the token that follows them, and are one more than a page if there is a next
+// page.
+template <typename Read>
+auto ToPage(const std::vector<SqlRow>& rows, size_t page_size, const Read& read)
+    -> StatusOr<Page<typename decltype(read(rows[0]))::value_type>> {
+  Page<typename decltype(read(rows[0]))::value_type> page;
+  for (size_t i = 0; i < rows.size() && i < page_size; ++i) {
+    LOWDIM_ASSIGN_OR_RETURN(page.items.emplace_back(), read(rows[i]));
+  }
+  if (rows.size() > page_size) page.next_token = rows[page_size - 1].Text(0);
+  return page;
+}
+
+// The first column of a query.
+inline StatusOr<std::vector<std::string>> Texts(Sql& db, std::string_view query) {
+  LOWDIM_ASSIGN_OR_RETURN(std::vector<SqlRow> rows, db.Query(query));
+  std::vector<std::string> texts;
+  texts.reserve(rows.size());
+  for (SqlRow& row : rows) texts.push_back(row.TakeText(0));
+  return texts;
+}
+
+// Texts that begin with `prefix` sort from it up to this, since no byte of UTF-8 is 0xFF.
+inline std::string PrefixEnd(const std::string& prefix) { return prefix + '\xFF'; }
+
+// blobs.cc
+std::string RandomHex(size_t digits);
+Status AttachBlob(Sql& db, const Blob& blob);
+Status AbandonBlob(Sql& db, const std::string& name);
+using IsHeld = std::function<bool(const std::string& name)>;
+StatusOr<std::vector<std::string>> FindDeadBlobs(Sql& db, const IsHeld& is_held);
+StatusOr<std::vector<BlobUse>> ListBlobUses(Sql& db);
+
+// jobs.cc
+Status CheckSubmission(Sql& db, const Submission& submission);
+StatusOr<v1::Job> Submit(Sql& db, const Submission& submission);
+StatusOr<v1::Job> GetJob(Sql& db, const std::string& id);
+StatusOr<v1::Job> CancelJob(Sql& db, const std::string& id);
+// Also ends the lease, but for that of a purge which has succeeded.
+Status SetJobState(Sql& db, v1::Job& job, v1::JobState state, const Status& error = OkStatus());
+Status Finish(Sql& db, const Lease& lease, const v1::Job& findings);
+// Of the model's ended jobs: the findings that tell of single documents.
+Status EraseFindings(Sql& db, const std::string& model_id);
+// Returns how many there were.
+StatusOr<size_t> CancelJobsOf(Sql& db, const std::string& model_id);
+StatusOr<Page<v1::Job>> ListJobs(Sql& db, const JobFilter& filter, size_t page_size,
+                                 const std::string& token);
+
+// leases.cc
+StatusOr<bool> HasWork(Sql& db);
+StatusOr<std::optional<Claim>> ClaimJob(Sql& db, int64_t lease_ms);
+StatusOr<v1::Job> LeasedJob(Sql& db, const Lease& lease);
+Status Renew(Sql& db, const Lease& lease, int64_t lease_ms, const v1::Job& progress);
+Status Interrupt(Sql& db, v1::Job job, std::string_view cause);
+Status TakeBackLapsedJobs(Sql& db);
+
+// log.cc
+StatusOr<bool> Append(Sql& db, const LogWrite& write);
+StatusOr<Log> ReadLog(Sql& db, int64_t generation, uint64_t after);
+Status AdvanceRecords(Sql& db, int64_t generation, const Blob& records, uint64_t position);
+Status SaveCheckpoint(Sql& db, const Checkpoint& checkpoint);
+// Deletes a few spent entries, so that writes wait little. Returns whether there were any.
+StatusOr<bool> TrimLog(Sql& db);
+
+// models.cc
+StatusOr<Head> GetHead(Sql& db, const std::string& model_id, uint64_t version);
+StatusOr<v1::Model> GetModel(Sql& db, const std::string& id, uint64_t version);
+StatusOr<Page<v1::Model>> ListModels(Sql& db, const std::string& prefix, size_t page_size,
+                                     const std::string& token);
+Status DeleteModel(Sql& db, const std::string& id);
+StatusOr<Totals> GetTotals(Sql& db);
+
+// schema.cc
+// FAILED_PRECONDITION from the start of a copy into this store until its end.
+Status CheckIsWhole(Sql& db);
+
+// versions.cc
+Status CheckTakeover(Sql& db, const Takeover& takeover);
+Status EndGeneration(Sql& db, const std::string& model_id);
+StatusOr<uint64_t> Publish(Sql& db, const Lease& lease, const NewVersion& version);
+StatusOr<uint64_t> Import(Sql& db, const Takeover& takeover, const NewVersion& version);
+Status ActivateVersion(Sql& db, const std::string& model_id, uint64_t version);
+Status DeleteVersion(Sql& db, const std::string& model_id, uint64_t version);
+
+}  // namespace lowdim::server::tables
