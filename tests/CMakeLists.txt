@@ -57,6 +57,7 @@ lowdim_tests(server_tests
     server/api/query_test.cc
     server/api/studies_test.cc
     server/api/versions_test.cc
+    server/memory_test.cc
     server/store/blob_store_test.cc
     server/store/catalog_test.cc
     server/store/store_test.cc
@@ -69,6 +70,14 @@ lowdim_tests(client_tests
     client/table_test.cc
     client/text_table_test.cc
   LIBRARIES lowdim_cli)
+
+add_library(fault_seam MODULE faults/seam.cc)
+target_compile_options(fault_seam PRIVATE -fno-sanitize=all)
+target_link_options(fault_seam PRIVATE -fno-sanitize=all)
+set_target_properties(fault_seam PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_subdirectory(fuzz)
 
 # So that the linter knows how to compile them.
 add_library(examples OBJECT EXCLUDE_FROM_ALL

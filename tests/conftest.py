@@ -15,7 +15,7 @@ os.environ["SCIPY_ARRAY_API"] = "1"  # Or scikit-learn skips a check. SciPy read
 def pytest_configure():
     """A developer's own settings must not aim the tests at another server."""
     for name in set(os.environ) - {"LOWDIM_BIN", "LOWDIM_DATA", "LOWDIM_NO_SKIPS"}:
-        if name.startswith("LOWDIM_"):
+        if name.startswith(("LOWDIM_", "AWS_", "PG")):
             del os.environ[name]
     os.environ["PATH"] = f"{BIN}:{os.environ['PATH']}"
 

@@ -5,24 +5,35 @@ import re
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tests.support.certificates import Certificates
 from tests.support.server import ROOT, free_port
 
 
-@contextlib.contextmanager
-def proxy(folder: Path, upstream: str, certificates: Certificates) -> Iterator[str]:
+def proxy(folder: Path, upstream: str, certificates: Certificates) -> AbstractContextManager[str]:
     """Gives the proxy's address."""
-    port = free_port()
-    (block,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/security.md").read_text(), re.S)
-    for documented, ours in {
-        "listen 443": f"listen 127.0.0.1:{port}",
+    changes = {
         "127.0.0.1:50051": upstream,
         "/etc/lowdim/server.pem": certificates.server,
         "/etc/lowdim/server.key": certificates.server_key,
-    }.items():
+    }
+    return _running(folder, "docs/security.md", changes)
+
+
+def balancer(folder: Path, three_replicas: list[str]) -> AbstractContextManager[str]:
+    documented = [f"replica-{name}:50051" for name in "abc"]
+    return _running(folder, "docs/replicas.md", dict(zip(documented, three_replicas, strict=True)))
+
+
+@contextlib.contextmanager
+def _running(folder: Path, page: str, changes: Mapping[str, object]) -> Iterator[str]:
+    port = free_port()
+    (block,) = re.findall(r"```nginx\n(.*?)```", (ROOT / page).read_text(), re.S)
+    block = re.sub(r"listen \d+", f"listen 127.0.0.1:{port}", block)
+    for documented, ours in changes.items():
         block = block.replace(documented, str(ours))
     folder.mkdir()
     kinds = ["client_body", "fastcgi", "proxy", "scgi", "uwsgi"]
@@ -32,7 +43,7 @@ def proxy(folder: Path, upstream: str, certificates: Certificates) -> Iterator[s
         f"http {{ access_log off; {scratch} {block} }}"
     )
     command = [
-        f"{ROOT}/build/nginx/usr/sbin/nginx",
+        f"{ROOT}/build/debian/usr/sbin/nginx",
         "-e",
         f"{folder}/error.log",
         "-c",

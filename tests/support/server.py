@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,11 +22,12 @@ BIN = Path(os.environ.get("LOWDIM_BIN", ROOT / "build/bin"))
 class Server:
     """Listens on a free loopback port, and keeps its store and its log under `folder`."""
 
-    def __init__(self, folder: Path, *flags: object) -> None:
+    def __init__(self, folder: Path, *flags: object, environment: Mapping[str, str] = {}) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = folder / "data"
         self.log = folder / "server.log"
         self._flags = list(map(str, flags))
+        self._environment = environment
         self.start()
 
     def __enter__(self) -> Self:
@@ -40,7 +41,7 @@ class Server:
         place = ["--listen", address, "--data-dir", str(self.data_dir)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [str(BIN / "lowdim-server"), *place, *self._flags], stderr=log
+                [str(BIN / "lowdim-server"), *place, *self._flags], stderr=log, env={**os.environ, **self._environment}
             )
         while not (found := re.search(r'listening on ([^\s"]+)[\n"]', self.log.read_text())):
             if self.process.poll() is not None:
@@ -57,6 +58,10 @@ class Server:
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
+
+    def administer(self, *arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
+        """Runs a command such as backup on its store."""
+        return administer(*arguments, "--data-dir", self.data_dir, *self._flags, status=status)
 
     def blobs(self) -> list[Path]:
         return sorted((self.data_dir / "blobs").glob("*.*"))
@@ -97,6 +102,14 @@ class Server:
     def jsonl(self, *arguments: object) -> list[Any]:
         lines = self.run(*arguments, "--format", "jsonl").stdout.split("\n")[:-1]
         return [json.loads(line) for line in lines]
+
+
+def administer(*arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
+    command = [str(BIN / "lowdim-server"), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != status or "Sanitizer" in done.stderr:
+        raise RuntimeError(f"exit status {done.returncode}: {done.stdout}{done.stderr}")
+    return done
 
 
 def free_port() -> int:

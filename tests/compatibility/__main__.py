@@ -1,0 +1,47 @@
+"""Saves a store, its exports and their answers in a new folder under formats/.
+
+Run it once for each new format or schema, and never change what it saved.
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import lowdim
+
+from tests.compatibility.samples import FORMATS, MODELS, answers, inputs, write
+from tests.support.server import Server
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tests.compatibility", description=__doc__)
+    parser.add_argument("name")
+    folder = FORMATS / parser.parse_args().name
+    (folder / "exports").mkdir(parents=True)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Server(Path(scratch), "--compact-after", 10) as server,
+        lowdim.Client(server.address) as client,
+    ):
+        # Each gets two versions, a checkpoint, and writes that are only in the log.
+        for done, (id, (kind, settings)) in enumerate(MODELS.items()):
+            model = client.fit(id, inputs(kind, range(24)), list("abc") * 8, **settings)
+            model.refit(seed=1)
+            write(model, kind, range(22, 34))
+            while len(list(server.data_dir.glob("blobs/*.changes"))) == done:
+                time.sleep(0.05)
+            write(model, kind, range(34, 36))
+            model.delete_documents(["3", "30"])
+            model.export(folder / f"exports/{id}.lowdim")
+        expected = {id: answers(client.model(id)) for id in MODELS}
+        server.stop()
+        server.administer("check")
+        shutil.copytree(server.data_dir, folder / "store", ignore=shutil.ignore_patterns("*-shm", "*-wal", "lock"))
+    lines = (f"{json.dumps(id)}: {json.dumps(found)}" for id, found in expected.items())
+    (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+main()

@@ -1,0 +1,63 @@
+"""A small model of each method and each kind of input, and the answers that pin them down."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import lowdim
+import numpy as np
+import scipy.sparse
+
+FORMATS = Path(__file__).parent / "formats"
+
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "lle": ("vector", {"neighbors": 6, "neighbor_search": "hnsw", "max_training_rows": 20}),
+    "pca": ("image", {"method": "pca", "image_size": (3, 2)}),
+    "lda": ("sparse", {"method": "lda"}),
+    "mmda": ("vector", {"method": "mmda", "metric": "cosine"}),
+    "smoothed-pca": ("text", {"method": "smoothed_pca", "neighbors": 4}),
+    "autoencoder": ("vector", {"method": "autoencoder", "layers": [4], "supervised": True}),
+}
+
+
+def values(row: int) -> list[int]:
+    """By a formula, since NumPy does not promise the same random numbers for ever."""
+    return [(row + 1) ** 2 * (7 * col + 3) % 101 + 60 * (col == row % 3) for col in range(6)]
+
+
+def record(kind: str, row: int) -> dict[str, Any]:
+    """The input field of a Record."""
+    return {
+        "vector": {"vector": values(row)},
+        "sparse": {"sparse": {"indices": range(6), "values": values(row)}},
+        "text": {"text": " ".join(f"word{value // 8}" for value in values(row))},
+        "image": {"image": b"P5 3 2 255\n" + bytes(values(row))},
+    }[kind]
+
+
+def inputs(kind: str, rows: range) -> Any:
+    if kind == "sparse":
+        return scipy.sparse.csr_array(np.array([values(row) for row in rows], float))
+    return [record(kind, row)[kind] for row in rows]
+
+
+def write(model: lowdim.Model, kind: str, rows: range) -> None:
+    metadata = [{"row": row, "half": row / 2, "odd": row % 2 == 1, "tags": ["é"]} for row in rows]
+    labels = list(itertools.islice(itertools.cycle("abc"), rows.start, rows.stop))
+    model.upsert(inputs(kind, rows), list(map(str, rows)), labels=labels, metadata=metadata)
+
+
+def answers(model: lowdim.Model) -> dict[str, Any]:
+    """Lists of numbers may differ by rounding, and all else must be equal."""
+    queries = inputs(MODELS[model.id][0], range(50, 53))
+    documents = list(model.documents(with_text=True))
+    return {
+        "documents": [f"{one.id} {one.label} {sorted(one.metadata.items())} {one.text}" for one in documents],
+        "stored": [float(value) for one in documents[::5] for value in one.coordinates],
+        "embedded": model.embed(queries).ravel().tolist(),
+        "labels": [one.label for one in model.classify(queries)],
+        **{
+            mode: [" ".join(hit.id for hit in hits) for hits in model.search(queries, top=3, mode=mode)]
+            for mode in ["embedding", "input", "hybrid"]
+        },
+    }

@@ -1,0 +1,40 @@
+"""What each format has stored opens whole, and answers as it did."""
+
+import json
+import shutil
+
+import lowdim
+import pytest
+
+from tests.compatibility.samples import FORMATS, MODELS, answers, inputs, write
+from tests.support.server import Server
+
+pytestmark = pytest.mark.parametrize("saved", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
+
+
+def check_models(client, saved):
+    expected = json.loads((saved / "answers.json").read_text())
+    assert [model.id for model in client.models()] == sorted(expected)
+    for id, wanted in expected.items():
+        model, kind = client.model(id), MODELS[id][0]
+        for name, found in answers(model).items():
+            assert found == pytest.approx(wanted[name], rel=1e-3, abs=1e-4), (id, name)
+        write(model, kind, range(40, 41))
+        model.refit()
+        assert model.info().documents == len(wanted["documents"]) + 1
+        assert model.search(inputs(kind, range(40, 41)), mode="input")[0][0].id == "40"
+
+
+def test_a_store_opens(saved, tmp_path):
+    shutil.copytree(saved / "store", tmp_path / "data")
+    with Server(tmp_path) as server, lowdim.Client(server.address) as client:
+        server.administer("check")
+        assert len(client.jobs()) == 2 * len(client.models())
+        assert client.model("lle").embed(inputs("vector", range(2)), version=1).shape == (2, 2)
+        check_models(client, saved)
+
+
+def test_exports_open(saved, client):
+    for path in (saved / "exports").iterdir():
+        client.import_model(path.stem, path)
+    check_models(client, saved)

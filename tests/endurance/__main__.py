@@ -1,0 +1,35 @@
+"""The measurements of docs/guarantees.md that are too long, or too much about time, for the tests."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from tests.endurance import limits, memory, soak
+from tests.support.server import ROOT
+
+MIB = 1 << 20
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run endurance", description=__doc__)
+    parser.add_argument("trial", choices=["limits", "memory", "soak"])
+    parser.add_argument("--minutes", type=float, default=36, help="of the soak; a sixth warms up")
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as name:
+        folder = Path(name)
+        if flags.trial == "limits":
+            for flag, seconds in limits.run(folder).items():
+                print(f"{flag:22}{seconds:7.3f} s")
+        elif flags.trial == "memory":
+            outcome = memory.run(folder, models=1000, limit=512 * MIB)
+            print(f"Models of {outcome.model_bytes / MIB:,.0f} MiB in all, under 512 MiB.")
+            print(f"At most {outcome.peak_bytes / MIB:.0f} MiB were resident.")
+        else:
+            means, rounds = soak.run(folder, 60 * flags.minutes)
+            print("Rounds of writes, reads and refits:", *rounds)
+            for what, values in means.items():
+                drift = max((value / values[1] - 1 for value in values[2:]), key=abs)
+                print(f"{what:14}", *(f"{value:8.1f}" for value in values), f"{drift:+7.1%}")
+
+
+main()

@@ -1,0 +1,129 @@
+"""A request just past each limit, to a server whose memory the kernel caps."""
+
+import contextlib
+import itertools
+import re
+import resource
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import grpc
+import lowdim
+import numpy as np
+from google.protobuf.message_factory import GetMessageClass
+from lowdim.v1.service_pb2 import DESCRIPTOR
+
+from tests.support.server import BIN, Server
+
+SERVICE = DESCRIPTOR.services_by_name["LowdimService"]
+CAP = 1 << 30
+MIB = 1 << 20
+# The others keep their defaults. These would take minutes to reach, or a small memory comes first.
+LOWERED = {
+    "--memory-limit": 256 * MIB,
+    "--max-fit-rows": 300_000,
+    "--max-fit-bytes": 300 * MIB,
+    "--max-import-bytes": 64 * MIB,
+    "--max-calls": 1,
+}
+Fields = dict[str, Any]
+
+
+def packed(rows: int, columns: int) -> Fields:
+    return {"packed": {"columns": columns, "data": bytes(4 * rows * columns)}}
+
+
+def upload(*batches: Fields, **header: Any) -> list[Fields]:
+    return [{"header": {"model_id": "new", **header}}, *({"batch": one} for one in batches)]
+
+
+def requests() -> dict[str, tuple[str, list[Fields]]]:
+    """The last message of each is the one that passes the limit."""
+    nested: Fields = {"equals": {"field": "a", "value": {"bool_value": True}}}
+    flat = {"any_of": {"filters": [nested] * 257}}
+    for _ in range(16):
+        nested = {"all_of": {"filters": [nested]}}
+    bulky = {"vector": [0], "metadata": {"a": {"string_value": "x" * 60_000}}}
+    heavy = {"vector": [0], "metadata": {"a": {"string_value": "x" * 65_537}}}
+    return {
+        "--max-message-bytes": ("Embed", [{"model_id": "m", **packed(4 * MIB + 1, 2)}]),
+        "--max-message-parts": ("Embed", [{"model_id": "m", "records": [{}] * 1_000_001}]),
+        "--max-query-rows": ("Embed", [{"model_id": "m", **packed(100_001, 2)}]),
+        "--max-fit-rows": ("Fit", upload(packed(300_001, 1))),
+        "--max-fit-bytes": ("Fit", upload(*[{"records": [bulky] * 250}] * 21)),
+        "--max-import-bytes": ("ImportModel", [{"header": {"model_id": "new"}}, *[{"data": bytes(13 * MIB)}] * 5]),
+        "--memory-limit": ("Fit", upload(*[packed(4000, 1000)] * 17)),
+        "--max-features": ("Fit", upload(packed(1, MIB + 1))),
+        "--max-text-bytes": ("Fit", upload({"records": [{"text": "x" * (MIB + 1)}]})),
+        "--max-image-pixels": ("Fit", upload({"records": [{"image": b"P5 8001 8000 255\n"}]})),
+        "--max-bits": ("Fit", upload(spec={"codes": {"bits": 1025}})),
+        "--max-filter-depth": ("Search", [{"model_id": "m", "filter": nested}]),
+        "--max-filter-terms": ("Search", [{"model_id": "m", "filter": flat}]),
+        "--max-dim": ("Fit", upload(spec={"dim": 513})),
+        "--max-neighbors": ("Fit", upload(spec={"lle": {"neighbors": 513}})),
+        "--max-top": ("Search", [{"model_id": "m", "top": 10_001}]),
+        "--max-id-bytes": ("GetModel", [{"model_id": "x" * 1025}]),
+        "--max-metadata-bytes": ("Fit", upload({"records": [heavy]})),
+        "--max-candidates": ("Compare", [{"model_id": "m", "grid": {"dims": range(1, 258)}}]),
+        "--max-plot-points": ("Plot", [{"model_id": "m", "max_points": 500_001}]),
+    }
+
+
+class Caller:
+    def __init__(self, address: str) -> None:
+        self._channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
+
+    def prepare(self, method: str, messages: list[Fields]) -> Callable[[], Any]:
+        kind = GetMessageClass(SERVICE.methods_by_name[method].input_type)
+        encoded = [kind(**fields).SerializeToString() for fields in messages]
+        return lambda: self._channel.stream_stream(f"/{SERVICE.full_name}/{method}")(iter(encoded))
+
+    def refusal(self, method: str, messages: list[Fields]) -> tuple[str, float]:
+        """The error, and the seconds from the first byte to it."""
+        send = self.prepare(method, messages)
+        start = time.perf_counter()
+        call = send()
+        with contextlib.suppress(grpc.RpcError):
+            list(call)
+        return call.details() or "", time.perf_counter() - start
+
+
+def overloads(caller: Caller, client: lowdim.Client) -> Iterator[tuple[str, tuple[str, float]]]:
+    rows = np.random.default_rng(0).random((30_000, 50))
+    client.fit("slow", rows, method="pca", neighbor_search="exact")
+    query = {"model_id": "slow", "mode": "SEARCH_MODE_INPUT", "top": 1, **packed(100_000, 50)}
+    busy = caller.prepare("Search", [query])()
+    while not (refusal := caller.refusal("ListModels", [{}]))[0]:
+        busy = caller.prepare("Search", [query])() if busy.done() else busy
+    yield "--max-calls", refusal
+    busy.cancel()
+
+    endless = {"method": "autoencoder", "layers": [64], "epochs": 10_000, "patience": 10_000}
+    jobs = [client.model("slow").start_refit(**endless) for _ in range(64)]  # type: ignore[arg-type]
+    yield "--max-queued-jobs", caller.refusal("Refit", [{"model_id": "m"}])
+    watch = caller.prepare("WatchJob", [{"job_id": jobs[-1].id}])
+    watchers = [watch() for _ in range(128)]
+    for watcher in watchers:
+        next(watcher)
+    yield "--max-streams", caller.refusal("Plot", [{"model_id": "m"}])
+
+
+def run(folder: Path) -> dict[str, float]:
+    """The seconds that each refusal took. Fails unless each names its flag, and none is left out."""
+    seconds = {}
+    flags = itertools.chain(*LOWERED.items())
+    with Server(folder, *flags) as server, lowdim.Client(server.address) as client:
+        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP, CAP))
+        client.fit("m", [[0, 1], [1, 0], [2, 2]], method="pca")
+        caller = Caller(server.address)
+        refusals = ((flag, caller.refusal(*request)) for flag, request in requests().items())
+        for flag, (message, seconds[flag]) in itertools.chain(refusals, overloads(caller, client)):
+            if flag not in message:
+                raise AssertionError(f"past {flag}, the answer was {message!r}")
+    usage = subprocess.check_output([BIN / "lowdim-server", "--help"], text=True)
+    if stated := set(re.findall(r"^  (--\S+)", usage.split("Limits:")[1], re.M)) - seconds.keys():
+        raise AssertionError(f"not tried: {stated}")
+    return seconds

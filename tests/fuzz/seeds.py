@@ -1,0 +1,70 @@
+"""Valid inputs for the fuzzers to start from."""
+
+import io
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from google.protobuf.message_factory import GetMessageClass
+from lowdim.v1.service_pb2 import DESCRIPTOR
+
+from tests.compatibility import samples
+
+EXPORTS = samples.FORMATS / "1/exports"
+
+TABLES = [
+    "id,x,y,label\na,1.5,-2,cat\nb,3e1,4,dog\n",
+    'A title\n\nx;y\n"1.000,5";2\n3;4\nTotal;1.003,5;6\n',
+    "\ufeffsep=\t\r\n1\t2\r\n3\t4\r\n",
+    'id,text,year\n1,"two\nlines, ""quoted""",2020\n2,plain,\n',
+    '{"id": "a", "vector": [1, 2], "label": "x", "metadata": {"n": 1, "l": ["a"]}}\n',
+    "query,document,grade\nq1,d7,2\n",
+    "# 1 2\n  1   2 a\n3 4 b\n",
+]
+FILTERS = ["a = 1 and not (b != 'x' or \"c d\" >= -2.5e3)", "label not in (a, 'b', true, 7)"]
+IMAGES = [b"2 # c\n2 2 9\n0 1 2 9\n", b"3 1 1 255 1 2 3", b"5 2 1 255\nab", b"6 1 1 65535\nabcdef"]
+
+
+def arrays() -> Iterator[bytes]:
+    for kind in ["<f4", ">f8", "<f2", "u1", "<i8", "?", "<U2", "S2"]:
+        for array in (np.eye(2, 3), np.ones(2), np.asfortranarray(np.ones((2, 2, 2)))):
+            np.save(file := io.BytesIO(), array.astype(kind))
+            yield file.getvalue().removeprefix(b"\x93NUMPY")
+
+
+def idx_files() -> Iterator[bytes]:
+    for kind, size in {0x08: 1, 0x09: 1, 0x0B: 2, 0x0C: 4, 0x0D: 4, 0x0E: 8}.items():
+        yield struct.pack(">BBI", kind, 1, 2) + bytes(2 * size)
+        yield struct.pack(">BBIII", kind, 3, 2, 1, 2) + bytes(4 * size)
+
+
+def requests() -> Iterator[bytes]:
+    for model, (kind, _) in samples.MODELS.items():
+        records = [{"id": "q", "label": "a", **samples.record(kind, row)} for row in [0]]
+        everything: dict[str, Any] = {
+            "model_id": model,
+            "records": records,
+            "ids": ["1"],
+            "coordinates": [{"values": [0, 1]}],
+            "specs": [{"method": "METHOD_PCA"}],
+            "queries": {"records": records},
+        }
+        parts = [{"header": {"model_id": "new"}}, {"batch": {"records": [samples.record(kind, r) for r in range(5)]}}]
+        for number, method in enumerate(DESCRIPTOR.services_by_name["LowdimService"].methods):
+            known = method.input_type.fields_by_name
+            plain = {name: value for name, value in everything.items() if name in known}
+            for fields in parts if method.name == "Fit" else [plain]:
+                yield bytes([number]) + GetMessageClass(method.input_type)(**fields).SerializeToString()
+
+
+def all_seeds() -> dict[str, list[bytes]]:
+    return {
+        "model": [path.read_bytes() for path in sorted(EXPORTS.iterdir())],
+        "table": [text.encode() for text in TABLES],
+        "npy": list(arrays()),
+        "idx": list(idx_files()),
+        "pgm": IMAGES,
+        "filter": [text.encode() for text in FILTERS],
+        "request": list(requests()),
+    }
