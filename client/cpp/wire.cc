@@ -8,9 +8,12 @@ namespace lowdim::client {
 
 absl::Status FromGrpc(const grpc::Status& status) {
   // This client reports no call that it cancelled itself. gRPC also cancels one that arrives just
-  // as the server stops.
-  if (status.error_code() == grpc::CANCELLED)
+  // as the server stops. A proxy resets the stream of a server that dies during its reply.
+  if (status.error_code() == grpc::CANCELLED ||
+      (status.error_code() == grpc::INTERNAL &&
+       status.error_message().find("Received RST_STREAM") != std::string::npos)) {
     return absl::UnavailableError("the server dropped the call");
+  }
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 

@@ -39,7 +39,11 @@ def main() -> None:
         expected = {id: answers(client.model(id)) for id in MODELS}
         server.stop()
         server.administer("check")
-        shutil.copytree(server.data_dir, folder / "store", ignore=shutil.ignore_patterns("*-shm", "*-wal", "lock"))
+        shutil.copytree(
+            server.data_dir,
+            folder / "store",
+            ignore=shutil.ignore_patterns("*-shm", "*-wal", "lock"),
+        )
     lines = (f"{json.dumps(id)}: {json.dumps(found)}" for id, found in expected.items())
     (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

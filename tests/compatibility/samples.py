@@ -27,12 +27,13 @@ def values(row: int) -> list[int]:
 
 def record(kind: str, row: int) -> dict[str, Any]:
     """The input field of a Record."""
-    return {
+    kinds: dict[str, dict[str, Any]] = {
         "vector": {"vector": values(row)},
         "sparse": {"sparse": {"indices": range(6), "values": values(row)}},
         "text": {"text": " ".join(f"word{value // 8}" for value in values(row))},
         "image": {"image": b"P5 3 2 255\n" + bytes(values(row))},
-    }[kind]
+    }
+    return kinds[kind]
 
 
 def inputs(kind: str, rows: range) -> Any:
@@ -52,12 +53,16 @@ def answers(model: lowdim.Model) -> dict[str, Any]:
     queries = inputs(MODELS[model.id][0], range(50, 53))
     documents = list(model.documents(with_text=True))
     return {
-        "documents": [f"{one.id} {one.label} {sorted(one.metadata.items())} {one.text}" for one in documents],
+        "documents": [
+            f"{one.id} {one.label} {sorted(one.metadata.items())} {one.text}" for one in documents
+        ],
         "stored": [float(value) for one in documents[::5] for value in one.coordinates],
         "embedded": model.embed(queries).ravel().tolist(),
         "labels": [one.label for one in model.classify(queries)],
         **{
-            mode: [" ".join(hit.id for hit in hits) for hits in model.search(queries, top=3, mode=mode)]
+            mode: [
+                " ".join(hit.id for hit in hits) for hits in model.search(queries, top=3, mode=mode)
+            ]
             for mode in ["embedding", "input", "hybrid"]
         },
     }

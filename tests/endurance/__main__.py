@@ -1,4 +1,4 @@
-"""The measurements of docs/guarantees.md that are too long, or too much about time, for the tests."""
+"""The measurements of docs/guarantees.md that take too long for the tests, or are of time."""
 
 import argparse
 import tempfile

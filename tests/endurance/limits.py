@@ -1,6 +1,7 @@
 """A request just past each limit, to a server whose memory the kernel caps."""
 
 import contextlib
+import io
 import itertools
 import re
 import resource
@@ -15,6 +16,7 @@ import lowdim
 import numpy as np
 from google.protobuf.message_factory import GetMessageClass
 from lowdim.v1.service_pb2 import DESCRIPTOR
+from PIL import Image
 
 from tests.support.server import BIN, Server
 
@@ -42,10 +44,11 @@ def upload(*batches: Fields, **header: Any) -> list[Fields]:
 
 def requests() -> dict[str, tuple[str, list[Fields]]]:
     """The last message of each is the one that passes the limit."""
-    nested: Fields = {"equals": {"field": "a", "value": {"bool_value": True}}}
+    nested: Fields = {"equals": {"field": "metadata.a", "value": {"bool_value": True}}}
     flat = {"any_of": {"filters": [nested] * 257}}
     for _ in range(16):
         nested = {"all_of": {"filters": [nested]}}
+    Image.new("1", (8001, 8000)).save(image := io.BytesIO(), "png")
     bulky = {"vector": [0], "metadata": {"a": {"string_value": "x" * 60_000}}}
     heavy = {"vector": [0], "metadata": {"a": {"string_value": "x" * 65_537}}}
     return {
@@ -54,11 +57,14 @@ def requests() -> dict[str, tuple[str, list[Fields]]]:
         "--max-query-rows": ("Embed", [{"model_id": "m", **packed(100_001, 2)}]),
         "--max-fit-rows": ("Fit", upload(packed(300_001, 1))),
         "--max-fit-bytes": ("Fit", upload(*[{"records": [bulky] * 250}] * 21)),
-        "--max-import-bytes": ("ImportModel", [{"header": {"model_id": "new"}}, *[{"data": bytes(13 * MIB)}] * 5]),
+        "--max-import-bytes": (
+            "ImportModel",
+            [{"header": {"model_id": "new"}}, *[{"data": bytes(13 * MIB)}] * 5],
+        ),
         "--memory-limit": ("Fit", upload(*[packed(4000, 1000)] * 17)),
         "--max-features": ("Fit", upload(packed(1, MIB + 1))),
         "--max-text-bytes": ("Fit", upload({"records": [{"text": "x" * (MIB + 1)}]})),
-        "--max-image-pixels": ("Fit", upload({"records": [{"image": b"P5 8001 8000 255\n"}]})),
+        "--max-image-pixels": ("Fit", upload({"records": [{"image": image.getvalue()}]})),
         "--max-bits": ("Fit", upload(spec={"codes": {"bits": 1025}})),
         "--max-filter-depth": ("Search", [{"model_id": "m", "filter": nested}]),
         "--max-filter-terms": ("Search", [{"model_id": "m", "filter": flat}]),
@@ -79,7 +85,8 @@ class Caller:
     def prepare(self, method: str, messages: list[Fields]) -> Callable[[], Any]:
         kind = GetMessageClass(SERVICE.methods_by_name[method].input_type)
         encoded = [kind(**fields).SerializeToString() for fields in messages]
-        return lambda: self._channel.stream_stream(f"/{SERVICE.full_name}/{method}")(iter(encoded))
+        send: Any = self._channel.stream_stream(f"/{SERVICE.full_name}/{method}")
+        return lambda: send(iter(encoded))
 
     def refusal(self, method: str, messages: list[Fields]) -> tuple[str, float]:
         """The error, and the seconds from the first byte to it."""
@@ -112,12 +119,12 @@ def overloads(caller: Caller, client: lowdim.Client) -> Iterator[tuple[str, tupl
 
 
 def run(folder: Path) -> dict[str, float]:
-    """The seconds that each refusal took. Fails unless each names its flag, and none is left out."""
+    """The seconds that each refusal took. Fails unless every limit is tried, and named."""
     seconds = {}
     flags = itertools.chain(*LOWERED.items())
     with Server(folder, *flags) as server, lowdim.Client(server.address) as client:
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP, CAP))
-        client.fit("m", [[0, 1], [1, 0], [2, 2]], method="pca")
+        client.fit("m", [[0, 1], [1, 0], [2, 3]], method="pca")
         caller = Caller(server.address)
         refusals = ((flag, caller.refusal(*request)) for flag, request in requests().items())
         for flag, (message, seconds[flag]) in itertools.chain(refusals, overloads(caller, client)):

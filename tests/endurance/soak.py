@@ -69,11 +69,15 @@ def run(folder: Path, seconds: float) -> tuple[dict[str, list[float]], list[int]
 
         windows: list[list[dict[str, float]]] = [[] for _ in range(WINDOWS)]
         with ThreadPoolExecutor(3) as pool:
-            callers = [pool.submit(repeat, *one) for one in [(write, 0.1), (read, 0.05), (refit, 50)]]
+            callers = [
+                pool.submit(repeat, *one) for one in [(write, 0.1), (read, 0.05), (refit, 50)]
+            ]
             while (window := int(WINDOWS * (time.monotonic() - start) / seconds)) < WINDOWS:
                 with contextlib.suppress(FileNotFoundError):  # The collector came between.
                     windows[window].append(reading(server))
                 time.sleep(0.37)
             rounds = [one.result() for one in callers]
     names = windows[0][0]
-    return {name: [fmean(one[name] for one in window) for window in windows] for name in names}, rounds
+    return {
+        name: [fmean(one[name] for one in window) for window in windows] for name in names
+    }, rounds

@@ -27,7 +27,11 @@ def test_the_contracts_and_the_api_hold_over_postgres_and_s3(shared):
         "TEST_BUCKET": shared.s3.bucket,
         "TEST_PREFIX": shared.prefix,
     }
-    command = [BIN / "server_tests", "--gtest_brief=1", "--gtest_filter=-" + ":".join(EMBEDDED_ONLY)]
+    command = [
+        BIN / "server_tests",
+        "--gtest_brief=1",
+        "--gtest_filter=-" + ":".join(EMBEDDED_ONLY),
+    ]
     done = subprocess.run(command, env=os.environ | names, stdout=subprocess.PIPE, text=True)
     assert done.returncode == 0, re.sub(r"(?m)^\[20.*\n", "", done.stdout)
     assert shared.s3.keys(shared.prefix)

@@ -46,17 +46,22 @@ def test_a_thousand_changes_to_files_each_give_data_loss_or_the_right_answers(tm
     luck, files, outcomes = random.Random(0), {}, []
     with Server(tmp_path, "--compact-after", 1) as server, lowdim.Client(server.address) as client:
         for number in range(25):
-            kind, inputs = ("text", TEXTS) if number % 6 in (0, 1) and number > 12 else ("rows", ROWS)
+            kind, inputs = (
+                ("text", TEXTS) if number % 6 in (0, 1) and number > 12 else ("rows", ROWS)
+            )
             id, known = f"{kind}-{number}", set(server.blobs())
             search = "hnsw" if number % 4 == 0 else None
-            model = client.fit(id, inputs, LABELS, method=METHODS[number % 6], neighbor_search=search)
+            model = client.fit(
+                id, inputs, LABELS, method=METHODS[number % 6], neighbor_search=search
+            )
             model.upsert(inputs[:60], [f"new-{row}" for row in range(60)])
 
             def is_compacted(known=known):
                 kinds = sorted(path.suffix for path in set(server.blobs()) - known)
-                return kinds == [".changes", ".model", ".records"] and "Files: {},".format(
-                    len(known) + 3
-                ) in server.administer("check").stdout
+                return (
+                    kinds == [".changes", ".model", ".records"]
+                    and f"Files: {len(known) + 3}," in server.administer("check").stdout
+                )
 
             wait_until(is_compacted)
             files[id] = {path: path.read_bytes() for path in sorted(set(server.blobs()) - known)}
@@ -72,7 +77,9 @@ def test_a_thousand_changes_to_files_each_give_data_loss_or_the_right_answers(tm
             outcomes.append(changed != content)
         with Server(tmp_path) as server, lowdim.Client(server.address) as client:
             for id in files:
-                with pytest.raises(lowdim.DataLossError) if id in hurt else contextlib.nullcontext():
+                with (
+                    pytest.raises(lowdim.DataLossError) if id in hurt else contextlib.nullcontext()
+                ):
                     assert answers(client.model(id)) == expected[id]
             report = server.administer("check", status=3).stdout
             assert set(re.findall(r'^model "(.*?)"', report, re.M)) == hurt

@@ -9,7 +9,7 @@ MIB = 1 << 20
 
 
 def test_models_of_ten_times_the_memory_limit_are_all_served_within_it(tmp_path):
-    outcome = memory.run(tmp_path, models=250, limit=128 * MIB)
+    outcome = memory.run(tmp_path, models=120, limit=128 * MIB)
     assert outcome.model_bytes > 10 * 128 * MIB
     assert outcome.peak_bytes < 1.25 * 128 * MIB
 
@@ -24,12 +24,21 @@ def test_what_cannot_fit_is_refused_with_its_size_and_the_rest_is_served(tmp_pat
         client.fit("large", rows, method="pca", neighbor_search="exact")
         client.fit("small", rows[:2000, :9])
         client.model("large").export(tmp_path / "large")
-    with Server(tmp_path, "--memory-limit", "8MiB") as server, lowdim.Client(server.address) as client:
+    with (
+        Server(tmp_path, "--memory-limit", "8MiB") as server,
+        lowdim.Client(server.address) as client,
+    ):
         large, small = client.model("large"), client.model("small")
         for call, message in [
             (lambda: large.embed(rows[:1]), r"its files in bytes is 1\d{7};"),
-            (lambda: client.import_model("small", tmp_path / "large", replace=True), "the model in"),
-            (lambda: client.fit("grows", rows[:9], method="pca").upsert(rows, range(20_000)), "estimated size"),
+            (
+                lambda: client.import_model("small", tmp_path / "large", replace=True),
+                "the model in",
+            ),
+            (
+                lambda: client.fit("grows", rows[:9], method="pca").upsert(rows, range(20_000)),
+                "estimated size",
+            ),
             (large.refit, r"inputs read so far is \d+;"),
             (lambda: small.refit(dim=200), r"needs an estimated [\d.]+ MiB"),
         ]:

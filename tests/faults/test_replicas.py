@@ -86,10 +86,14 @@ def test_a_replica_that_wakes_after_its_lease_publishes_nothing(replicas, load, 
 def test_a_crash_of_a_service_loses_nothing(shared, replicas, load, wait_until, service):
     job, _ = start_slow_fit(load, replicas, wait_until)
     getattr(shared, service).crash()
-    time.sleep(7)  # Past the lease, and past the tries of a request.
-    getattr(shared, service).start()
+    try:
+        with pytest.raises(lowdim.UnavailableError, match=r"(catalog|bucket) cannot be reached"):
+            lowdim.Client(replicas[0].address, retry_for=0).start_fit("refused", ROWS[:9])
+        time.sleep(4)  # Past the lease.
+    finally:
+        getattr(shared, service).start()
     assert load.client.wait(job.id).version == 1
-    assert load.failures > 0
+    assert load.client.jobs("refused") == []
 
 
 def test_the_next_read_on_another_replica_sees_a_write(start):
@@ -149,5 +153,3 @@ def test_a_replica_that_cannot_read_the_bucket_claims_no_job(shared, start, wait
     wait_until(lambda: "could not start a job" in server.log.read_text())
     shared.s3.request("PUT", marker, store_id)
     assert client.wait(job.id).attempts == 1
-
-

@@ -41,7 +41,7 @@ def idx_files() -> Iterator[bytes]:
 
 def requests() -> Iterator[bytes]:
     for model, (kind, _) in samples.MODELS.items():
-        records = [{"id": "q", "label": "a", **samples.record(kind, row)} for row in [0]]
+        records = [{"id": "q", "label": "a", **samples.record(kind, 0)}]
         everything: dict[str, Any] = {
             "model_id": model,
             "records": records,
@@ -50,12 +50,18 @@ def requests() -> Iterator[bytes]:
             "specs": [{"method": "METHOD_PCA"}],
             "queries": {"records": records},
         }
-        parts = [{"header": {"model_id": "new"}}, {"batch": {"records": [samples.record(kind, r) for r in range(5)]}}]
+        parts: list[dict[str, Any]] = [
+            {"header": {"model_id": "new"}},
+            {"batch": {"records": [samples.record(kind, r) for r in range(5)]}},
+        ]
         for number, method in enumerate(DESCRIPTOR.services_by_name["LowdimService"].methods):
             known = method.input_type.fields_by_name
             plain = {name: value for name, value in everything.items() if name in known}
             for fields in parts if method.name == "Fit" else [plain]:
-                yield bytes([number]) + GetMessageClass(method.input_type)(**fields).SerializeToString()
+                yield (
+                    bytes([number])
+                    + GetMessageClass(method.input_type)(**fields).SerializeToString()
+                )
 
 
 def all_seeds() -> dict[str, list[bytes]]:

@@ -41,7 +41,9 @@ class Server:
         place = ["--listen", address, "--data-dir", str(self.data_dir)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [str(BIN / "lowdim-server"), *place, *self._flags], stderr=log, env={**os.environ, **self._environment}
+                [str(BIN / "lowdim-server"), *place, *self._flags],
+                stderr=log,
+                env={**os.environ, **self._environment},
             )
         while not (found := re.search(r'listening on ([^\s"]+)[\n"]', self.log.read_text())):
             if self.process.poll() is not None:

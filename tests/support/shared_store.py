@@ -25,7 +25,9 @@ class Postgres:
         if not found:
             raise MissingDataError("PostgreSQL is unpacked by ./run test faults")
         self._programs, self._folder, self.port = found[-1], folder, free_port()
-        self._control("initdb", "--username=postgres", "--auth=trust", "--no-sync", "--no-locale", "-EUTF8")
+        self._control(
+            "initdb", "--username=postgres", "--auth=trust", "--no-sync", "--no-locale", "-EUTF8"
+        )
         self.start()
 
     def start(self) -> None:
@@ -81,7 +83,9 @@ class Seaweed:
 
     def start(self) -> None:
         with (self._folder / "log").open("a") as log:
-            self._process = subprocess.Popen(self._command, stdout=log, stderr=log, cwd=self._folder)
+            self._process = subprocess.Popen(
+                self._command, stdout=log, stderr=log, cwd=self._folder
+            )
         while self.request("PUT", "/ready", check=False) != b"":
             if self._process.poll() is not None:
                 raise RuntimeError((self._folder / "log").read_text()[-2000:])
@@ -92,7 +96,9 @@ class Seaweed:
         self._process.kill()
         self._process.wait()
 
-    def request(self, method: str, path: str, body: bytes = b"", check: bool = True) -> bytes | None:
+    def request(
+        self, method: str, path: str, body: bytes = b"", check: bool = True
+    ) -> bytes | None:
         """Gives None for a failure that is not checked."""
         command = ["curl", "-sf", "--noproxy", "*", "-X", method, self.bucket + path]
         command += ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", ":".join(KEYS.values())]

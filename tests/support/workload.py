@@ -137,7 +137,6 @@ class Load:
     def __init__(self, address: str, writers: int) -> None:
         self.writers = [Writer(f"m{number}", number) for number in range(writers)]
         self.client = lowdim.Client(address, retry_for=60)
-        self.failures = 0
         self._hasty = lowdim.Client(address, retry_for=0)
         self._is_over = False
         self._pool = ThreadPoolExecutor(writers)
@@ -162,7 +161,6 @@ class Load:
             try:
                 writer.write(self._hasty)
             except lowdim.UnavailableError:
-                self.failures += 1
                 self._settle(writer)
         self._settle(writer)
 

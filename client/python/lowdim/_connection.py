@@ -14,7 +14,14 @@ from google.protobuf.message_factory import GetMessageClass
 
 from lowdim._channel import Endpoint, open_channel
 from lowdim._waiting import Blocking
-from lowdim.errors import LowdimError, ResourceExhaustedError, StaleWarning, UnavailableError, _error_for, _warn
+from lowdim.errors import (
+    LowdimError,
+    ResourceExhaustedError,
+    StaleWarning,
+    UnavailableError,
+    _error_for,
+    _warn,
+)
 from lowdim.v1 import service_pb2
 
 T = TypeVar("T")
@@ -148,8 +155,12 @@ class Connection:
             yield
         except grpc.RpcError as failure:
             error = _error_for(failure.code().value[0], failure.details() or "")
-            # gRPC cancels a call that arrives just as the server stops.
-            if error.code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+            # gRPC cancels a call that arrives just as the server stops, and a proxy resets the
+            # stream of a server that dies during its reply.
+            is_reset = error.code == grpc.StatusCode.INTERNAL and "Received RST_STREAM" in str(
+                error
+            )
+            if is_reset or error.code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
                 advice = (
                     "that it uses TLS, that ca_cert signed a certificate for this host name, and "
                     "whether it wants client_cert and the key that goes with it"

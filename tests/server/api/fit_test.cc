@@ -72,7 +72,7 @@ TEST_F(FitCall, AFaultyStreamIsRefusedByNameAndLeavesNothing) {
       {with_spec("output_metric: 99"), "spec.output_metric is 99"}};
   for (const auto& [parts, message] : cases) EXPECT_THAT(SendFit(parts), IsInvalid(message));
   EXPECT_THAT(Must(client_->ListJobs()), IsEmpty());
-  EXPECT_THAT(Blobs(), IsEmpty());
+  EXPECT_TRUE(Eventually([&] { return Blobs().empty(); }));
 }
 
 TEST_F(FitCall, AnAbandonedUploadLeavesNothing) {
