@@ -140,3 +140,8 @@ set_property(SOURCE base/kernels.cc base/simd.cc PROPERTY COMPILE_DEFINITIONS HW
 # Fused multiply-adds appear only where the kernels ask for them, so that a distance has the same
 # bits whichever kernel computes it.
 set_source_files_properties(base/kernels.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
+# hnswlib copies its labels through pointers that are not aligned.
+if(LOWDIM_SANITIZE MATCHES undefined)
+  set_property(SOURCE neighbors/hnsw_build.cc PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
+endif()

@@ -75,6 +75,7 @@ add_library(lowdim_server
   store/s3/client.cc
   store/sql/postgres.cc
   store/sql/postgres_connection.cc
+  store/sql/prompt_writes.cc
   store/sql/sqlite.cc
   store/sql/sqlite_connection.cc
   store/tables/blobs.cc

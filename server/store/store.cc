@@ -6,6 +6,7 @@
 #include "server/store/folder_blob_store.h"
 #include "server/store/s3/blob_store.h"
 #include "server/store/sql/postgres.h"
+#include "server/store/sql/prompt_writes.h"
 #include "server/store/sql/sqlite.h"
 #include "server/store/tables/schema.h"
 #include "server/store/tables/tables.h"
@@ -100,7 +101,7 @@ StatusOr<Store> OpenStore(const StoreOptions& options, Purpose purpose) {
       }));
   const std::chrono::seconds lease(options.lease_seconds);
   store.catalog =
-      std::make_unique<Catalog>(std::move(database), std::move(id),
+      std::make_unique<Catalog>(WithPromptWrites(std::move(database)), std::move(id),
                                 options.is_shared() ? std::optional(lease) : std::nullopt);
   if (!options.is_shared()) {
     LOWDIM_ASSIGN_OR_RETURN(store.blobs,

@@ -2,7 +2,10 @@
 
 import argparse
 import tempfile
+import warnings
 from pathlib import Path
+
+import lowdim
 
 from tests.endurance import limits, memory, soak
 from tests.support.server import ROOT
@@ -15,6 +18,7 @@ def main() -> None:
     parser.add_argument("trial", choices=["limits", "memory", "soak"])
     parser.add_argument("--minutes", type=float, default=36, help="of the soak; a sixth warms up")
     flags = parser.parse_args()
+    warnings.simplefilter("ignore", lowdim.FitWarning)
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as name:
         folder = Path(name)
         if flags.trial == "limits":

@@ -82,37 +82,41 @@ class Caller:
     def __init__(self, address: str) -> None:
         self._channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
 
-    def prepare(self, method: str, messages: list[Fields]) -> Callable[[], Any]:
+    def start(self, method: str, messages: list[Fields]) -> Any:
         kind = GetMessageClass(SERVICE.methods_by_name[method].input_type)
         encoded = [kind(**fields).SerializeToString() for fields in messages]
+
+        def timed() -> Iterator[bytes]:
+            for message in encoded:
+                self._last_sent = time.perf_counter()
+                yield message
+
         send: Any = self._channel.stream_stream(f"/{SERVICE.full_name}/{method}")
-        return lambda: send(iter(encoded))
+        self._last_sent = time.perf_counter()
+        return send(timed())
 
     def refusal(self, method: str, messages: list[Fields]) -> tuple[str, float]:
-        """The error, and the seconds from the first byte to it."""
-        send = self.prepare(method, messages)
-        start = time.perf_counter()
-        call = send()
+        """The error, and the seconds to it from when the last message began to be sent."""
+        call = self.start(method, messages)
         with contextlib.suppress(grpc.RpcError):
             list(call)
-        return call.details() or "", time.perf_counter() - start
+        return call.details() or "", time.perf_counter() - self._last_sent
 
 
 def overloads(caller: Caller, client: lowdim.Client) -> Iterator[tuple[str, tuple[str, float]]]:
     rows = np.random.default_rng(0).random((30_000, 50))
     client.fit("slow", rows, method="pca", neighbor_search="exact")
     query = {"model_id": "slow", "mode": "SEARCH_MODE_INPUT", "top": 1, **packed(100_000, 50)}
-    busy = caller.prepare("Search", [query])()
+    busy = caller.start("Search", [query])
     while not (refusal := caller.refusal("ListModels", [{}]))[0]:
-        busy = caller.prepare("Search", [query])() if busy.done() else busy
+        busy = caller.start("Search", [query]) if busy.done() else busy
     yield "--max-calls", refusal
     busy.cancel()
 
     endless = {"method": "autoencoder", "layers": [64], "epochs": 10_000, "patience": 10_000}
     jobs = [client.model("slow").start_refit(**endless) for _ in range(64)]  # type: ignore[arg-type]
     yield "--max-queued-jobs", caller.refusal("Refit", [{"model_id": "m"}])
-    watch = caller.prepare("WatchJob", [{"job_id": jobs[-1].id}])
-    watchers = [watch() for _ in range(128)]
+    watchers = [caller.start("WatchJob", [{"job_id": jobs[-1].id}]) for _ in range(128)]
     for watcher in watchers:
         next(watcher)
     yield "--max-streams", caller.refusal("Plot", [{"model_id": "m"}])
@@ -123,13 +127,15 @@ def run(folder: Path) -> dict[str, float]:
     seconds = {}
     flags = itertools.chain(*LOWERED.items())
     with Server(folder, *flags) as server, lowdim.Client(server.address) as client:
-        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP, CAP))
         client.fit("m", [[0, 1], [1, 0], [2, 3]], method="pca")
         caller = Caller(server.address)
-        refusals = ((flag, caller.refusal(*request)) for flag, request in requests().items())
-        for flag, (message, seconds[flag]) in itertools.chain(refusals, overloads(caller, client)):
-            if flag not in message:
-                raise AssertionError(f"past {flag}, the answer was {message!r}")
+        too_large = ((flag, caller.refusal(*request)) for flag, request in requests().items())
+        # This kind of cap counts each stream's whole stack, of which little is ever touched.
+        for cap, refusals in [(CAP, too_large), (CAP + 128 * 8 * MIB, overloads(caller, client))]:
+            resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (cap, -1))
+            for flag, (message, seconds[flag]) in refusals:
+                if flag not in message:
+                    raise AssertionError(f"past {flag}, the answer was {message!r}")
     usage = subprocess.check_output([BIN / "lowdim-server", "--help"], text=True)
     if stated := set(re.findall(r"^  (--\S+)", usage.split("Limits:")[1], re.M)) - seconds.keys():
         raise AssertionError(f"not tried: {stated}")

@@ -186,7 +186,7 @@ void AddCommand(CLI::App& app, const std::string& name, const std::string& help,
   const auto command = std::make_shared<Command>();
   CLI::App& sub = *app.add_subcommand(name, help);
   Define(sub, *command);
-  sub.callback([command, &sub, &arguments] {
+  sub.callback([&, command] {
     if constexpr (requires { command->input; }) RequireInput(sub);
     arguments.command = *command;
   });

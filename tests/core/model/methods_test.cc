@@ -128,7 +128,7 @@ TEST(Lda, NamesClassesThatNoLinearMapCanPart) {
 TEST(Lda, NamesAColumnThatDrownsTheRest) {
   Matrix<float> rows = Gaussian(60, 4, 1);
   EXPECT_THAT(MustFit(rows.view(), {.method = LdaOptions()}).report.warnings, testing::IsEmpty());
-  rows[17][2] = 999'999'999;
+  rows[17][2] = 1e9F;
   EXPECT_THAT(MustFit(rows.view(), {.method = LdaOptions()}).report.warnings,
               Warns("Feature 3 of 4 varies"));
 }

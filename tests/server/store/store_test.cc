@@ -1,5 +1,8 @@
 #include "server/store/store.h"
 
+#include <thread>
+
+#include "core/base/priority.h"
 #include "server/store/sql/sqlite.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
@@ -19,6 +22,19 @@ TEST(EmbeddedStore, HasOneUserAtATime) {
   const Store store = Must(Open(folder.path() / "new/folder/"));
   EXPECT_THAT(Open(folder.path() / "new/folder"),
               FailsWith(StatusCode::kFailedPrecondition, "another server"));
+}
+
+TEST(EmbeddedStore, AnIdleThreadDoesNotHoldTheLockOfWrites) {
+  const test::TempFolder folder;
+  const Store store = Must(Open(folder.path()));
+  const auto writer = [&] {
+    return Must(store.catalog->database().Transact(Use::kWrite,
+                                                   [](Sql&) { return StatusOr<pid_t>(gettid()); }));
+  };
+  std::jthread([&] {
+    LowerThreadPriority();
+    EXPECT_EQ(sched_getscheduler(writer()), sched_getscheduler(getpid()));
+  }).join();
 }
 
 TEST(EmbeddedStore, RefusesFilesOfAnotherCatalog) {
