@@ -9,7 +9,8 @@ function(lowdim_tests name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE lowdim_test_support ${arg_LIBRARIES})
   target_compile_options(${name} PRIVATE -O1)  # Tests take longer to compile than to run.
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Postgres.*
+    PROPERTIES TIMEOUT 600)
 endfunction()
 
 lowdim_tests(core_tests
@@ -60,6 +61,7 @@ lowdim_tests(server_tests
     server/memory_test.cc
     server/store/blob_store_test.cc
     server/store/catalog_test.cc
+    server/store/postgres_test.cc
     server/store/store_test.cc
   LIBRARIES lowdim_server lowdim_client)
 

@@ -46,12 +46,12 @@ Status Catalog::EndAllLeases() {
 }
 
 StatusOr<std::string> Catalog::RegisterBlob(const std::string& kind) {
-  const std::string name = tables::RandomHex(32) + '.' + kind;
+  std::string name = tables::RandomHex(32) + '.' + kind;
   {
     const std::lock_guard lock(mutex_);
     held_blobs_.insert(name);
   }
-  const Status status =
+  Status status =
       Write(*database_, Use::kRowWrite,
             "INSERT INTO blobs (name, state, lease_end) VALUES (?, 'writing', now_ms() + ?)",
             {name, lease_ ? lease_->count() : -kForeverMs});

@@ -122,7 +122,8 @@ int Sync(int descriptor) {
   const std::string path = seam.Watched(descriptor);
   if (path.empty()) return 0;
   const std::lock_guard lock(seam.mutex);
-  const bool fails = seam.dials->syncs >= 0 && seam.dials->syncs-- == 0;
+  const bool fails = seam.dials->syncs == 0;
+  if (seam.dials->syncs >= 0) --seam.dials->syncs;
   seam.Log(fails ? 'f' : 's', path);
   return fails ? Fail(EIO) : 0;
 }

@@ -5,9 +5,8 @@
 
 #include "tests/fuzz/targets.h"
 
+namespace lowdim::fuzz {
 namespace {
-
-using namespace lowdim::fuzz;
 
 void (*target)(std::string_view) = nullptr;
 
@@ -48,3 +47,5 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   std::ranges::copy(mutated, data);
   return mutated.size();
 }
+
+}  // namespace lowdim::fuzz

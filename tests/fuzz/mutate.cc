@@ -20,7 +20,8 @@ T Number(std::mt19937& random) {
   const std::array edges = {Limits::max(),       Limits::lowest(),     Limits::infinity(),
                             Limits::quiet_NaN(), Limits::denorm_min(), static_cast<T>(-1)};
   if (random() % 4 == 0) return edges[random() % edges.size()];
-  if (random() % 4 == 0) return static_cast<T>(uint32_t{1} << random() % 31);
+  const uint32_t power = uint32_t{1} << random() % 31;
+  if (random() % 4 == 0) return static_cast<T>(power);
   return static_cast<T>(random() % 40) / static_cast<T>(1 + random() % 8);
 }
 

@@ -7,7 +7,6 @@
 #include <spdlog/spdlog.h>
 
 #include <fstream>
-#include <set>
 #include <thread>
 
 #include "client/cpp/client.h"
@@ -48,7 +47,7 @@ class Subject {
     options.limits.memory.value = uint64_t{1} << 30;
     options.limits.features.value = 4096;
     server_ = Must(server::Server::Start(options));
-    client_.emplace(server_->address());
+    client_ = std::make_unique<client::Client>(server_->address());
     channel_ = grpc::CreateChannel(server_->address(), grpc::InsecureChannelCredentials());
     for (const auto& entry : std::filesystem::directory_iterator(models)) {
       std::ifstream file(entry.path(), std::ios::binary);
@@ -72,13 +71,15 @@ class Subject {
     const grpc::Status status = stream->Finish();
     CheckCode(status.error_code(), status.error_message());
     const bool may_have_run = status.ok() || status.error_code() == grpc::DEADLINE_EXCEEDED;
-    if (may_have_run && !kReads.contains(method.name())) Undo(id);
+    if (may_have_run && MayWrite(method.name())) Undo(id);
   }
 
  private:
-  static inline const std::set<std::string> kReads = {
-      "Embed",    "Classify", "Search",       "Reconstruct",   "GetModel",   "ListModels",
-      "ListJobs", "Plot",     "GetDocuments", "ListDocuments", "ExportModel"};
+  static bool MayWrite(const std::string& method) {
+    return !std::ranges::any_of(
+        std::array{"Embed", "Classify", "Search", "Reconstruct", "Plot", "Get", "List", "Export"},
+        [&](const char* reader) { return method.starts_with(reader); });
+  }
 
   // Makes a whole upload around a part of one. Returns the model's ID.
   static std::string Write(const Message& request,
@@ -129,7 +130,7 @@ class Subject {
   test::TempFolder folder_;
   std::map<std::string, std::string> exports_;
   std::unique_ptr<server::Server> server_;
-  std::optional<client::Client> client_;
+  std::unique_ptr<client::Client> client_;
   std::shared_ptr<grpc::Channel> channel_;
 };
 

@@ -45,7 +45,7 @@ class ObjectWriter final : public BlobWriter {
     LOWDIM_ASSIGN_OR_RETURN(const auto begun, Ask(client_, {"POST", key_, {{"uploads", ""}}},
                                                   "InitiateMultipartUploadResult"));
     const std::string id = begun.document_element().child_value("UploadId");
-    const Status status = SendParts(id);
+    Status status = SendParts(id);
     // Another server may have aborted it, or a first try may have completed it.
     if (!absl::IsNotFound(status)) return status;
     return Error(StatusCode::kUnavailable, "the upload of {} has gone", key_);
