@@ -13,16 +13,11 @@ StatusOr<OpenModel> OpenFor(const Request& request, Response& response, const Ba
                             ModelCache::Need need = ModelCache::Need::kDocuments,
                             uint64_t version = kActiveVersion) {
   LOWDIM_RETURN_IF_ERROR(CheckId(request.model_id(), "model_id", backend.limits));
-  StatusOr<OpenModel> open = backend.models.Open(request.model_id(), need, version);
-  if constexpr (requires { response.set_stale(true); }) {
-    if (absl::IsUnavailable(open.status())) {
-      if (std::optional held = backend.models.OpenAsLastSeen(request.model_id(), version)) {
-        open = *std::move(held);
-        response.set_stale(true);
-      }
-    }
-  }
-  if (open.ok()) response.set_version(open->head.version);
+  constexpr bool kIsRead = requires { response.set_stale(true); };
+  LOWDIM_ASSIGN_OR_RETURN(OpenModel open,
+                          backend.models.Open(request.model_id(), need, version, kIsRead));
+  response.set_version(open.head.version);
+  if constexpr (kIsRead) response.set_stale(open.is_stale);
   return open;
 }
 

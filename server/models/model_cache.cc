@@ -17,11 +17,15 @@ ModelCache::ModelCache(const Store& store, ThreadPool& pool, const Limits& limit
       on_replay_(std::move(on_replay)),
       guard_(limits.memory.value, [this](uint64_t bytes) { return UnloadIdle(bytes); }) {}
 
-StatusOr<OpenModel> ModelCache::Open(const std::string& model_id, Need need, uint64_t version) {
+StatusOr<OpenModel> ModelCache::Open(const std::string& model_id, Need need, uint64_t version,
+                                     bool may_be_stale) {
   Head missing;
   for (Status error;;) {
     StatusOr<Head> head = store_.catalog->GetHead(model_id, version);
     if (absl::IsNotFound(head.status()) && version == kActiveVersion) DropModel(model_id);
+    if (absl::IsUnavailable(head.status()) && may_be_stale) {
+      if (std::optional held = OpenAsLastSeen(model_id, version)) return *std::move(held);
+    }
     LOWDIM_RETURN_IF_ERROR(head.status());
     if (head->model_blob == missing.model_blob && head->changes_blob == missing.changes_blob) {
       return DataLoss("model {}: a file is missing: {}", Quoted(model_id), Message(error));
@@ -50,7 +54,7 @@ std::optional<OpenModel> ModelCache::OpenAsLastSeen(const std::string& model_id,
   }
   if (found == nullptr) return std::nullopt;
   found->last_use = std::chrono::steady_clock::now();
-  return OpenModel{{.version = found->version}, found->live, found->live->current()};
+  return OpenModel{{.version = found->version}, found->live, found->live->current(), true};
 }
 
 StatusOr<OpenModel> ModelCache::OpenAt(const std::string& model_id, const Head& head, Need need) {

@@ -20,6 +20,8 @@ struct OpenModel {
   Head head;
   std::shared_ptr<LiveModel> live;
   std::shared_ptr<const Snapshot> snapshot;
+  // The catalog did not answer, so this is what was in memory, and `head` has only the version.
+  bool is_stale = false;
 
   const Map& map() const { return snapshot->model.map(); }
   const Corpus& corpus() const { return snapshot->model.corpus(); }
@@ -48,9 +50,7 @@ class ModelCache {
   // With kDocuments the snapshot has every acknowledged write. RESOURCE_EXHAUSTED if the version's
   // files, with those of the others in use, are larger than the limit.
   StatusOr<OpenModel> Open(const std::string& model_id, Need need = Need::kDocuments,
-                           uint64_t version = kActiveVersion);
-  // What is in memory, for when the store does not answer. Its head has only the version.
-  std::optional<OpenModel> OpenAsLastSeen(const std::string& model_id, uint64_t version);
+                           uint64_t version = kActiveVersion, bool may_be_stale = false);
 
   // Keeps a version that is about to be published, to spare reading it back from `blob`.
   void Put(const std::string& model_id, const Blob& blob, Snapshot snapshot);
@@ -78,6 +78,7 @@ class ModelCache {
 
   static bool IsInUse(const std::shared_ptr<Entry>& entry);
 
+  std::optional<OpenModel> OpenAsLastSeen(const std::string& model_id, uint64_t version);
   StatusOr<OpenModel> OpenAt(const std::string& model_id, const Head& head, Need need);
   Status AwaitLoad(Entry& entry, const Head& head);
   Status Load(Entry& entry, const Head& head);

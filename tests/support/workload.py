@@ -8,6 +8,7 @@ import contextlib
 import itertools
 import random
 import time
+import warnings
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -142,6 +143,7 @@ class Load:
         self._pool = ThreadPoolExecutor(writers)
 
     def __enter__(self) -> Self:
+        warnings.simplefilter("error", lowdim.StaleWarning)
         self._running = [self._pool.submit(self._run, writer) for writer in self.writers]
         return self
 
@@ -168,4 +170,6 @@ class Load:
         # This takes the catalog's lock, and so waits for a commit that is still on its way.
         with contextlib.suppress(lowdim.NotFoundError):
             self.client.cancel("0" * 16)
-        writer.settle(self.client)
+        while True:
+            with contextlib.suppress(lowdim.StaleWarning):
+                return writer.settle(self.client)
