@@ -79,9 +79,10 @@ void AddStore(CLI::App& app, Options& options) {
 void AddCommands(CLI::App& app, Options& options) {
   app.require_subcommand(0, 1)->fallthrough();
   const auto add = [&](Command command, const char* name, const char* help) {
-    return app.add_subcommand(name, help)->callback([&options, command] {
-      options.command = command;
-    });
+    return app.add_subcommand(name, help)
+        ->footer(
+            "The server's own flags name the store: --data-dir, or --postgres and --s3-bucket.")
+        ->callback([&options, command] { options.command = command; });
   };
   add(Command::kBackup, "backup", "Copy the store, which may be in use, into a new folder")
       ->add_option("folder", options.backup_dir)

@@ -20,7 +20,9 @@ std::string Describe(const BlobUse& use, const Status& fault) {
   std::string_view remedy = "refit the model, or activate another version, and delete this one";
   if (use.version == BlobUse::kRecords) {
     part = "its documents";
-    remedy = "it can answer but not be refitted; restore it, or fit it again with replace";
+    remedy =
+        "it can answer but not be refitted; import or fit it again, with replace and "
+        "discard_documents";
   } else if (use.version == BlobUse::kUpload) {
     part = "the upload of a job";
     remedy = "the job will fail; send it again";
@@ -84,7 +86,8 @@ Status CheckRows(Database& database, StoreReport& report) {
       if (status.ok()) continue;
       if (!absl::IsDataLoss(status) && !absl::IsNotFound(status)) return status;
       report.damage.push_back(
-          fmt::format("model {}, in the catalog: {}; restore it, or fit it again with replace",
+          fmt::format("model {}, in the catalog: {}; import or fit it again, with replace and "
+                      "discard_documents",
                       Quoted(row.Text(0)), Message(status)));
     }
     return OkStatus();
@@ -98,7 +101,7 @@ StatusOr<StoreReport> CheckStore(const Store& store) {
   Status status = CheckRows(store.catalog->database(), report);
   status.Update(CheckFiles(store, report));
   if (absl::IsDataLoss(status)) {
-    report.damage.push_back(Message(status) + "; restore a backup");
+    report.damage.push_back(Message(status) + "; restore a backup into a new store");
   } else {
     LOWDIM_RETURN_IF_ERROR(status);
   }

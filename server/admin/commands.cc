@@ -14,12 +14,20 @@ constexpr int kDamaged = 3;
 StatusOr<StoreReport> CopyAndCheck(const StoreOptions& from, Purpose purpose,
                                    const StoreOptions& to) {
   LOWDIM_ASSIGN_OR_RETURN(const Store source, OpenStore(from, purpose));
-  LOWDIM_ASSIGN_OR_RETURN(const Store target, OpenStore(to, Purpose::kFill));
-  LOWDIM_RETURN_IF_ERROR(CopyStore(source, target));
-  return CheckStore(target);
+  const StatusOr<Store> target = OpenStore(to, Purpose::kFill);
+  if (!target.ok()) {
+    return Error(StatusCode::kFailedPrecondition,
+                 "cannot copy into {}, which must be a new store: {}",
+                 to.is_shared() ? "the database and the bucket" : Quoted(to.data_dir),
+                 Message(target.status()));
+  }
+  LOWDIM_RETURN_IF_ERROR(CopyStore(source, *target));
+  return CheckStore(*target);
 }
 
 StatusOr<StoreReport> Run(const Options& options) {
+  if (options.command != Command::kCheck && options.backup_dir.empty())
+    return InvalidArgument("the folder's name is empty");
   const StoreOptions folder{.data_dir = options.backup_dir};
   if (options.command == Command::kBackup)
     return CopyAndCheck(options.store, Purpose::kRead, folder);

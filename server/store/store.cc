@@ -58,8 +58,9 @@ Status RecordStoreId(const Store& store, Purpose purpose) {
                           }));
   if (!listed.empty() && !store.Ping().ok()) {
     return Error(StatusCode::kFailedPrecondition,
-                 "the catalog has models, but the file {} is not among the stored files; if these "
-                 "are the right ones, write it with the text {}",
+                 "the catalog has models, but the file {} is not among the stored files; check "
+                 "--data-dir, or --s3-bucket and --s3-prefix. If only that file was lost, write it "
+                 "with the text {}",
                  kMarker, id);
   }
   if (!Writes(purpose)) return OkStatus();

@@ -91,16 +91,17 @@ def test_a_thousand_changes_to_files_each_give_data_loss_or_the_right_answers(tm
 
 
 def test_a_refit_mends_a_damaged_version_as_the_check_says(server, client, tmp_path):
-    answer = client.fit("m", ROWS).embed(ROWS)
+    client.fit("m", ROWS).upsert(ROWS[:1] / 2, ["new"])
     server.stop()
     (path,) = server.data_dir.glob("blobs/*.model")
     path.write_bytes(path.read_bytes()[::-1])
     server.start()
     assert "refit the model" in server.administer("backup", tmp_path / "copy", status=3).stdout
     with lowdim.Client(server.address) as again:
-        again.model("m").refit()
+        assert "cannot be loaded" in server.run("show", "m").stdout
+        server.run("refit", "m")
         again.model("m").delete_version(1)
-        assert (again.model("m").embed(ROWS) == answer).all()
+        assert again.model("m").search(ROWS[:1] / 2, mode="input")[0][0].id == "new"
     assert "Faults: 0" in server.administer("check").stdout
 
 

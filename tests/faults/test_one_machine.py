@@ -82,8 +82,11 @@ def test_a_power_cut_at_every_sync_loses_nothing(tmp_path, wait_until):
     ):
         for _ in range(40):
             writer.write(client)
+        # Compaction has the lowest priority, and on a busy machine needs a pause.
+        while "compacted" not in server.log.read_text():
+            writer.write(client)
+            time.sleep(0.5)
         assert {job.purge for job in client.jobs()} == {True, False}
-    assert "compacted" in server.log.read_text()
 
     *_, (_, files) = disk.moments()
     files.save(tmp_path / "all", random.Random(), share=1)

@@ -1,5 +1,6 @@
 #include "client/cli/commands/session.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 
 #include <utility>
@@ -33,7 +34,9 @@ void Session::NoteIfStale(bool is_stale) {
 
 void Session::Check(const absl::Status& status) const {
   if (status.ok()) return;
-  if (absl::IsUnavailable(status)) {
+  const auto names = [&](const char* part) { return absl::StrContains(status.message(), part); };
+  // If it names its store, the server itself has answered.
+  if (absl::IsUnavailable(status) && !names("the catalog") && !names("the bucket")) {
     throw Failure(
         "the server at {} cannot be reached or is not serving ({}); start lowdim-server, or name "
         "another with --server or LOWDIM_SERVER. {}",

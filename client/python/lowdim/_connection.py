@@ -155,12 +155,14 @@ class Connection:
             yield
         except grpc.RpcError as failure:
             error = _error_for(failure.code().value[0], failure.details() or "")
+            trailers: dict[str, Any] = dict(failure.trailing_metadata() or ())  # type: ignore[arg-type]
             # gRPC cancels a call that arrives just as the server stops, and a proxy resets the
             # stream of a server that dies during its reply.
             is_reset = error.code == grpc.StatusCode.INTERNAL and "Received RST_STREAM" in str(
                 error
             )
-            if is_reset or error.code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+            is_unreached = isinstance(error, UnavailableError) and "x-request-id" not in trailers
+            if is_reset or is_unreached or error.code == grpc.StatusCode.CANCELLED:
                 advice = (
                     "that it uses TLS, that ca_cert signed a certificate for this host name, and "
                     "whether it wants client_cert and the key that goes with it"
@@ -171,7 +173,6 @@ class Connection:
                     f"the server at {self.address} cannot be reached or is not serving ({error}); "
                     f"check that it runs, and {advice}"
                 )
-            trailers: dict[str, Any] = dict(failure.trailing_metadata() or ())  # type: ignore[arg-type]
             error.request_id = trailers.get("x-request-id")
             raise error from None
 
