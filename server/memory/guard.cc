@@ -1,5 +1,7 @@
 #include "server/memory/guard.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +10,17 @@
 namespace lowdim::server {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+// glibc keeps up to 64 MiB at the top of each thread's heap, and cannot be asked to return it.
+void LimitSpareMemory(uint64_t bytes) {
+  if (bytes >= 64 << 20) return;
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(bytes));
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::max<uint64_t>(bytes / 2, 128 << 10)));
+}
+
+}  // namespace
 
 MemoryGuard::MemoryGuard(uint64_t limit, Unload unload)
     : limit_(limit),
@@ -18,7 +31,9 @@ MemoryGuard::MemoryGuard(uint64_t limit, Unload unload)
             MakeRoom(0);
             return OkStatus();
           },
-          [this] { return TimeToFill(); }) {}
+          [this] { return TimeToFill(); }) {
+  LimitSpareMemory(limit / 64);
+}
 
 void MemoryGuard::MakeRoom(uint64_t bytes) {
   if (ResidentBytes() + bytes <= limit_) return;

@@ -8,6 +8,15 @@
 #include "server/models/model_files.h"
 
 namespace lowdim::server {
+namespace {
+
+// At the peak. Rows gain 8-bit copies, documents their objects and indexes, and the log is read,
+// decoded and placed.
+uint64_t BytesToLoad(const Head& head) {
+  return head.file_bytes * 3 / 2 + 500 * head.documents + 3 * head.log_bytes;
+}
+
+}  // namespace
 
 ModelCache::ModelCache(const Store& store, ThreadPool& pool, const Limits& limits,
                        std::function<void()> on_replay)
@@ -96,9 +105,10 @@ Status ModelCache::Load(Entry& entry, const Head& head) {
     LOWDIM_RETURN_IF_ERROR(limits_.memory.Check(head.file_bytes, "the size of its files in bytes"));
     LOWDIM_RETURN_IF_ERROR(limits_.memory.Check(
         BytesInUse(), "the size in bytes of the models of the calls in flight"));
-    loading_bytes_ += head.file_bytes;
-    const absl::Cleanup loaded = [&] { loading_bytes_ -= head.file_bytes; };
-    guard_.MakeRoom(loading_bytes_ + 3 * head.log_bytes);  // Read, decoded and placed.
+    const uint64_t bytes = BytesToLoad(head);
+    loading_bytes_ += bytes;
+    const absl::Cleanup loaded = [&] { loading_bytes_ -= bytes; };
+    guard_.MakeRoom(loading_bytes_);
     LOWDIM_ASSIGN_OR_RETURN(Model model, LoadVersion(head, store_));
     start = {std::move(model), head.saved_position};
   }

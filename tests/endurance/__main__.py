@@ -7,7 +7,7 @@ from pathlib import Path
 
 import lowdim
 
-from tests.endurance import limits, memory, soak
+from tests.endurance import limits, memory, soak, stores
 from tests.support.server import ROOT
 
 MIB = 1 << 20
@@ -15,7 +15,7 @@ MIB = 1 << 20
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run endurance", description=__doc__)
-    parser.add_argument("trial", choices=["limits", "memory", "soak"])
+    parser.add_argument("trial", choices=["limits", "memory", "soak", "stores"])
     parser.add_argument("--minutes", type=float, default=36, help="of the soak; a sixth warms up")
     flags = parser.parse_args()
     warnings.simplefilter("ignore", lowdim.FitWarning)
@@ -28,6 +28,9 @@ def main() -> None:
             outcome = memory.run(folder, models=1000, limit=512 * MIB)
             print(f"Models of {outcome.model_bytes / MIB:,.0f} MiB in all, under 512 MiB.")
             print(f"At most {outcome.peak_bytes / MIB:.0f} MiB were resident.")
+        elif flags.trial == "stores":
+            for kind, calls in stores.run(folder).items():
+                print(f"{kind:10}", *(f"{call} {ms:.2f} ms." for call, ms in calls.items()))
         else:
             means, rounds = soak.run(folder, 60 * flags.minutes)
             print("Rounds of writes, reads and refits:", *rounds)

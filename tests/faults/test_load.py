@@ -9,7 +9,7 @@ MIB = 1 << 20
 
 
 def test_models_of_ten_times_the_memory_limit_are_all_served_within_it(tmp_path):
-    outcome = memory.run(tmp_path, models=120, limit=128 * MIB)
+    outcome = memory.run(tmp_path, models=200, limit=128 * MIB)
     assert outcome.model_bytes > 10 * 128 * MIB
     assert outcome.peak_bytes < 1.25 * 128 * MIB
 
