@@ -45,7 +45,6 @@ class Catalog {
   Database& database() const { return *database_; }
   // Made with the catalog, and recorded in its blob store too.
   const std::string& store_id() const { return store_id_; }
-  const std::optional<std::chrono::milliseconds>& lease() const { return lease_; }
 
   // For a process that is alone, at its start: whoever held them has died.
   Status EndAllLeases();

@@ -29,7 +29,6 @@ class SqlRow {
  public:
   explicit SqlRow(std::vector<std::string> columns) : columns_(std::move(columns)) {}
 
-  size_t size() const { return columns_.size(); }
   const std::string& Text(size_t column) const { return columns_[column]; }
   std::string TakeText(size_t column) { return std::move(columns_[column]); }
   int64_t Integer(size_t column) const {
