@@ -10,6 +10,7 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp libwebpdemux)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(lapacke REQUIRED IMPORTED_TARGET lapacke)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
@@ -31,6 +32,14 @@ endfunction()
 
 lowdim_import(METIS::METIS metis.h metis)
 lowdim_import(stemmer::stemmer libstemmer.h stemmer)
+
+# The static libtiff, without the codec that would link a library under the GPL (see tiff.cc).
+if(NOT TARGET tiff::static)
+  pkg_check_modules(tiff REQUIRED libtiff-4>=4.5)
+  list(REMOVE_ITEM tiff_STATIC_LIBRARIES tiff jbig)
+  lowdim_import(tiff::static tiffio.h libtiff.a)
+  target_link_libraries(tiff::static INTERFACE ${tiff_STATIC_LIBRARIES})
+endif()
 
 # Every file that includes Eigen must see the same definitions.
 add_library(lowdim::algebra INTERFACE IMPORTED)

@@ -1,4 +1,4 @@
-# Everything comes from the system. `./run` installs the Debian packages.
+# All but Arrow comes from the system. `./run` installs the Debian packages.
 include(${CMAKE_CURRENT_LIST_DIR}/client_dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/core_dependencies.cmake)
 
@@ -15,4 +15,9 @@ pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 lowdim_import(hnswlib::headers hnswlib/hnswlib.h)
+lowdim_import(stb::headers stb/stb_image.h)
 lowdim_import(csv::csv csv.h csv)
+lowdim_import(zip::zip zip.h zip)
+find_package(EXPAT REQUIRED)
+pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5)
+include(${CMAKE_CURRENT_LIST_DIR}/arrow.cmake)

@@ -2,7 +2,10 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+set_property(TARGET lowdim PROPERTY INSTALL_RPATH $ORIGIN/../lib/lowdim)
 install(TARGETS lowdim-server lowdim COMPONENT programs)
+install(FILES ${arrow_libraries} DESTINATION lib/lowdim COMPONENT programs)
+install(FILES ${arrow_notices} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow COMPONENT programs)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT programs)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 

@@ -11,13 +11,13 @@ target_link_libraries(lowdim_core
   PUBLIC lowdim_schema absl::statusor fmt::fmt Threads::Threads
   PRIVATE lowdim::algebra $<BUILD_INTERFACE:hnswlib::headers> hwy::hwy METIS::METIS
     PkgConfig::xxhash absl::strings absl::flat_hash_map absl::time ICU::uc stemmer::stemmer
-    PNG::PNG JPEG::JPEG PkgConfig::exif)
+    PNG::PNG JPEG::JPEG PkgConfig::exif PkgConfig::webp tiff::static $<BUILD_INTERFACE:stb::headers>)
 
-# Highway includes each file of kernels once for each instruction set, and hnswlib defines global
-# names. GCC takes the beam search's local types for a header's, and warns of them.
+# Highway includes each file of kernels once for each instruction set, and hnswlib and stb define
+# global names. GCC takes the beam search's local types for a header's, and warns of them.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *kernels.cc)
 set_property(SOURCE ${kernels} neighbors/hnsw_build.cc neighbors/beam_search.cc
-  PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  features/image/bmp.cc  PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Highway leaves this target out unless asked. It counts bits in one instruction.
 set_property(SOURCE base/kernels.cc base/simd.cc PROPERTY COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)

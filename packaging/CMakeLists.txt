@@ -15,6 +15,7 @@ set(CPACK_DEBIAN_MAIN_PACKAGE_NAME lowdim)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "The server, its systemd service and the command line.")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_MAIN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LOWDIM_ARROW_DIR}/pyarrow)
 # The serial build of OpenBLAS is not safe to call from several threads.
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "ca-certificates, fonts-dejavu-core, libopenblas0-pthread, passwd")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)
@@ -25,7 +26,7 @@ set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
   libabsl-dev libgrpc++-dev libprotobuf-dev libssl-dev protobuf-compiler-grpc pkgconf
   libeigen3-dev libexif-dev libfmt-dev libhwy-dev libicu-dev libjpeg-dev liblapacke-dev libmetis-dev
-  libopenblas-pthread-dev libpng-dev libstemmer-dev libxxhash-dev)
+  libopenblas-pthread-dev libpng-dev libstemmer-dev libtiff-dev libwebp-dev libxxhash-dev)
 
 set(CPACK_COMPONENTS_ALL programs service dev)
 set(CPACK_COMPONENT_PROGRAMS_GROUP main)

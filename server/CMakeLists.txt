@@ -8,7 +8,7 @@ lowdim_optimize_lightly(lowdim_server)
 
 target_link_libraries(lowdim_server
   PUBLIC lowdim_core lowdim_proto spdlog::spdlog
-  PRIVATE lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
+  PRIVATE absl::flat_hash_map absl::time lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
     nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::microhttpd PkgConfig::prometheus
     PkgConfig::cairo ICU::uc PNG::PNG PkgConfig::pq CURL::libcurl pugixml::pugixml)
 

@@ -95,6 +95,8 @@ absl::Status AddQueries(const Batch& batch, v1::Queries& queries) {
   if (absl::Status status = CheckShape(batch); !status.ok()) return status;
   if (queries.has_packed() && queries.packed().columns() != batch.rows.columns)
     return absl::InvalidArgumentError("the rows are of another length than the earlier queries");
+  if (queries.has_packed() && !std::ranges::equal(queries.packed().names(), batch.rows.names))
+    return absl::InvalidArgumentError("the rows have other columns than the earlier queries");
   v1::Queries added;
   Fill(batch, added);
   queries.mutable_records()->MergeFrom(added.records());

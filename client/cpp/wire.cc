@@ -97,6 +97,8 @@ std::vector<Batch> CutIntoChunks(const Batch& batch, size_t max_rows) {
 void Pack(const Rows& rows, v1::PackedMatrix& packed) {
   static_assert(std::endian::native == std::endian::little);
   packed.set_columns(rows.columns);
+  packed.set_gaps(rows.gaps);
+  packed.mutable_names()->Assign(rows.names.begin(), rows.names.end());
   packed.set_data(rows.values.data(), rows.values.size_bytes());
   packed.clear_doubles();
   packed.clear_double_pairs();
@@ -118,6 +120,8 @@ void AppendRows(v1::PackedMatrix added, v1::PackedMatrix& packed) {
     if (as_pairs) Widen<double>(*one->mutable_doubles(), *one->mutable_double_pairs());
   }
   packed.set_columns(added.columns());
+  packed.set_gaps(packed.gaps() || added.gaps());
+  *packed.mutable_names() = added.names();
   packed.mutable_data()->append(added.data());
   packed.mutable_doubles()->append(added.doubles());
   packed.mutable_double_pairs()->append(added.double_pairs());

@@ -1,9 +1,12 @@
 #include "core/features/extractor.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/features/count_featurizer.h"
 #include "core/features/image/image_featurizer.h"
 #include "core/features/sparse_featurizer.h"
+#include "core/features/table/table_featurizer.h"
 #include "core/features/text/analyzer.h"
 #include "core/features/text/text_featurizer.h"
 #include "core/features/vector_featurizer.h"
@@ -14,9 +17,9 @@ namespace lowdim {
 namespace {
 
 template <typename Kind>
-StatusOr<Extractor> LoadWithoutTerms(SectionReader& reader) {
-  LOWDIM_ASSIGN_OR_RETURN(Kind featurizer, Kind::Load(reader));
-  return Extractor{.featurizer = std::make_shared<Kind>(std::move(featurizer))};
+StatusOr<Extractor> WithoutTerms(StatusOr<Kind> featurizer) {
+  LOWDIM_RETURN_IF_ERROR(featurizer.status());
+  return Extractor{.featurizer = std::make_shared<Kind>(*std::move(featurizer))};
 }
 
 StatusOr<Extractor> LoadForTexts(SectionReader& reader) {
@@ -24,6 +27,15 @@ StatusOr<Extractor> LoadForTexts(SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(Analyzer analyzer, Analyzer::Load(reader));
   LOWDIM_ASSIGN_OR_RETURN(auto featurizer, TextFeaturizer::Load(metric, reader));
   return Extractor{std::make_shared<Analyzer>(std::move(analyzer)), std::move(featurizer)};
+}
+
+StatusOr<Extractor> LoadOfKind(InputKind kind, const Columns& columns, SectionReader& reader) {
+  if (kind == InputKind::kText) return LoadForTexts(reader);
+  if (kind == InputKind::kImage) return WithoutTerms(ImageFeaturizer::Load(reader));
+  if (kind == InputKind::kTable) return WithoutTerms(TableFeaturizer::Load(columns, reader));
+  if (reader.IsNext("counts.total")) return WithoutTerms(CountFeaturizer::Load(kind, reader));
+  if (kind == InputKind::kVector) return WithoutTerms(VectorFeaturizer::Load(reader));
+  return WithoutTerms(SparseFeaturizer::Load(reader));
 }
 
 }  // namespace
@@ -34,15 +46,26 @@ Status Extractor::Apply(Input input, Features& features) const {
 }
 
 StatusOr<Extractor> Extractor::Load(SectionReader& reader) {
-  LOWDIM_ASSIGN_OR_RETURN(const InputKind kind, reader.ReadEnum("input.kind", InputKind::kImage));
-  if (kind == InputKind::kVector) return LoadWithoutTerms<VectorFeaturizer>(reader);
-  if (kind == InputKind::kSparse) return LoadWithoutTerms<SparseFeaturizer>(reader);
-  if (kind == InputKind::kImage) return LoadWithoutTerms<ImageFeaturizer>(reader);
-  return LoadForTexts(reader);
+  LOWDIM_ASSIGN_OR_RETURN(const InputKind kind, reader.ReadEnum("input.kind", InputKind::kTable));
+  Columns columns;
+  if (reader.IsNext("input.names")) {
+    LOWDIM_ASSIGN_OR_RETURN(columns, Columns::Load("input.names", reader));
+  }
+  LOWDIM_ASSIGN_OR_RETURN(Extractor extractor, LoadOfKind(kind, columns, reader));
+  const std::vector<size_t> features = columns.Features();
+  const auto is_no_number = [&](size_t col) { return columns.TypeOf(col) != ColumnType::kNumbers; };
+  if (kind != InputKind::kTable && !columns.names.empty() &&
+      (features.size() != extractor.featurizer->input_size() ||
+       std::ranges::any_of(features, is_no_number))) {
+    return reader.Damaged("does not fit the names of its columns");
+  }
+  extractor.columns = std::make_shared<Columns>(std::move(columns));
+  return extractor;
 }
 
 void Extractor::Save(SectionWriter& writer) const {
   writer.WriteEnum("input.kind", featurizer->kind());
+  if (*columns != Columns()) columns->Save("input.names", writer);
   if (analyzer != nullptr) {
     writer.WriteEnum("input.metric", featurizer->metric());
     analyzer->Save(writer);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/features/columns.h"
 #include "core/features/featurizer.h"
 
 namespace lowdim {
@@ -14,6 +15,7 @@ class Analyzer;
 struct Extractor {
   std::shared_ptr<const Analyzer> analyzer;  // It is null unless the inputs are texts.
   std::shared_ptr<const Featurizer> featurizer;
+  std::shared_ptr<const Columns> columns = std::make_shared<Columns>();  // It is never null.
 
   // Errors are as featurizer.h says. A text's terms are filled in even if it gets no feature row.
   Status Apply(Input input, Features& features) const;

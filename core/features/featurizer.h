@@ -42,6 +42,12 @@ struct FeatureTraits {
 // as a damaged image. Any other says that it is well formed but has no answer.
 inline bool IsMalformed(const Status& status) { return absl::IsInvalidArgument(status); }
 
+// Tells what the documents that have not been deleted hold.
+struct LiveDocuments {
+  std::function<bool(TermId)> have_term;
+  std::function<void(const std::function<void(const FeatureRow&)>&)> for_each_row;
+};
+
 // Turns inputs of one kind into feature rows, whose Euclidean distances follow the metric and are
 // safe in single precision. It is immutable, and so thread-safe.
 class Featurizer {
@@ -54,13 +60,14 @@ class Featurizer {
   // Returns the number of columns in a feature row. A sparse vector that came after the fit may
   // reach past them.
   virtual size_t size() const = 0;
+  // Returns the number of values that Invert gives, which is the length of a dense input.
+  virtual size_t input_size() const { return size(); }
   // Returns a name for each column, or no names at all.
   virtual std::span<const std::string> names() const { return {}; }
 
-  // WithOnlyTerms returns a copy that has forgotten the terms that `knows` rejects, or null if this
-  // featurizer holds no terms.
-  using KnowsTerm = std::function<bool(TermId)>;
-  virtual std::unique_ptr<Featurizer> WithOnlyTerms(const KnowsTerm& /*knows*/) const {
+  // Returns a copy that has forgotten each word that no live document has, or null if this
+  // featurizer holds no words.
+  virtual std::unique_ptr<Featurizer> WithOnlyWordsOf(const LiveDocuments& /*live*/) const {
     return nullptr;
   }
 
@@ -68,7 +75,7 @@ class Featurizer {
   virtual Status Apply(Input input, Features& features) const = 0;
   // Converts features back to the units of the input, in place. Under cosine only the direction is
   // known.
-  virtual void Invert(std::span<float> features) const = 0;
+  virtual void Invert(std::vector<float>& features) const = 0;
   // Features are this many times farther apart than their inputs.
   virtual double scale() const { return 1; }
 

@@ -3,11 +3,15 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "core/base/finite.h"
 #include "core/base/groups.h"
+#include "core/features/count_featurizer.h"
 #include "core/features/image/image_featurizer.h"
 #include "core/features/sparse_featurizer.h"
+#include "core/features/table/table_featurizer.h"
 #include "core/features/text/analyzer.h"
 #include "core/features/text/text_featurizer.h"
 #include "core/features/text/text_options.h"
@@ -18,12 +22,11 @@ namespace lowdim {
 namespace {
 
 // Fills in the rows of `fitted`, and returns the featurizer that made them.
-StatusOr<VectorFeaturizer> FitDense(Matrix<float> vectors, std::vector<double> offsets,
-                                    Metric metric, FittedFeatures& fitted, const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer,
-                          VectorFeaturizer::Fit(vectors.view(), std::move(offsets), metric,
-                                                fitted.spec.scaling.value_or(ColumnScaling::kNone),
-                                                context.Part(0, 0.3)));
+StatusOr<VectorFeaturizer> FitDense(Matrix<float> vectors, VectorFeaturizer::Options options,
+                                    FittedFeatures& fitted, const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(
+      VectorFeaturizer featurizer,
+      VectorFeaturizer::Fit(vectors.view(), std::move(options), context.Part(0, 0.3)));
   LOWDIM_RETURN_IF_ERROR(
       context.Part(0.3, 0.7).ParallelFor(vectors.rows(), 1024, [&](size_t begin, size_t end) {
         for (size_t i = begin; i < end; ++i) {
@@ -32,6 +35,35 @@ StatusOr<VectorFeaturizer> FitDense(Matrix<float> vectors, std::vector<double> o
       }));
   fitted.rows = RowStore::Distinct(std::move(vectors), fitted.row_of);
   return featurizer;
+}
+
+// Does the same for columns that may have gaps, and units of their own.
+StatusOr<VectorFeaturizer> FitColumns(Matrix<float> vectors, VectorFeaturizer::Options options,
+                                      std::span<const Document> documents, FittedFeatures& fitted,
+                                      const Context& context) {
+  const GapFiller& gaps = options.gaps.emplace(GapFiller::Fit(vectors.view()));
+  LOWDIM_RETURN_IF_ERROR(
+      context.Silent().ParallelFor(vectors.rows(), 1024, [&](size_t begin, size_t end) {
+        for (size_t i = begin; i < end; ++i) {
+          if (!gaps.Fill(vectors[i]).ok()) fitted.row_of[i] = kNone;
+        }
+      }));
+  if (!fitted.spec.scaling) {
+    LOWDIM_ASSIGN_OR_RETURN(fitted.spec.scaling,
+                            ChooseScaling(vectors.view(), documents, context.Silent()));
+  }
+  options.scaling = fitted.spec.scaling.value_or(ColumnScaling::kNone);
+  return FitDense(std::move(vectors), std::move(options), fitted, context);
+}
+
+std::vector<ColumnSummary> CountGaps(MatrixView<float> vectors) {
+  std::vector<ColumnSummary> columns(vectors.cols());
+  for (size_t row = 0; row < vectors.rows(); ++row) {
+    if (!FindNonFinite(vectors[row])) continue;
+    for (size_t col = 0; col < columns.size(); ++col)
+      columns[col].gaps += std::isnan(vectors[row][col]) ? 1 : 0;
+  }
+  return columns;
 }
 
 // Sparse rows are held twice: as they are collected, and later beside their inverted index.
@@ -82,26 +114,74 @@ Status FitVectors(Records& records, Metric metric, FittedFeatures& fitted, Memor
   LOWDIM_ASSIGN_OR_RETURN(Matrix<float> vectors,
                           records.packing ? std::move(inputs).TakeVectors()
                                           : RoundAll(std::move(inputs), offsets, memory));
-  if (!fitted.spec.scaling) {
-    LOWDIM_ASSIGN_OR_RETURN(fitted.spec.scaling,
-                            ChooseScaling(vectors.view(), records.documents, context.Silent()));
-  }
-  LOWDIM_ASSIGN_OR_RETURN(
-      VectorFeaturizer featurizer,
-      FitDense(std::move(vectors), std::move(offsets), metric, fitted, context));
+  fitted.columns = CountGaps(vectors.view());
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer featurizer,
+                          FitColumns(std::move(vectors), {std::move(offsets), metric},
+                                     records.documents, fitted, context));
   fitted.extractor.featurizer = std::make_shared<VectorFeaturizer>(std::move(featurizer));
   return OkStatus();
 }
 
-Status FitSparse(const InputList& inputs, Metric metric, FittedFeatures& fitted,
+Status FitTable(Records& records, Metric metric, FittedFeatures& fitted, MemoryBudget& memory,
+                const Context& context) {
+  LOWDIM_ASSIGN_OR_RETURN(TableCoding coding,
+                          TableCoding::Fit(records, fitted.spec.scaling != ColumnScaling::kNone,
+                                           fitted.columns, memory, context.Silent()));
+  // Indicators and dates have no unit in common with any other column.
+  if (!fitted.spec.scaling && !coding.holds_only_numbers())
+    fitted.spec.scaling = ColumnScaling::kStandard;
+  if (!fitted.spec.scaling && metric == Metric::kCosine) fitted.spec.scaling = ColumnScaling::kNone;
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(records.size() * coding.size() * sizeof(float)));
+  VectorFeaturizer::Options options{.offsets = OffsetsFor(CodeSample(records, coding), fitted.spec),
+                                    .metric = metric,
+                                    .fixed_weights = coding.FixedWeights()};
+  for (size_t col = 0; col < coding.size(); ++col) {
+    if (options.fixed_weights[col] > 0) options.offsets[col] = 0;
+  }
+  LOWDIM_ASSIGN_OR_RETURN(Matrix<float> vectors,
+                          CodeAll(records, coding, options.offsets, context.Part(0, 0.5)));
+  records.inputs = InputList();
+  LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer scaler,
+                          FitColumns(std::move(vectors), std::move(options), records.documents,
+                                     fitted, context.Part(0.5, 1)));
+  fitted.extractor.featurizer =
+      std::make_shared<TableFeaturizer>(std::move(coding), std::move(scaler));
+  return OkStatus();
+}
+
+Status FitSparse(const Records& records, Metric metric, FittedFeatures& fitted,
                  MemoryBudget& memory, const Context& context) {
+  const InputList& inputs = records.inputs;
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(SparseBytes(
                                       inputs.size(), inputs.bytes().size() / sizeof(SparseEntry))));
-  const SparseFeaturizer featurizer = SparseFeaturizer::Fit(inputs, metric);
+  const SparseFeaturizer featurizer =
+      SparseFeaturizer::Fit(inputs, records.columns->sparse_size, metric);
   fitted.extractor.featurizer = std::make_shared<SparseFeaturizer>(featurizer);
   return CollectSparse(
       [&](size_t i, auto& row) { return featurizer.Scale(inputs[i].sparse(), row); }, fitted,
       context);
+}
+
+Status FitCounts(const Records& records, Metric metric, FittedFeatures& fitted,
+                 MemoryBudget& memory, const Context& context) {
+  const auto featurizer = std::make_shared<CountFeaturizer>(
+      CountFeaturizer::Fit(records.inputs, records.columns->sparse_size, metric));
+  fitted.extractor.featurizer = featurizer;
+  MemoryTally tally(memory);
+  std::vector<std::vector<SparseEntry>> entries(records.size());
+  LOWDIM_RETURN_IF_ERROR(ForEachRecord(records, context, [&](size_t i) {
+    Features features;
+    Status status = featurizer->Apply(records.inputs[i], features);
+    if (IsMalformed(status)) return status;
+    if (!status.ok()) fitted.row_of[i] = kNone;
+    entries[i] = std::move(features.sparse);
+    return tally.Add(SparseBytes(1, entries[i].size()));
+  }));
+  const std::vector<FeatureRow> rows(entries.begin(), entries.end());
+  fitted.rows = RowStore::Distinct(rows, true, featurizer->size(), fitted.row_of);
+  LOWDIM_ASSIGN_OR_RETURN(
+      memory, memory.Claim(SparseBytes(rows.size(), fitted.rows.rows().sparse().entries().size())));
+  return OkStatus();
 }
 
 Status FitTexts(const InputList& texts, Metric metric, FittedFeatures& fitted, MemoryBudget& memory,
@@ -153,7 +233,7 @@ Status FitImages(Records& images, Metric metric, FittedFeatures& fitted, MemoryB
   LOWDIM_ASSIGN_OR_RETURN(Matrix<float> pixels,
                           PixelsOf(images, shape, memory, context.Part(0, 0.9)));
   LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer scaler,
-                          FitDense(std::move(pixels), std::vector<double>(shape.values()), metric,
+                          FitDense(std::move(pixels), {std::vector<double>(shape.values()), metric},
                                    fitted, context.Part(0.9, 1)));
   fitted.extractor.featurizer = std::make_shared<ImageFeaturizer>(shape, std::move(scaler));
   return OkStatus();
@@ -168,7 +248,8 @@ bool AreEqual(const std::optional<Options>& a, const std::optional<Options>& b) 
 }  // namespace
 
 bool FeatureSpec::operator==(const FeatureSpec& other) const {
-  return metric == other.metric && scaling == other.scaling && AreEqual(text, other.text) &&
+  return metric == other.metric && scaling == other.scaling && counts == other.counts &&
+         count_components == other.count_components && AreEqual(text, other.text) &&
          AreEqual(image, other.image);
 }
 
@@ -179,16 +260,24 @@ std::vector<double> OffsetsFor(const InputList& vectors, const FeatureSpec& spec
 }
 
 Status Validate(const FeatureSpec& spec) {
+  if (spec.counts && spec.scaling == ColumnScaling::kStandard)
+    return InvalidArgument("spec.scaling is standard, which does not go with spec.counts");
   if (spec.text) LOWDIM_RETURN_IF_ERROR(Validate(*spec.text));
   return spec.image ? Validate(*spec.image) : OkStatus();
 }
 
 Status CheckInputKind(const FeatureSpec& spec, InputKind kind) {
-  if (spec.scaling == ColumnScaling::kStandard && kind != InputKind::kVector) {
+  if (spec.scaling == ColumnScaling::kStandard && kind != InputKind::kVector &&
+      kind != InputKind::kTable) {
     return InvalidArgument(
-        "spec.scaling is standard, which applies only to dense vectors, and these records have {} "
-        "inputs",
+        "spec.scaling is standard, which applies only to dense vectors and tables, and these "
+        "records have {} inputs",
         NameOf(kind));
+  }
+  if (spec.counts && kind != InputKind::kVector && kind != InputKind::kSparse) {
+    return InvalidArgument("spec.counts applies only to vectors, and these records have {}",
+                           kind == InputKind::kTable ? "columns of categories or dates"
+                                                     : fmt::format("{} inputs", NameOf(kind)));
   }
   const bool stray_text = spec.text && kind != InputKind::kText;
   if (!stray_text && !(spec.image && kind != InputKind::kImage)) return OkStatus();
@@ -206,14 +295,24 @@ StatusOr<FittedFeatures> FitFeatures(Records& records, const FeatureSpec& spec,
       spec.metric.value_or(kind == InputKind::kText ? Metric::kCosine : Metric::kEuclidean);
   FittedFeatures fitted{.spec = spec, .row_of = std::vector<RowId>(records.size())};
   fitted.spec.metric = metric;
-  if (!spec.scaling && (kind != InputKind::kVector || metric == Metric::kCosine))
+  fitted.extractor.columns = records.columns;
+  const bool may_standardize =
+      kind == InputKind::kTable || (kind == InputKind::kVector && metric != Metric::kCosine);
+  if (!spec.scaling && (!may_standardize || spec.counts))
     fitted.spec.scaling = ColumnScaling::kNone;
+  if (spec.counts) {
+    LOWDIM_RETURN_IF_ERROR(FitCounts(records, metric, fitted, memory, context));
+    return fitted;
+  }
   switch (kind) {
     case InputKind::kVector:
       LOWDIM_RETURN_IF_ERROR(FitVectors(records, metric, fitted, memory, context));
       break;
+    case InputKind::kTable:
+      LOWDIM_RETURN_IF_ERROR(FitTable(records, metric, fitted, memory, context));
+      break;
     case InputKind::kSparse:
-      LOWDIM_RETURN_IF_ERROR(FitSparse(records.inputs, metric, fitted, memory, context));
+      LOWDIM_RETURN_IF_ERROR(FitSparse(records, metric, fitted, memory, context));
       break;
     case InputKind::kText:
       LOWDIM_RETURN_IF_ERROR(FitTexts(records.inputs, metric, fitted, memory, context));

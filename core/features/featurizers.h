@@ -23,8 +23,10 @@ struct FeatureSpec {
   std::optional<v1::TextOptions> text = std::nullopt;
   std::optional<v1::ImageOptions> image = std::nullopt;
   // The default is standard scaling for dense vectors under Euclidean distance whose columns differ
-  // in units.
+  // in units, and for a table that has more than numbers.
   std::optional<ColumnScaling> scaling = std::nullopt;
+  bool counts = false;
+  std::optional<size_t> count_components = std::nullopt;
 
   bool operator==(const FeatureSpec& other) const;
 };
@@ -44,7 +46,8 @@ struct FittedFeatures {
   RowStore rows;
   // This maps an input to its row, or to kNone if it has no features.
   std::vector<RowId> row_of;
-  std::vector<TermCounts> terms;  // For texts, this holds the terms of each input.
+  std::vector<TermCounts> terms;       // For texts, this holds the terms of each input.
+  std::vector<ColumnSummary> columns;  // Dense vectors and tables have one for each column.
 };
 
 // Fits a featurizer to at least one input, and applies it to them all. Dense vectors are taken from

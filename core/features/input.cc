@@ -8,20 +8,22 @@
 
 #include "core/base/finite.h"
 #include "core/base/utf8.h"
+#include "core/features/table/row.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 
 namespace lowdim {
 
 std::string_view NameOf(InputKind kind) {
-  constexpr std::array<std::string_view, 4> kNames = {"vector", "sparse", "text", "image"};
+  constexpr std::array<std::string_view, 5> kNames = {"vector", "sparse", "text", "image", "row"};
   return kNames[static_cast<size_t>(kind)];
 }
 
-std::optional<size_t> Input::FindOutOfRange() const {
-  if (precision_ == Precision::kSingle) return FindNonFinite(vector());
+std::optional<size_t> Input::FindOutOfRange(bool may_have_gaps) const {
+  if (precision_ == Precision::kSingle && !FindNonFinite(vector())) return std::nullopt;
   for (size_t col = 0; col < columns(); ++col) {
-    if (!std::isfinite(static_cast<float>(At(col)))) return col;
+    const auto value = static_cast<float>(At(col));
+    if (may_have_gaps ? std::isinf(value) : !std::isfinite(value)) return col;
   }
   return std::nullopt;
 }
@@ -31,6 +33,7 @@ Precision Input::LeastPrecision() const {
   Precision least = Precision::kSingle;
   for (size_t col = 0; col < columns(); ++col) {
     const double value = At(col);
+    if (std::isnan(value)) continue;
     if (At(col, value) != 0) return Precision::kDoublePair;
     if (static_cast<float>(value) != value) least = Precision::kDouble;
   }
@@ -43,7 +46,7 @@ InputList::InputList(MatrixView<float> vectors) : kind_(InputKind::kVector) {
 }
 
 StatusOr<InputList> InputList::Load(SectionReader& reader) {
-  LOWDIM_ASSIGN_OR_RETURN(const InputKind kind, reader.ReadEnum("inputs.kind", InputKind::kImage));
+  LOWDIM_ASSIGN_OR_RETURN(const InputKind kind, reader.ReadEnum("inputs.kind", InputKind::kTable));
   InputList list(kind);
   if (reader.version() >= 2 && kind == InputKind::kVector) {
     LOWDIM_ASSIGN_OR_RETURN(list.precision_,
@@ -133,6 +136,14 @@ bool InputList::IsWellFormed(size_t i) const {
       return size % sizeof(SparseEntry) == 0 && lowdim::IsWellFormed(input.sparse());
     case InputKind::kText:
       return IsUtf8(input.bytes());
+    case InputKind::kTable: {
+      const auto is_sound = [](const Cell& cell) {
+        const auto* word = std::get_if<std::string_view>(&cell);
+        return word == nullptr || IsUtf8(*word);
+      };
+      const std::optional<std::vector<Cell>> cells = ReadCells(input.bytes());
+      return cells && std::ranges::all_of(*cells, is_sound);
+    }
     case InputKind::kImage:
       break;  // The decoder checks it.
   }

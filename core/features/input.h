@@ -20,9 +20,9 @@ class SectionReader;
 class SectionWriter;
 
 // The values are part of the file format.
-enum class InputKind : uint8_t { kVector, kSparse, kText, kImage };
+enum class InputKind : uint8_t { kVector, kSparse, kText, kImage, kTable };
 
-// Returns "vector", "sparse", "text" or "image", as the field of a record is named.
+// Returns "vector", "sparse", "text", "image" or "row", as the field of a record is named.
 std::string_view NameOf(InputKind kind);
 
 // How a dense vector holds each value: as a float, as a double, or as the sum of two doubles, which
@@ -33,8 +33,8 @@ inline size_t BytesPerValue(Precision precision) {
   return sizeof(float) << static_cast<size_t>(precision);
 }
 
-// The bytes of one input, which something else owns: numbers, sparse entries, UTF-8 or an image
-// file. Its model knows which.
+// The bytes of one input, which something else owns: numbers, sparse entries, UTF-8, an image file
+// or a table's cells. Its model knows which. In a dense vector, NaN is a gap.
 class Input {
  public:
   Input() = default;
@@ -45,6 +45,10 @@ class Input {
       : bytes_(reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes()) {}
   explicit Input(std::string_view bytes, Precision precision = Precision::kSingle)
       : bytes_(bytes), precision_(precision) {}
+  static Input OfDoubles(std::span<const double> values) {
+    return Input({reinterpret_cast<const char*>(values.data()), values.size_bytes()},
+                 Precision::kDouble);
+  }
 
   std::string_view bytes() const { return bytes_; }
   SparseRow sparse() const { return As<SparseEntry>(); }
@@ -60,8 +64,8 @@ class Input {
     if (precision_ == Precision::kDouble) return As<double>()[col] - offset;
     return As<double>()[2 * col] - offset + As<double>()[2 * col + 1];
   }
-  // Returns the first column whose value is not finite, or is beyond the range of floats.
-  std::optional<size_t> FindOutOfRange() const;
+  // Returns the first column whose value is beyond the range of floats, or is an unwanted gap.
+  std::optional<size_t> FindOutOfRange(bool may_have_gaps = true) const;
   // Returns the narrowest precision that loses nothing.
   Precision LeastPrecision() const;
 
@@ -83,7 +87,7 @@ class InputList {
   explicit InputList(InputKind kind) : kind_(kind) {}
   explicit InputList(MatrixView<float> vectors);
 
-  // Checks that numbers are finite, sparse entries are in order, and text is UTF-8.
+  // Checks that numbers are in range, sparse entries are in order, and text is UTF-8.
   static StatusOr<InputList> Load(SectionReader& reader);
   void Save(SectionWriter& writer) const;
 

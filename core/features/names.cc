@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/features/text/analyzer.h"
+
 namespace lowdim {
 namespace {
 
@@ -38,6 +40,12 @@ std::string NameKey(std::string_view name) {
   const std::string digits = std::string(whole) + fraction;
   if (digits[0] == '0') return digits == "0" ? digits : std::string(name);
   return std::string(name.substr(0, sign)) + digits;
+}
+
+std::string LookalikeKey(std::string_view label) {
+  std::string folded = FoldText(label);
+  if (folded.ends_with('.')) folded.pop_back();
+  return folded;
 }
 
 bool HaveTwinIds(std::span<const Document> documents) {

@@ -15,6 +15,10 @@ namespace lowdim {
 // becomes its digits, and all else stays as it is, so 007, 1.10 and 1e5 are names of their own.
 std::string NameKey(std::string_view name);
 
+// Returns a key that is equal for labels that differ only in letter case, Unicode form or a full
+// stop at the end.
+std::string LookalikeKey(std::string_view label);
+
 // Returns whether two of these IDs are spellings of one name, as those of a model of format 1 may
 // be.
 bool HaveTwinIds(std::span<const Document> documents);

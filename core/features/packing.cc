@@ -6,15 +6,6 @@
 #include "core/features/vector_featurizer.h"
 
 namespace lowdim {
-namespace {
-
-Input AsInput(const std::vector<double>& values) {
-  return Input({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)},
-               Precision::kDouble);
-}
-
-}  // namespace
-
 Status InputSurvey::Add(const Records& records) {
   const InputList& inputs = records.inputs;
   if (inputs.kind() == InputKind::kImage) return images_.Add(records);
@@ -44,10 +35,13 @@ void InputSurvey::AddVector(Input vector) {
 std::optional<Packing> InputSurvey::Plan(const FeatureSpec& spec) const {
   if (!images_.empty())
     return Packing{.image_shape = images_.ChooseShape(spec.image.value_or(v1::ImageOptions()))};
-  if (!has_doubles_) return std::nullopt;
+  if (!has_doubles_ || spec.counts) return std::nullopt;
   InputList digest;
-  digest.Add(AsInput(low_));
-  digest.Add(AsInput(high_));
+  for (std::vector<double> ends : {low_, high_}) {
+    // A column that has only gaps has no ends.
+    std::ranges::replace_if(ends, [](double end) { return std::isinf(end); }, NAN);
+    digest.Add(Input::OfDoubles(ends));
+  }
   for (const InputList& one : sample_) digest.Add(one[0]);
   return Packing{.offsets = OffsetsFor(digest, spec)};
 }

@@ -13,7 +13,7 @@ Footprint Records::footprint() const {
 }
 
 Records Records::Subset(std::span<const RowId> chosen) const {
-  Records subset{.inputs = InputList(inputs.kind())};
+  Records subset{.inputs = InputList(inputs.kind()), .columns = columns};
   subset.inputs.Reserve(inputs.bytes().size());
   for (const RowId i : chosen) {
     subset.inputs.Add(inputs[i]);

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "core/base/context.h"
+#include "core/features/columns.h"
 #include "core/features/document.h"
 #include "core/features/image/image_shape.h"
 #include "core/features/input.h"
@@ -23,6 +25,8 @@ struct Packing {
 struct Records {
   InputList inputs;
   std::vector<Document> documents;
+  // It is never null. A file of records holds it once, so Save and Load leave it out.
+  std::shared_ptr<const Columns> columns = std::make_shared<Columns>();
   // This is set if the inputs have been packed. Only FitModel takes such records.
   std::optional<Packing> packing = std::nullopt;
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/features/table/row.h"
+
 namespace lowdim {
 namespace {
 
@@ -87,14 +89,45 @@ bool ColumnsExplainCopies(std::span<const Input> inputs, const InputGroups& grou
   }
   for (size_t col = 0; col < inputs[0].columns(); ++col) {
     ValueCounts counts;
-    for (const auto& group : groups) counts[inputs[group[0]].At(col)] += group.size();
+    for (const auto& group : groups) {
+      const double value = inputs[group[0]].At(col);
+      counts[std::isnan(value) ? INFINITY : value] += group.size();
+    }
     counts.erase(0);
     if (!still_explains(counts)) return false;
   }
   return true;
 }
 
+// Each word stands for a number of its own.
+InputList AsNumbers(const InputList& rows) {
+  InputList vectors;
+  std::unordered_map<std::string_view, double> number_of;
+  std::vector<double> numbers;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    numbers.clear();
+    for (const Cell& cell : ReadCells(rows[row].bytes()).value_or(std::vector<Cell>())) {
+      const auto* word = std::get_if<std::string_view>(&cell);
+      const auto* number = std::get_if<double>(&cell);
+      if (word != nullptr) number = &number_of.try_emplace(*word, number_of.size()).first->second;
+      numbers.push_back(number != nullptr ? *number : NAN);
+    }
+    vectors.Add(Input::OfDoubles(numbers));
+  }
+  return vectors;
+}
+
 }  // namespace
+
+std::vector<bool> FindChanceRepeats(const InputList& inputs,
+                                    std::span<const std::string_view> labels,
+                                    FeatureTraits traits) {
+  if (inputs.kind() == InputKind::kTable)
+    return FindChanceRepeats(AsNumbers(inputs), labels, traits);
+  std::vector<Input> views(inputs.size());
+  for (size_t i = 0; i < views.size(); ++i) views[i] = inputs[i];
+  return FindChanceRepeats(views, labels, traits);
+}
 
 std::vector<bool> FindChanceRepeats(std::span<const Input> inputs,
                                     std::span<const std::string_view> labels,

@@ -23,5 +23,8 @@ namespace lowdim {
 // label.
 std::vector<bool> FindChanceRepeats(std::span<const Input> inputs,
                                     std::span<const std::string_view> labels, FeatureTraits traits);
+// Does the same for inputs as they came, which may be rows of a table.
+std::vector<bool> FindChanceRepeats(const InputList& inputs,
+                                    std::span<const std::string_view> labels, FeatureTraits traits);
 
 }  // namespace lowdim

@@ -27,6 +27,8 @@ inline Status NoDirection() {
                "a zero vector has no direction, so it has no cosine distance");
 }
 
+inline Status NoValues() { return Error(StatusCode::kFailedPrecondition, "the row has only gaps"); }
+
 inline Status TooFarOut() {
   return Error(StatusCode::kOutOfRange,
                "the vector is billions of times farther out than any that the model was fitted on");

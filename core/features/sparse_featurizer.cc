@@ -8,8 +8,8 @@
 
 namespace lowdim {
 
-SparseFeaturizer SparseFeaturizer::Fit(const InputList& vectors, Metric metric) {
-  size_t size = 1;
+SparseFeaturizer SparseFeaturizer::Fit(const InputList& vectors, size_t least_size, Metric metric) {
+  size_t size = std::max<size_t>(1, least_size);
   float largest = 0;
   for (const SparseEntry& entry : Input(vectors.bytes()).sparse()) {
     size = std::max(size, size_t{entry.index} + 1);
@@ -50,7 +50,7 @@ Status SparseFeaturizer::Scale(SparseRow vector, std::vector<SparseEntry>& featu
   return OkStatus();
 }
 
-void SparseFeaturizer::Invert(std::span<float> features) const {
+void SparseFeaturizer::Invert(std::vector<float>& features) const {
   if (metric_ == Metric::kCosine) ScaleToUnitLength(features, features);
   for (float& feature : features) feature = Narrowed(feature / scale_);
 }

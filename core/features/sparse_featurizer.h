@@ -11,7 +11,7 @@ class SparseFeaturizer final : public Featurizer {
   SparseFeaturizer(Metric metric, size_t size, double scale)
       : metric_(metric), size_(size), scale_(scale) {}
 
-  static SparseFeaturizer Fit(const InputList& vectors, Metric metric);
+  static SparseFeaturizer Fit(const InputList& vectors, size_t least_size, Metric metric);
   static StatusOr<SparseFeaturizer> Load(SectionReader& reader);
   void Save(SectionWriter& writer) const override;
 
@@ -24,7 +24,7 @@ class SparseFeaturizer final : public Featurizer {
   Status Apply(Input input, Features& features) const override {
     return Scale(input.sparse(), features.sparse);
   }
-  void Invert(std::span<float> features) const override;
+  void Invert(std::vector<float>& features) const override;
 
   // Zeros are left out, so that equal rows have equal bytes.
   Status Scale(SparseRow vector, std::vector<SparseEntry>& features) const;

@@ -188,15 +188,18 @@ std::vector<double> FindOffsets(const InputList& vectors) {
     });
   }
   std::vector<double> offsets(columns);
-  for (const Span& span : far_out) offsets[span.col] = span.low;
+  for (const Span& span : far_out) offsets[span.col] = std::isinf(span.low) ? 0 : span.low;
 
   const std::vector<RowId> sample =
       Random(0, RandomStream::kTuningSample).Sample(vectors.size(), 256);
-  std::vector<double> values(sample.size());
+  std::vector<double> values;
   for (size_t col = 0; col < columns; ++col) {
     // Floats have been rounded already, so only doubles can gain from a second look.
     if (offsets[col] == 0 && vectors.precision() == Precision::kSingle) continue;
-    for (size_t i = 0; i < values.size(); ++i) values[i] = vectors[sample[i]].At(col);
+    values.clear();
+    for (const RowId row : sample) values.push_back(vectors[row].At(col));
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    if (values.empty()) continue;
     std::ranges::sort(values);
     const double median = values[values.size() / 2];
     const size_t near = std::ranges::count_if(values, [&](double value) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/column_ranges.h"
+#include "core/base/finite.h"
 #include "core/features/scaling.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
@@ -26,14 +27,15 @@ float ExactOffset(float low, float high) {
 VectorFeaturizer::VectorFeaturizer(Metric metric, std::vector<double> offsets)
     : metric_(metric), offsets_(std::move(offsets)), center_(offsets_.size()) {}
 
-StatusOr<VectorFeaturizer> VectorFeaturizer::Fit(MatrixView<float> rounded,
-                                                 std::vector<double> offsets, Metric metric,
-                                                 ColumnScaling scaling, const Context& context) {
-  VectorFeaturizer featurizer(metric, std::move(offsets));
-  if (scaling == ColumnScaling::kStandard) featurizer.Standardize(rounded);
-  if (metric == Metric::kCosine) return featurizer;
+StatusOr<VectorFeaturizer> VectorFeaturizer::Fit(MatrixView<float> rounded, Options options,
+                                                 const Context& context) {
+  VectorFeaturizer featurizer(options.metric, std::move(options.offsets));
+  featurizer.gaps_ = std::move(options.gaps);
+  const bool standardizes = options.scaling == ColumnScaling::kStandard;
+  if (standardizes) featurizer.Standardize(rounded, options.fixed_weights);
+  if (options.metric == Metric::kCosine) return featurizer;
   LOWDIM_ASSIGN_OR_RETURN(const ColumnRanges ranges, FindColumnRanges(rounded, context));
-  if (scaling == ColumnScaling::kStandard) {
+  if (standardizes) {
     // A wild value must still have features.
     double farthest = 1;
     for (size_t col = 0; col < rounded.cols(); ++col) {
@@ -53,9 +55,14 @@ StatusOr<VectorFeaturizer> VectorFeaturizer::Fit(MatrixView<float> rounded,
   return featurizer;
 }
 
-void VectorFeaturizer::Standardize(MatrixView<float> rounded) {
+void VectorFeaturizer::Standardize(MatrixView<float> rounded,
+                                   std::span<const double> fixed_weights) {
   const std::vector<ColumnSpread> spreads = FindSpreads(rounded);
   for (size_t col = 0; col < size(); ++col) {
+    if (!fixed_weights.empty() && fixed_weights[col] > 0) {
+      weights_.push_back(fixed_weights[col]);
+      continue;
+    }
     const ColumnSpread& spread = spreads[col];
     center_[col] = static_cast<float>(spread.mean);
     // A constant column has only its own size to measure a change by.
@@ -82,6 +89,9 @@ StatusOr<VectorFeaturizer> VectorFeaturizer::Load(SectionReader& reader) {
       !std::ranges::all_of(weights, is_sound)) {
     return reader.Damaged("does not fit the columns");
   }
+  if (reader.IsNext("gaps.means")) {
+    LOWDIM_ASSIGN_OR_RETURN(featurizer.gaps_, GapFiller::Load(size, reader));
+  }
   return featurizer;
 }
 
@@ -91,6 +101,7 @@ void VectorFeaturizer::Save(SectionWriter& writer) const {
   writer.WriteValue("input.scale", scale_);
   writer.WriteList("input.offsets", offsets_);
   writer.WriteList("input.weights", weights_);
+  if (gaps_) gaps_->Save(writer);
 }
 
 Status VectorFeaturizer::Apply(Input input, Features& features) const {
@@ -99,6 +110,11 @@ Status VectorFeaturizer::Apply(Input input, Features& features) const {
   }
   features.dense.resize(size());
   Round(input, offsets_, features.dense);
+  if (gaps_) {
+    LOWDIM_RETURN_IF_ERROR(gaps_->Fill(features.dense));
+  } else if (FindNonFinite<float>(features.dense)) {
+    return InvalidArgument("it has a gap, which this model can fill only after a refit");
+  }
   return Scale(features.dense);
 }
 
@@ -135,7 +151,7 @@ Status VectorFeaturizer::Scale(std::span<float> values) const {
   return too_large != 0 ? TooFarOut() : OkStatus();
 }
 
-void VectorFeaturizer::Invert(std::span<float> features) const {
+void VectorFeaturizer::Invert(std::vector<float>& features) const {
   if (metric_ == Metric::kCosine) ScaleToUnitLength(features, features);
   for (size_t i = 0; i < features.size(); ++i) {
     const double weight = weights_.empty() ? 1 : weights_[i];

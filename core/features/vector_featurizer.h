@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include "core/base/matrix.h"
 #include "core/base/status.h"
 #include "core/features/featurizer.h"
+#include "core/features/gap_filler.h"
 #include "core/features/units.h"
 
 namespace lowdim {
@@ -14,17 +16,25 @@ namespace lowdim {
 // Turns a dense vector x into a feature row whose squared distances are safe in single precision.
 //
 // First x - offset is rounded to floats, r, so that a value gives the same features whether it came
-// as a float or as a double. The row is then (r - center) * weight * scale, computed in double, and
-// under cosine it is brought to unit length.
+// as a float or as a double. Any gaps in r are filled. The row is then
+// (r - center) * weight * scale, computed in double, and under cosine it is brought to unit length.
 //
 // Standard scaling takes each column's mean as its center and 1 / deviation as its weight. Without
 // it the weights are 1, and the center and the scale, a power of two, round no fitted value:
 // distinct rows stay distinct, and equal distances stay equal.
 class VectorFeaturizer final : public Featurizer {
  public:
-  // `rounded` holds r for each fitted vector.
-  static StatusOr<VectorFeaturizer> Fit(MatrixView<float> rounded, std::vector<double> offsets,
-                                        Metric metric, ColumnScaling scaling,
+  struct Options {
+    std::vector<double> offsets;
+    Metric metric;
+    ColumnScaling scaling = ColumnScaling::kNone;
+    std::optional<GapFiller> gaps = std::nullopt;  // Without it, a gap is refused.
+    // Standard scaling leaves a column uncentred, with this weight, unless the weight is 0.
+    std::vector<double> fixed_weights = {};
+  };
+
+  // `rounded` holds r for each fitted vector, with no gaps.
+  static StatusOr<VectorFeaturizer> Fit(MatrixView<float> rounded, Options options,
                                         const Context& context);
   static StatusOr<VectorFeaturizer> Load(SectionReader& reader);
   void Save(SectionWriter& writer) const override;
@@ -36,7 +46,7 @@ class VectorFeaturizer final : public Featurizer {
   double scale() const override { return scale_; }
 
   Status Apply(Input input, Features& features) const override;
-  void Invert(std::span<float> features) const override;
+  void Invert(std::vector<float>& features) const override;
 
   // Writes r to `rounded`, which may be the vector's own memory.
   static void Round(Input vector, std::span<const double> offsets, std::span<float> rounded);
@@ -47,13 +57,14 @@ class VectorFeaturizer final : public Featurizer {
  private:
   VectorFeaturizer(Metric metric, std::vector<double> offsets);
 
-  void Standardize(MatrixView<float> rounded);
+  void Standardize(MatrixView<float> rounded, std::span<const double> fixed_weights);
 
   Metric metric_;
   std::vector<double> offsets_;
   std::vector<float> center_;
   std::vector<double> weights_;  // This is empty if all weights are 1.
   double scale_ = 1;
+  std::optional<GapFiller> gaps_;
 };
 
 }  // namespace lowdim

@@ -26,6 +26,8 @@ constexpr std::array kRowCosts = {
     RowCost{"documents.term_counts", 8, {44, 8}},
     RowCost{"documents.terms", 16, kTermFootprint},
     RowCost{"text.vocabulary", 8, {80, 24}},
+    RowCost{"input.names", 8, {48, 24}},
+    RowCost{"table.words", 8, {200, 56}},
 };
 
 class Estimator {

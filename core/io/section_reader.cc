@@ -46,6 +46,14 @@ StatusOr<SectionReader> SectionReader::Open(const ByteSource& source, std::strin
   return reader;
 }
 
+// Whatever is read next reports any damage.
+bool SectionReader::IsNext(std::string_view name) const {
+  format::SectionHeader header;
+  return source_->size() - offset_ >= sizeof(header) &&
+         source_->ReadAt(offset_, std::as_writable_bytes(std::span(&header, 1))).ok() &&
+         header.name == format::ToName(name);
+}
+
 StatusOr<SectionReader::Shape> SectionReader::ReadShape(std::string_view name, size_t value_bytes) {
   section_ = name;
   const uint64_t header_offset = offset_;

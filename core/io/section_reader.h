@@ -51,6 +51,9 @@ class SectionReader {
   // Returns the format that the file was written in.
   uint64_t version() const { return version_; }
 
+  // Returns whether the next section has this name, for those that a file may leave out.
+  bool IsNext(std::string_view name) const;
+
   // The next section, which must have this name, is read in two steps by callers that bring
   // their own memory: its shape, and then exactly that many values.
   StatusOr<Shape> ReadShape(std::string_view name, size_t value_bytes);

@@ -17,14 +17,21 @@ void ForEachLive(const Corpus& corpus, const Visit& visit) {
     part.live->ForEach([&](size_t i) { visit(StoredDocument{part.segment.get(), i}); });
 }
 
-Extractor WithLiveTerms(const Model& model) {
-  const Extractor& old = model.map().parts().extractor;
-  const std::shared_ptr<const Featurizer> smaller = old.featurizer->WithOnlyTerms([&](TermId term) {
+Extractor WithLiveWords(const Model& model) {
+  const auto have_term = [&](TermId term) {
     return std::ranges::any_of(model.corpus().parts(), [&](const Corpus::Part& part) {
       return part.segment->terms()->CountWith(term, *part.live) > 0;
     });
-  });
-  return {old.analyzer, smaller != nullptr ? smaller : old.featurizer};
+  };
+  const auto for_each_row = [&](const std::function<void(const FeatureRow&)>& visit) {
+    ForEachLive(model.corpus(), [&](const StoredDocument& stored) {
+      if (!stored.coordinates().empty()) visit(stored.segment->FeaturesOf(stored.number));
+    });
+  };
+  Extractor extractor = model.map().parts().extractor;
+  if (auto smaller = extractor.featurizer->WithOnlyWordsOf({have_term, for_each_row}))
+    extractor.featurizer = std::move(smaller);
+  return extractor;
 }
 
 Calibration WithLiveClasses(const Model& model, const std::set<std::string_view>& labels) {
@@ -171,7 +178,7 @@ StatusOr<Model> WithNewMap(const Model& model, const Context& context) {
   ForEachLive(model.corpus(),
               [&](const StoredDocument& one) { labels.insert(one.document().label); });
 
-  Map::Parts parts{WithLiveTerms(model), old.parts().rows, old.parts().index};
+  Map::Parts parts{WithLiveWords(model), old.parts().rows, old.parts().index};
   IndexedRows fitted_rows = model.corpus().parts()[0].segment->contents().rows;
   const Bitset used = RowsInUse(*parts.rows, survivors);
   const bool loses_rows = used.Count() < used.size();

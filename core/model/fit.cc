@@ -17,6 +17,8 @@ StatusOr<FitReport> StartReport(const ModelSpec& spec, const Pipeline& pipeline)
   LOWDIM_ASSIGN_OR_RETURN(report.spec, pipeline.Resolve(spec));
   report.unplaced_rows = std::ranges::count(data.row_of, kNone);
   report.duplicate_rows = report.rows - report.unplaced_rows - data.rows->size();
+  report.columns = data.extractor.columns;
+  report.summaries = data.columns;
   return report;
 }
 

@@ -27,6 +27,8 @@ struct FitReport {
   NeighborhoodQuality quality;                 // It is measured on a sample of the training rows.
   std::shared_ptr<const ProtoMessage> method;  // This is the method's own report.
   std::optional<ClassifierReport> classifier;
+  std::shared_ptr<const Columns> columns;
+  std::vector<ColumnSummary> summaries;  // Each is of a column of features. There may be none.
   std::vector<std::string> warnings;
 };
 

@@ -72,14 +72,14 @@ StatusOr<PlacedRecords> Map::Place(const Records& records, const Context& contex
   const bool is_dense = !rules_->traits.is_sparse;
   const bool keeps_sparse_rows = !is_dense && !rules_->traits.columns_are_terms;
   const size_t each = kPlacementBytes + 4 * dim() * sizeof(float) +
-                      (is_dense ? input_size() * sizeof(float) : sizeof(Features));
+                      (is_dense ? rules_->features * sizeof(float) : sizeof(Features));
   // Dense inputs become the rows. Sparse ones are scaled, stored and inverted.
   const size_t inputs = records.inputs.bytes().size();
   MemoryTally tally(memory);
   LOWDIM_RETURN_IF_ERROR(tally.Add(records.footprint().peak() - (is_dense ? inputs : 0) +
                                    (keeps_sparse_rows ? 2 * inputs : 0) + size * each +
                                    WorkingBytes(records.inputs, context.threads())));
-  Matrix<float> dense(is_dense ? size : 0, input_size());
+  Matrix<float> dense(is_dense ? size : 0, rules_->features);
   std::vector<std::vector<SparseEntry>> sparse(keeps_sparse_rows ? size : 0);
   std::vector<Status> unplaced(size);
   Placements all{.documents = records.documents,
@@ -117,7 +117,7 @@ StatusOr<std::vector<float>> Map::Reconstruct(std::span<const float> coordinates
   if (std::ranges::any_of(coordinates, [](float value) { return std::abs(value) > kFarthest; })) {
     return Error(StatusCode::kOutOfRange, "coordinates must lie within {:g} of 0", kFarthest);
   }
-  std::vector<float> input(input_size());
+  std::vector<float> input(rules_->features);
   parts_.reducer->reconstructor()->Reconstruct(coordinates, input);
   parts_.extractor.featurizer->Invert(input);
   return input;

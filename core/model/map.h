@@ -51,7 +51,8 @@ class Map {
   const Parts& parts() const { return parts_; }
   const std::shared_ptr<const CorpusRules>& rules() const { return rules_; }
   InputKind kind() const { return parts_.extractor.featurizer->kind(); }
-  size_t input_size() const { return rules_->features; }
+  size_t input_size() const { return parts_.extractor.featurizer->input_size(); }
+  const Columns& columns() const { return *parts_.extractor.columns; }
   size_t dim() const { return rules_->dim; }
   const ClassScorer* scorer() const { return parts_.reducer->scorer(); }
   bool can_reconstruct() const { return parts_.reducer->reconstructor() != nullptr; }

@@ -54,7 +54,10 @@ StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto) {
       .dim = OptionalOf(proto.has_dim(), proto.dim()),
       .features = {.metric = EnumFromProto<Metric>(proto.metric()),
                    .text = OptionalOf(proto.has_text(), proto.text()),
-                   .image = OptionalOf(proto.has_image(), proto.image())},
+                   .image = OptionalOf(proto.has_image(), proto.image()),
+                   .counts = proto.counts(),
+                   .count_components =
+                       OptionalOf(proto.has_count_components(), proto.count_components())},
       .output_metric = EnumFromProto<Metric>(proto.output_metric()),
       .seed = proto.seed(),
       .max_training_rows = OptionalOf(proto.has_max_training_rows(), proto.max_training_rows()),
@@ -73,6 +76,8 @@ v1::Spec SpecToProto(const ModelSpec& spec) {
   proto.set_metric(EnumToProto<v1::Metric>(spec.features.metric));
   if (spec.features.scaling == ColumnScaling::kNone) proto.set_scaling(v1::SCALING_NONE);
   if (spec.features.scaling == ColumnScaling::kStandard) proto.set_scaling(v1::SCALING_STANDARD);
+  if (spec.features.counts) proto.set_counts(true);
+  if (spec.features.count_components) proto.set_count_components(*spec.features.count_components);
   if (spec.features.text) *proto.mutable_text() = *spec.features.text;
   if (spec.features.image) *proto.mutable_image() = *spec.features.image;
   *proto.mutable_codes() = spec.codes;

@@ -7,6 +7,7 @@
 
 #include "core/base/groups.h"
 #include "core/base/random.h"
+#include "core/model/count_components.h"
 
 namespace lowdim {
 namespace {
@@ -52,6 +53,7 @@ StatusOr<TrainingData> PrepareTraining(Records& records, const ModelSpec& spec,
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(LeastBytesToFit(records)));
   LOWDIM_ASSIGN_OR_RETURN(FittedFeatures features,
                           FitFeatures(records, spec.features, memory, context));
+  LOWDIM_RETURN_IF_ERROR(ReduceToComponents(features, memory, context.Silent()));
   if (features.extractor.featurizer->metric() == Metric::kCosine) {
     LOWDIM_RETURN_IF_ERROR(CheckDirectionsDiffer(features.rows.rows()));
   }
@@ -77,6 +79,7 @@ StatusOr<TrainingData> PrepareTraining(Records& records, const ModelSpec& spec,
                       .rows = std::move(rows),
                       .row_of = std::move(features.row_of),
                       .terms = std::move(features.terms),
+                      .columns = std::move(features.columns),
                       .set = std::move(set)};
 }
 

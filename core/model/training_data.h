@@ -15,6 +15,7 @@ struct TrainingData {
   std::shared_ptr<const RowStore> rows;  // The training rows come first.
   std::vector<RowId> row_of;      // This gives each record's row, or kNone if it has no features.
   std::vector<TermCounts> terms;  // For texts, this holds each record's terms.
+  std::vector<ColumnSummary> columns;
   TrainingSet set;
 };
 

@@ -1,6 +1,7 @@
 #include "core/model/warnings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <unordered_map>
@@ -8,7 +9,7 @@
 
 #include "core/base/column_moments.h"
 #include "core/base/groups.h"
-#include "core/features/text/analyzer.h"
+#include "core/features/names.h"
 
 namespace lowdim {
 namespace {
@@ -29,12 +30,30 @@ void WarnOfADominantColumn(FeatureRows rows, std::vector<std::string>& warnings)
       widest + 1, rows.cols(), std::sqrt(its_own / of_the_rest)));
 }
 
+// Indicators and ratings are whole numbers too, but their totals are small.
+void WarnOfCounts(const TrainingSet& set, std::vector<std::string>& warnings) {
+  constexpr double kLeastMeanTotal = 300;
+  constexpr double kLeastTop = 20;
+  double total = 0;
+  double top = 0;
+  for (const SparseEntry& entry : set.rows.sparse().entries()) {
+    const double count = entry.value / set.scale;
+    if (count < 0 || count != std::floor(count)) return;
+    total += count;
+    top = std::max(top, count);
+  }
+  if (top < kLeastTop || total < kLeastMeanTotal * set.rows.rows() ||
+      total > top / 10 * set.rows.sparse().entries().size())
+    return;
+  warnings.emplace_back(
+      "The values look like counts, so distances may see little but each row's total and its "
+      "largest values. If they are, fit with the setting counts.");
+}
+
 void WarnOfLookalikeLabels(const TrainingSet& set, std::vector<std::string>& warnings) {
   std::unordered_map<std::string, std::string_view> first_spelling;
   for (const std::string& label : set.classes) {
-    std::string folded = FoldText(label);
-    if (folded.ends_with('.')) folded.pop_back();
-    const auto [known, is_new] = first_spelling.try_emplace(std::move(folded), label);
+    const auto [known, is_new] = first_spelling.try_emplace(LookalikeKey(label), label);
     if (is_new) continue;
     warnings.push_back(
         fmt::format("The labels {} and {} differ only in letter case, Unicode form or a full stop, "
@@ -100,6 +119,7 @@ void WarnOfAWildDocument(const Placements& placements, std::vector<std::string>&
 void AddWarnings(const TrainingSet& set, const Placements& placements, const CorpusRules& rules,
                  std::string_view advice, FitReport& report) {
   if (set.traits.is_table()) WarnOfADominantColumn(set.rows, report.warnings);
+  if (set.traits.is_sparse && set.traits.has_own_units) WarnOfCounts(set, report.warnings);
   WarnOfAWildDocument(placements, report.warnings);
   WarnOfLookalikeLabels(set, report.warnings);
   WarnOfMeasuredLabels(set, report.rows, report.warnings);
@@ -110,8 +130,12 @@ void AddWarnings(const TrainingSet& set, const Placements& placements, const Cor
         rules.traits.columns_are_terms
             ? "Texts with no word of the vocabulary were kept out of the map, though "
               "Search and Classify still use them"
-            : "Zero vectors have no direction under cosine distance, so they were "
-              "kept out of the map and no query will find them";
+        : report.spec.features.counts
+            ? "Rows with no counts were kept out of the map, and no query will find them"
+        : rules.input_metric == Metric::kCosine
+            ? "Zero vectors have no direction under cosine distance, so they were "
+              "kept out of the map and no query will find them"
+            : "Rows with only gaps were kept out of the map, and no query will find them";
     report.warnings.push_back(fmt::format("{}: {} in all, the first with ID {}.", reason,
                                           report.unplaced_rows,
                                           Quoted(placements.documents[first].id)));

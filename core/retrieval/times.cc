@@ -1,11 +1,12 @@
 #include "core/retrieval/times.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 
 #include <algorithm>
 #include <utility>
+
+#include "proto/tables/dates.h"
 
 namespace lowdim {
 namespace {
@@ -28,21 +29,6 @@ std::string WithIsoSeparators(std::string_view text) {
   return iso;
 }
 
-std::optional<absl::Time> ParseMoment(std::string iso) {
-  constexpr size_t kLongestTime = 40;
-  if (iso.size() < kDayLength || iso.size() > kLongestTime || iso[kMonthLength] != '-' ||
-      !absl::ascii_isdigit(iso[kDayLength - 1]))
-    return std::nullopt;
-  if (iso.size() == kDayLength) iso += "T00:00";
-  absl::StrReplaceAll({{"UTC", "Z"}, {",", "."}}, &iso);
-  // A space in a format stands for any number of spaces, or for none.
-  for (const char* format : {"%Y-%m-%d%ET%H:%M:%E*S", "%Y-%m-%d%ET%H:%M:%E*S %Ez",
-                             "%Y-%m-%d%ET%H:%M", "%Y-%m-%d%ET%H:%M %Ez", "%Y-%m-%d%ET%H"}) {
-    if (absl::Time time; absl::ParseTime(format, iso, &time, nullptr)) return time;
-  }
-  return std::nullopt;
-}
-
 void ReplaceByTimeKey(Scalar& value) {
   auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return;
@@ -54,7 +40,7 @@ void ReplaceByTimeKey(Scalar& value) {
 std::optional<std::string> TimeKey(std::string_view text) {
   if (!BeginsWithYear(text)) return std::nullopt;
   const std::string iso = WithIsoSeparators(text);
-  if (const std::optional<absl::Time> time = ParseMoment(iso)) {
+  if (const std::optional<absl::Time> time = tables::ParseIsoTime(iso)) {
     std::string key = absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*S", *time, absl::UTCTimeZone());
     if (key.ends_with("T00:00:00")) key.resize(key.find('T'));
     return key;

@@ -39,7 +39,7 @@ StatusOr<RowStore> RowsOf(const Records& records, const Extractor& extractor,
 Status ScoreOwnRows(const Map& map, const Records& records, const Protocol& protocol,
                     MemoryBudget memory, Findings& findings, const Context& context) {
   const size_t row_bytes =
-      map.parts().rows->rows().is_sparse() ? 0 : map.input_size() * sizeof(float);
+      map.parts().rows->rows().is_sparse() ? 0 : map.rules()->features * sizeof(float);
   LOWDIM_RETURN_IF_ERROR(
       memory.Claim(2 * records.size() * (row_bytes + map.dim() * sizeof(float))).status());
   LOWDIM_ASSIGN_OR_RETURN(const RowStore store,
@@ -126,13 +126,9 @@ Status ScoreTests(const Model& model, const TestSet& tests, const Protocol& prot
 Status ScoreFolds(const Records& records, FeatureTraits traits, const ModelSpec& recipe,
                   const Protocol& protocol, MemoryBudget memory, Findings& findings,
                   const Context& context) {
-  std::vector<Input> inputs(records.size());
   std::vector<std::string_view> labels(records.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    inputs[i] = records.inputs[i];
-    labels[i] = records.documents[i].label;
-  }
-  const std::vector<bool> by_chance = FindChanceRepeats(inputs, labels, traits);
+  for (size_t i = 0; i < labels.size(); ++i) labels[i] = records.documents[i].label;
+  const std::vector<bool> by_chance = FindChanceRepeats(records.inputs, labels, traits);
   const bool repeats = std::ranges::count(by_chance, true) > 0;
   Folds folds = Folds::OfLabelled(records, protocol, by_chance);
   const bool by_labels = folds.has_classes();

@@ -16,14 +16,15 @@ namespace {
 
 StatusOr<Records> RecordsOf(const v1::UpsertRequest& request, const Map& map, const Corpus& corpus,
                             const Limits& limits) {
-  LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs, InputsOf(request, map, limits));
+  LOWDIM_ASSIGN_OR_RETURN(InputBatch inputs, InputsOf(request, map, limits));
   Records records{.inputs = inputs.Copy()};
   DocumentReader reader(limits, corpus.LabelSpellings());
   for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
     if (request.records().empty() || request.records(row).id().empty()) {
       return InvalidArgument("records[{}].id is empty; an upsert needs an ID for each record", row);
     }
-    LOWDIM_ASSIGN_OR_RETURN(records.documents.emplace_back(), reader.Next(request.records(row)));
+    LOWDIM_ASSIGN_OR_RETURN(records.documents.emplace_back(),
+                            reader.Next(request.records(row), inputs.TakeMetadata(row)));
     std::string& id = records.documents.back().id;
     if (const std::optional<StoredDocument> known = corpus.FindAnySpelling(id))
       id = known->document().id;

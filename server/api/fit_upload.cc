@@ -51,7 +51,7 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
       limits.id_bytes.Check(header.request_id().size(), "header.request_id's size in bytes"));
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(header.spec(), limits));
   LOWDIM_RETURN_IF_ERROR(CheckNoOtherMethod(header.spec()));
-  const std::vector<std::string> names(header.column_names().begin(), header.column_names().end());
+  const auto& names = header.column_names();
   LOWDIM_RETURN_IF_ERROR(limits.features.Check(names.size(), "the number of header.column_names"));
   for (const std::string& name : names) {
     LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(name.size(), "a column name's size in bytes"));
@@ -66,23 +66,22 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
   submission.job.DiscardUnknownFields();
   LOWDIM_RETURN_IF_ERROR(backend.store.catalog->CheckSubmission(submission));
   LOWDIM_ASSIGN_OR_RETURN(auto blob, NewBlob::Create(backend.store, kRecordsKind));
-  return std::make_unique<FitUpload>(std::move(submission), spec.features, names, std::move(blob),
+  return std::make_unique<FitUpload>(std::move(submission), spec.features, header, std::move(blob),
                                      backend);
 }
 
-FitUpload::FitUpload(Submission submission, FeatureSpec features,
-                     std::span<const std::string> column_names, std::unique_ptr<NewBlob> blob,
-                     const Backend& backend)
+FitUpload::FitUpload(Submission submission, FeatureSpec features, const v1::FitHeader& header,
+                     std::unique_ptr<NewBlob> blob, const Backend& backend)
     : backend_(backend),
       submission_(std::move(submission)),
       blob_(std::move(blob)),
       writer_(*blob_, kRecordsKind),
       documents_(backend.limits),
       features_(std::move(features)),
-      has_names_(!column_names.empty()),
-      columns_(column_names.size()) {
-  BeginRecords(column_names, writer_);
-  if (has_names_) kind_ = InputKind::kVector;
+      head_(std::in_place, header, backend.limits),
+      names_columns_(!header.feature_columns().empty() || !header.category_columns().empty()),
+      columns_{.names = {header.column_names().begin(), header.column_names().end()}},
+      size_(columns_.names.size()) {
   if (!submission_.job.request_id().empty())
     fingerprint_ = std::make_unique<Fingerprint>(submission_.job.spec());
 }
@@ -92,30 +91,80 @@ FitUpload::~FitUpload() {
   backend_.collector.Wake();
 }
 
+BatchRules FitUpload::Rules(size_t first_row) const {
+  return {.columns = size_,
+          .wants = !columns_.types.empty()   ? "the first rows have"
+                   : !columns_.names.empty() ? "header.column_names has"
+                                             : "the first row has",
+          .first_row = first_row,
+          .max_rows = backend_.limits.fit_rows,
+          .max_columns = backend_.limits.features,
+          .known = &columns_,
+          .keeps_metadata = true};
+}
+
 Status FitUpload::Add(const v1::FitBatch& batch, Reservation& memory) {
-  const Limits& limits = backend_.limits;
   received_bytes_ += batch.ByteSizeLong();
-  LOWDIM_RETURN_IF_ERROR(limits.fit_bytes.Check(received_bytes_, "the upload's size in bytes"));
-  const BatchRules rules{.columns = columns_,
-                         .wants = has_names_ ? "header.column_names has" : "the first row has",
-                         .first_row = documents_.rows(),
-                         .max_rows = limits.fit_rows,
-                         .max_columns = limits.features};
-  LOWDIM_ASSIGN_OR_RETURN(
-      const InputBatch inputs,
-      InputBatch::From(batch.records(), PackedOrNull(batch), kind_, rules, limits));
+  LOWDIM_RETURN_IF_ERROR(
+      backend_.limits.fit_bytes.Check(received_bytes_, "the upload's size in bytes"));
+  if (!head_) return Store(batch, memory);
+  const v1::PackedMatrix& packed = batch.packed();
+  if (batch.records().empty() && packed.data().empty() && packed.doubles().empty() &&
+      packed.double_pairs().empty()) {
+    return OkStatus();
+  }
+  if (head_->batches().empty() && !TableBatch::IsIn(batch.records(), PackedOrNull(batch))) {
+    LOWDIM_RETURN_IF_ERROR(BeginWith(batch));
+    return Store(batch, memory);
+  }
+  // Beside its copy, a batch is listed cell by cell when it is judged.
+  LOWDIM_RETURN_IF_ERROR(memory.Add(5 * batch.ByteSizeLong() + batch.SpaceUsedLong()));
+  LOWDIM_RETURN_IF_ERROR(head_->Add(batch, Rules(head_->rows())));
+  return head_->is_full() ? BeginWithHead(memory) : OkStatus();
+}
+
+Status FitUpload::BeginWith(const v1::FitBatch& first) {
+  if (names_columns_) {
+    return InvalidArgument(
+        "header.feature_columns and header.category_columns apply only to the rows of a table");
+  }
+  if (!first.records().empty() && first.records(0).has_sparse()) {
+    columns_.sparse_size = size_ > 0 ? size_ : first.records(0).sparse().size();
+    LOWDIM_RETURN_IF_ERROR(
+        backend_.limits.features.Check(columns_.sparse_size, "records[0].sparse.size"));
+    kind_ = InputKind::kSparse;
+  } else if (size_ > 0) {
+    kind_ = InputKind::kVector;
+  }
+  head_.reset();
+  BeginRecords(columns_, writer_);
+  return OkStatus();
+}
+
+Status FitUpload::BeginWithHead(Reservation& memory) {
+  LOWDIM_ASSIGN_OR_RETURN(TableHead::Verdict verdict, head_->Judge());
+  columns_ = std::move(verdict.columns);
+  kind_ = verdict.kind;
+  size_ = columns_.Features().size();
+  BeginRecords(columns_, writer_);
+  for (const v1::FitBatch& batch : head_->batches()) LOWDIM_RETURN_IF_ERROR(Store(batch, memory));
+  head_.reset();
+  return OkStatus();
+}
+
+Status FitUpload::Store(const v1::FitBatch& batch, Reservation& memory) {
+  const Limits& limits = backend_.limits;
+  LOWDIM_ASSIGN_OR_RETURN(InputBatch inputs,
+                          InputBatch::From(batch.records(), PackedOrNull(batch), kind_,
+                                           Rules(documents_.rows()), limits));
   if (inputs.size() == 0) return OkStatus();
   LOWDIM_RETURN_IF_ERROR(CheckInputKind(features_, inputs.kind()));
   kind_ = inputs.kind();
-  if (kind_ == InputKind::kVector) columns_ = inputs[0].columns();
+  if (kind_ == InputKind::kVector) size_ = inputs[0].columns();
 
   RecordBatch stored{.records = {.inputs = inputs.Copy()},
                      .positions = std::vector<uint64_t>(inputs.size())};
-  for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
-    const v1::Record& record =
-        batch.records().empty() ? v1::Record::default_instance() : batch.records(row);
-    LOWDIM_ASSIGN_OR_RETURN(stored.records.documents.emplace_back(), documents_.Next(record));
-  }
+  LOWDIM_ASSIGN_OR_RETURN(stored.records.documents, documents_.Read(batch.records(), inputs));
   fit_bytes_ += LeastBytesToFit(stored.records);
   if (fit_bytes_ > limits.memory.value) {
     return Error(
@@ -134,7 +183,8 @@ Status FitUpload::Add(const v1::FitBatch& batch, Reservation& memory) {
   return WriteBatch(stored, writer_);
 }
 
-StatusOr<v1::Job> FitUpload::Commit(const v1::FitCommit& commit) {
+StatusOr<v1::Job> FitUpload::Commit(const v1::FitCommit& commit, Reservation& memory) {
+  if (head_ && head_->rows() > 0) LOWDIM_RETURN_IF_ERROR(BeginWithHead(memory));
   if (commit.rows() != documents_.rows()) {
     return InvalidArgument("commit.rows is {}, but {} rows arrived", commit.rows(),
                            documents_.rows());

@@ -22,7 +22,7 @@ StatusOr<v1::Job> ReceiveUpload(const v1::FitHeader& header,
   v1::FitRequest part;
   while (true) {
     LOWDIM_RETURN_IF_ERROR(read(part));
-    if (part.has_commit()) return upload->Commit(part.commit());
+    if (part.has_commit()) return upload->Commit(part.commit(), call.memory);
     if (!part.has_batch()) {
       return InvalidArgument(
           "after the header, each message of a Fit must be a batch or the commit");
@@ -47,7 +47,7 @@ void DropBulkyParts(v1::Job& job) {
   if (job.has_study()) job.mutable_study()->clear_candidates();
   if (job.has_evaluation()) job.mutable_evaluation()->clear_confusion();
   if (job.has_comparison()) job.mutable_comparison()->clear_trials();
-  if (job.has_report()) DropTrials(*job.mutable_report());
+  if (job.has_report()) DropDetails(*job.mutable_report());
 }
 
 }  // namespace

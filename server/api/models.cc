@@ -51,7 +51,7 @@ Status Answer(const v1::ListModelsRequest& request, v1::ListModelsResponse& resp
   for (v1::Model& model : page.items) {
     model.clear_column_names();
     model.clear_drift();
-    DropTrials(*model.mutable_report());
+    DropDetails(*model.mutable_report());
     *response.add_models() = std::move(model);
   }
   response.set_next_page_token(page.next_token);

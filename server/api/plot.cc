@@ -60,7 +60,8 @@ Status PlotJob(const v1::PlotRequest& request, TextFile& file, const Backend& ba
 
 // Returns nothing if the documents have no thumbnails.
 StatusOr<std::optional<ImageShape>> ThumbnailShape(const v1::PlotRequest& request,
-                                                   const v1::Model& model, size_t values) {
+                                                   const v1::Model& model, const Map& map) {
+  const size_t values = map.input_size();
   const ImageShape asked{request.thumbnail_width(), request.thumbnail_height()};
   if (asked.width == 0 && asked.height == 0) {
     if (model.input_kind() != v1::INPUT_KIND_IMAGE) return std::nullopt;
@@ -71,7 +72,8 @@ StatusOr<std::optional<ImageShape>> ThumbnailShape(const v1::PlotRequest& reques
       return std::nullopt;
     return described;
   }
-  if (request.format() != v1::PICTURE_FORMAT_HTML || model.input_kind() != v1::INPUT_KIND_VECTOR)
+  if (request.format() != v1::PICTURE_FORMAT_HTML || map.kind() != InputKind::kVector ||
+      map.rules()->traits.is_sparse)
     return InvalidArgument("a size of thumbnails applies only to the HTML page of dense vectors");
   if (asked.values() == values) return asked;
   return InvalidArgument("thumbnails of {} by {} have {} pixels, but the vectors have {} values",
@@ -89,7 +91,7 @@ Status PlotModel(const v1::PlotRequest& request, TextFile& file, const Backend& 
                           backend.store.catalog->Describe(id, open.head.version));
   const v1::Model& model = stored.model;
   LOWDIM_ASSIGN_OR_RETURN(const std::optional<ImageShape> shape,
-                          ThumbnailShape(request, model, open.map().input_size()));
+                          ThumbnailShape(request, model, open.map()));
   constexpr size_t kBytesPerDocument = 96;
   LOWDIM_RETURN_IF_ERROR(call.memory.Add(open.corpus().size() * kBytesPerDocument));
   LOWDIM_ASSIGN_OR_RETURN(Scatter scatter,

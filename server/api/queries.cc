@@ -26,7 +26,7 @@ StatusOr<InputBatch> QueriesOf(const Request& request, const OpenModel& open,
   const size_t scores =
       map.parts().rows->rows().is_sparse() ? open.corpus().size() * sizeof(double) : 0;
   LOWDIM_RETURN_IF_ERROR(call.memory.Add(inputs.size() * kBytesPerRow + threads * scores +
-                                         WorkingBytes(inputs, threads)));
+                                         inputs.own_bytes() + WorkingBytes(inputs, threads)));
   return inputs;
 }
 

@@ -40,10 +40,20 @@ inline BatchRules QueryRules(size_t columns, const Limits& limits) {
           .max_columns = limits.features};
 }
 
+// `size` is the length of the model's dense inputs.
+template <typename Request>
+StatusOr<InputBatch> InputsOf(const Request& request, InputKind kind, size_t size,
+                              const Columns& columns, const Limits& limits) {
+  BatchRules rules = QueryRules(size, limits);
+  rules.known = &columns;
+  rules.is_for_model = true;
+  rules.keeps_metadata = std::is_same_v<Request, v1::UpsertRequest>;
+  return InputBatch::From(request.records(), PackedOrNull(request), kind, rules, limits);
+}
+
 template <typename Request>
 StatusOr<InputBatch> InputsOf(const Request& request, const Map& map, const Limits& limits) {
-  return InputBatch::From(request.records(), PackedOrNull(request), map.kind(),
-                          QueryRules(map.input_size(), limits), limits);
+  return InputsOf(request, map.kind(), map.input_size(), map.columns(), limits);
 }
 
 // `errors` has a status for each row.

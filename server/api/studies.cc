@@ -46,18 +46,13 @@ Status AddJudgements(const v1::Queries& queries, const Limits& limits, TestSet& 
 
 StatusOr<TestSet> TestsOf(const v1::Queries& queries, const v1::Model& model,
                           const Limits& limits) {
-  LOWDIM_ASSIGN_OR_RETURN(
-      const InputBatch inputs,
-      InputBatch::From(queries.records(), PackedOrNull(queries), KindFromProto(model.input_kind()),
-                       QueryRules(model.input_size(), limits), limits));
+  LOWDIM_ASSIGN_OR_RETURN(InputBatch inputs,
+                          InputsOf(queries, KindFromProto(model.input_kind()), model.input_size(),
+                                   ColumnsOf(model), limits));
   if (inputs.size() == 0) return InvalidArgument("queries is set, but has no records");
   TestSet tests{.records = {.inputs = inputs.Copy()}};
-  DocumentReader reader(limits);
-  for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
-    LOWDIM_ASSIGN_OR_RETURN(tests.records.documents.emplace_back(),
-                            reader.Next(queries.records().empty() ? v1::Record::default_instance()
-                                                                  : queries.records(row)));
-  }
+  LOWDIM_ASSIGN_OR_RETURN(tests.records.documents,
+                          DocumentReader(limits).Read(queries.records(), inputs));
   LOWDIM_RETURN_IF_ERROR(AddJudgements(queries, limits, tests));
   return tests;
 }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace lowdim::server {
@@ -44,6 +45,11 @@ Status FillDocument(const v1::Record& record, const Limits& limits, Document& do
   LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(record.id().size(), "id's size in bytes"));
   LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(record.label().size(), "label's size in bytes"));
   size_t metadata_bytes = 0;
+  for (const auto& [key, value] : document.metadata) {
+    v1::Value proto;
+    std::visit(ValueWriter{proto}, value);
+    metadata_bytes += key.size() + proto.ByteSizeLong();
+  }
   for (const auto& [key, value] : record.metadata()) {
     metadata_bytes += key.size() + value.ByteSizeLong();
   }
@@ -54,7 +60,7 @@ Status FillDocument(const v1::Record& record, const Limits& limits, Document& do
     StatusOr<MetadataValue> value = ValueFromProto(proto);
     if (!value.ok())
       return InvalidArgument("metadata[{}] {}", Quoted(key), Message(value.status()));
-    document.metadata.emplace(key, *std::move(value));
+    document.metadata[key] = *std::move(value);
   }
   return OkStatus();
 }
@@ -70,9 +76,9 @@ void Describe(const Document& document, Proto& proto) {
 
 }  // namespace
 
-StatusOr<Document> DocumentReader::Next(const v1::Record& record) {
+StatusOr<Document> DocumentReader::Next(const v1::Record& record, Metadata cells) {
   const size_t row = rows();
-  Document document{.id = std::to_string(row)};
+  Document document{.id = std::to_string(row), .metadata = std::move(cells)};
   const Status status = FillDocument(record, limits_, document);
   if (!status.ok()) return Reworded(status, "records[{}].{}", row, Message(status));
   if (const auto [first, is_new] = row_with_id_.emplace(labels_.KeyOf(document.id), row); !is_new) {
@@ -81,6 +87,16 @@ StatusOr<Document> DocumentReader::Next(const v1::Record& record) {
   }
   document.label = labels_.Of(document.label);
   return document;
+}
+
+StatusOr<std::vector<Document>> DocumentReader::Read(const Repeated<v1::Record>& records,
+                                                     InputBatch& inputs) {
+  std::vector<Document> documents;
+  for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
+    const v1::Record& record = records.empty() ? v1::Record::default_instance() : records[row];
+    LOWDIM_ASSIGN_OR_RETURN(documents.emplace_back(), Next(record, inputs.TakeMetadata(row)));
+  }
+  return documents;
 }
 
 void HitToProto(const Hit& hit, bool with_text, v1::Hit& proto) {

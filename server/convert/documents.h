@@ -11,7 +11,7 @@
 #include "lowdim/v1/documents.pb.h"
 #include "lowdim/v1/query.pb.h"
 #include "lowdim/v1/records.pb.h"
-#include "server/limits.h"
+#include "server/convert/inputs.h"
 
 namespace lowdim::server {
 
@@ -23,8 +23,10 @@ class DocumentReader {
       : limits_(limits), labels_(std::move(labels)) {}
 
   size_t rows() const { return row_with_id_.size(); }
-  // A record without an ID gets its row number.
-  StatusOr<Document> Next(const v1::Record& record);
+  // A record without an ID gets its row number. Its own metadata wins over that of its `cells`.
+  StatusOr<Document> Next(const v1::Record& record, Metadata cells);
+  // Reads the documents of a batch, which may have no records.
+  StatusOr<std::vector<Document>> Read(const Repeated<v1::Record>& records, InputBatch& inputs);
 
  private:
   const Limits& limits_;

@@ -147,6 +147,24 @@ v1::TuningReport TunedToProto(const Tuned& tuned) {
   return proto;
 }
 
+// The API counts the types in the same order, from 1.
+static_assert(static_cast<int>(ColumnType::kEmpty) + 1 == v1::COLUMN_TYPE_EMPTY);
+
+namespace {
+
+// Sets the names and the types, and keeps whatever else the report says of each column.
+void ColumnsToProto(const Columns& columns, v1::FitReport& report) {
+  if (std::cmp_not_equal(report.columns_size(), columns.types.size())) report.clear_columns();
+  for (int col = 0; std::cmp_less(col, columns.types.size()); ++col) {
+    v1::Column& column =
+        col < report.columns_size() ? *report.mutable_columns(col) : *report.add_columns();
+    column.set_name(columns.names[col]);
+    column.set_type(static_cast<v1::ColumnType>(static_cast<int>(columns.types[col]) + 1));
+  }
+}
+
+}  // namespace
+
 v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> phases) {
   v1::FitReport proto;
   *proto.mutable_spec() = SpecToProto(report.spec);
@@ -169,6 +187,14 @@ v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> 
     classifier.set_left_out_rows(report.classifier->left_out_rows);
     classifier.set_commonest_share(report.classifier->commonest_share);
   }
+  ColumnsToProto(*report.columns, proto);
+  const std::vector<size_t> features = report.columns->Features();
+  for (size_t i = 0; i < report.summaries.size() && !proto.columns().empty(); ++i) {
+    v1::Column& column = *proto.mutable_columns(static_cast<int>(features[i]));
+    column.set_gaps(report.summaries[i].gaps);
+    column.set_categories(report.summaries[i].categories);
+    column.set_features(report.summaries[i].features);
+  }
   proto.mutable_warnings()->Assign(report.warnings.begin(), report.warnings.end());
   const auto* own =
       v1::FitReport::descriptor()->FindFieldByName(std::string(report.spec.method.method().name()));
@@ -177,14 +203,27 @@ v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> 
 }
 
 // The API counts the kinds in the same order, from 1.
-static_assert(static_cast<int>(InputKind::kImage) + 1 == v1::INPUT_KIND_IMAGE);
+static_assert(static_cast<int>(InputKind::kTable) + 1 == v1::INPUT_KIND_TABLE);
 
 InputKind KindFromProto(v1::InputKind kind) { return static_cast<InputKind>(kind - 1); }
+
+Columns ColumnsOf(const v1::Model& description) {
+  Columns columns{.sparse_size = description.has_sparse_size() ? description.input_size() : 0};
+  for (const v1::Column& column : description.report().columns()) {
+    columns.names.push_back(column.name());
+    columns.types.push_back(static_cast<ColumnType>(column.type() - 1));
+  }
+  if (columns.names.empty() && description.input_kind() == v1::INPUT_KIND_VECTOR)
+    columns.names.assign(description.column_names().begin(), description.column_names().end());
+  return columns;
+}
 
 void DescribeContents(const Model& model, v1::Model& description) {
   const Map& map = model.map();
   description.set_input_kind(static_cast<v1::InputKind>(static_cast<int>(map.kind()) + 1));
   description.set_input_size(map.input_size());
+  description.set_has_sparse_size(map.columns().sparse_size > 0);
+  ColumnsToProto(map.columns(), *description.mutable_report());
   const std::span<const std::string> names = map.parts().extractor.featurizer->names();
   if (!names.empty()) description.mutable_column_names()->Assign(names.begin(), names.end());
 

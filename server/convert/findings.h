@@ -20,8 +20,10 @@ v1::TuningReport TunedToProto(const Tuned& tuned);
 
 v1::FitReport ReportToProto(const FitReport& report, std::span<const PhaseTime> phases);
 
-// Drops the tuning trials from a report, since they would take too much room in a list.
-inline void DropTrials(v1::FitReport& report) {
+// Drops the columns and the tuning trials from a report, since they would take too much room in a
+// list.
+inline void DropDetails(v1::FitReport& report) {
+  report.clear_columns();
   if (report.tuning().has_comparison())
     report.mutable_tuning()->mutable_comparison()->clear_trials();
 }
@@ -30,5 +32,7 @@ inline void DropTrials(v1::FitReport& report) {
 void DescribeContents(const Model& model, v1::Model& description);
 
 InputKind KindFromProto(v1::InputKind kind);
+// Returns the columns that DescribeContents has described.
+Columns ColumnsOf(const v1::Model& description);
 
 }  // namespace lowdim::server

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "core/features/image/decoder.h"
+#include "core/features/scaling.h"
+#include "server/convert/table_rows.h"
 
 namespace lowdim::server {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 InputKind KindOf(const v1::Record& record) {
   if (record.has_sparse()) return InputKind::kSparse;
   if (record.has_text()) return InputKind::kText;
+  if (record.has_row()) return InputKind::kTable;
   return record.has_image() ? InputKind::kImage : InputKind::kVector;
 }
 
@@ -35,7 +38,9 @@ Status CheckKinds(const Repeated<v1::Record>& records, bool is_packed, InputKind
   return OkStatus();
 }
 
-StatusOr<std::vector<SparseEntry>> EntriesOf(const v1::SparseVector& vector) {
+StatusOr<std::vector<SparseEntry>> EntriesOf(const v1::SparseVector& vector, size_t size) {
+  if (size > 0 && vector.size() > 0 && vector.size() != size)
+    return InvalidArgument("its size is {}; this model takes {}", vector.size(), size);
   if (vector.indices_size() != vector.values_size()) {
     return InvalidArgument("it has {} indices and {} values", vector.indices_size(),
                            vector.values_size());
@@ -49,6 +54,9 @@ StatusOr<std::vector<SparseEntry>> EntriesOf(const v1::SparseVector& vector) {
   std::ranges::sort(entries, {}, &SparseEntry::index);
   const auto twice = std::ranges::adjacent_find(entries, {}, &SparseEntry::index);
   if (twice != entries.end()) return InvalidArgument("the index {} comes twice", twice->index);
+  size = std::max<size_t>(size, vector.size());
+  if (size > 0 && !entries.empty() && entries.back().index >= size)
+    return InvalidArgument("it has the index {}, and its size is {}", entries.back().index, size);
   return entries;
 }
 
@@ -71,8 +79,113 @@ Status CheckInput(Input input, InputKind kind, const Limits& limits) {
 StatusOr<InputBatch> InputBatch::From(const Repeated<v1::Record>& records,
                                       const v1::PackedMatrix* packed, std::optional<InputKind> kind,
                                       const BatchRules& rules, const Limits& limits) {
-  const bool first_row_tells = packed == nullptr && !records.empty();
-  InputBatch batch(kind.value_or(first_row_tells ? KindOf(records[0]) : InputKind::kVector));
+  InputKind given = InputKind::kVector;
+  if (TableBatch::IsIn(records, packed)) {
+    given = InputKind::kTable;
+  } else if (packed == nullptr) {
+    given = records.empty() ? kind.value_or(given) : KindOf(records[0]);
+  }
+  const InputKind wanted = kind.value_or(given);
+  if (given == InputKind::kTable || (wanted == InputKind::kTable && given == InputKind::kVector))
+    return OfTable(records, packed, wanted, rules, limits);
+  const bool has_vectors = given == InputKind::kVector &&
+                           (packed != nullptr || records.empty() || !records[0].vector().empty());
+  if (rules.is_for_model && wanted == InputKind::kSparse && has_vectors) {
+    BatchRules dense_rules = rules;
+    dense_rules.columns = rules.known->sparse_size;
+    LOWDIM_ASSIGN_OR_RETURN(const InputBatch dense,
+                            OfKind(records, packed, given, dense_rules, limits));
+    return dense.AsSparse(rules);
+  }
+  if (rules.is_for_model && wanted == InputKind::kVector && given == InputKind::kSparse &&
+      records[0].sparse().size() > 0) {
+    const Columns sized{.sparse_size = rules.columns};
+    BatchRules sparse_rules = rules;
+    sparse_rules.known = &sized;
+    LOWDIM_ASSIGN_OR_RETURN(const InputBatch sparse,
+                            OfKind(records, packed, given, sparse_rules, limits));
+    return sparse.AsDense(rules, limits);
+  }
+  return OfKind(records, packed, wanted, rules, limits);
+}
+
+InputBatch::InputBatch(InputList owned) : kind_(owned.kind()), owned_(std::move(owned)) {
+  for (size_t row = 0; row < owned_->size(); ++row) inputs_.push_back((*owned_)[row]);
+}
+
+StatusOr<InputBatch> InputBatch::OfTable(const Repeated<v1::Record>& records,
+                                         const v1::PackedMatrix* packed, InputKind kind,
+                                         const BatchRules& rules, const Limits& limits) {
+  const Columns& columns = *rules.known;
+  const bool has_rows = TableBatch::IsIn(records, packed) || (packed == nullptr && records.empty());
+  if (kind == InputKind::kVector && columns.names.empty()) {
+    return InvalidArgument(
+        "records[{}] is a row of a table; {} vectors, and knows no names for their columns",
+        rules.first_row, rules.wants);
+  }
+  if (kind != InputKind::kVector && kind != InputKind::kTable) {
+    return InvalidArgument("records[{}] is a row of a table; {} {} inputs", rules.first_row,
+                           rules.wants, NameOf(kind));
+  }
+  // A matrix with just the model's columns, in its order, can be used where it lies.
+  if (kind == InputKind::kVector && packed != nullptr &&
+      std::ranges::equal(packed->names(), columns.FeatureNames()) &&
+      std::ranges::none_of(records, &v1::Record::has_row)) {
+    return OfKind(records, packed, kind, rules, limits);
+  }
+  for (const size_t col : has_rows ? std::vector<size_t>() : columns.Features()) {
+    if (columns.TypeOf(col) == ColumnType::kNumbers) continue;
+    return InvalidArgument("records[{}] is no row; {} rows of a table, with a column {}",
+                           rules.first_row, rules.wants, Quoted(columns.names[col]));
+  }
+  if (!has_rows)
+    LOWDIM_RETURN_IF_ERROR(CheckKinds(records, packed != nullptr, InputKind::kVector, rules));
+  LOWDIM_ASSIGN_OR_RETURN(
+      const TableBatch table,
+      has_rows ? TableBatch::From(records, packed, rules)
+               : TableBatch::OfVectors(records, packed, columns.FeatureNames(), rules));
+  LOWDIM_ASSIGN_OR_RETURN(TableRows rows, ReadTableRows(table, columns, kind, rules, limits));
+  InputBatch batch(std::move(rows.inputs));
+  batch.metadata_ = std::move(rows.metadata);
+  return batch;
+}
+
+StatusOr<InputBatch> InputBatch::AsSparse(const BatchRules& rules) const {
+  InputList sparse(InputKind::kSparse);
+  std::vector<SparseEntry> entries;
+  for (size_t row = 0; row < size(); ++row) {
+    const Input dense = inputs_[row];
+    if (dense.columns() < rules.columns) {
+      return InvalidArgument("records[{}].vector has {} values; {} at least {}", row,
+                             dense.columns(), rules.wants, rules.columns);
+    }
+    if (dense.FindOutOfRange(false))
+      return InvalidArgument("records[{}].vector has a gap; {} sparse vectors", row, rules.wants);
+    entries.clear();
+    for (uint32_t col = 0; col < dense.columns(); ++col) {
+      if (dense.At(col) != 0) entries.push_back({col, Narrowed(dense.At(col))});
+    }
+    sparse.Add(entries);
+  }
+  return InputBatch(std::move(sparse));
+}
+
+StatusOr<InputBatch> InputBatch::AsDense(const BatchRules& rules, const Limits& limits) const {
+  LOWDIM_RETURN_IF_ERROR(limits.message_bytes.Check(size() * rules.columns * sizeof(float),
+                                                    "as dense vectors, the inputs' size in bytes"));
+  InputList dense;
+  for (const Input sparse : inputs_) {
+    std::vector<float> values(rules.columns);
+    for (const SparseEntry& entry : sparse.sparse()) values[entry.index] = entry.value;
+    dense.Add(values);
+  }
+  return InputBatch(std::move(dense));
+}
+
+StatusOr<InputBatch> InputBatch::OfKind(const Repeated<v1::Record>& records,
+                                        const v1::PackedMatrix* packed, InputKind kind,
+                                        const BatchRules& rules, const Limits& limits) {
+  InputBatch batch(kind);
   LOWDIM_RETURN_IF_ERROR(CheckKinds(records, packed != nullptr, batch.kind_, rules));
   if (batch.kind_ == InputKind::kVector) {
     LOWDIM_ASSIGN_OR_RETURN(VectorBatch vectors, VectorBatch::From(records, packed, rules));
@@ -83,15 +196,15 @@ StatusOr<InputBatch> InputBatch::From(const Repeated<v1::Record>& records,
   }
   LOWDIM_RETURN_IF_ERROR(rules.CheckRowCount(records.size()));
   for (int i = 0; i < records.size(); ++i) {
-    const Status added = batch.Add(records[i], limits);
+    const Status added = batch.Add(records[i], rules.known->sparse_size, limits);
     if (!added.ok()) return AboutInput(added, batch.kind_, rules.first_row + i, records[i].id());
   }
   return batch;
 }
 
-Status InputBatch::Add(const v1::Record& record, const Limits& limits) {
+Status InputBatch::Add(const v1::Record& record, size_t sparse_size, const Limits& limits) {
   if (kind_ == InputKind::kSparse) {
-    LOWDIM_ASSIGN_OR_RETURN(sparse_.emplace_back(), EntriesOf(record.sparse()));
+    LOWDIM_ASSIGN_OR_RETURN(sparse_.emplace_back(), EntriesOf(record.sparse(), sparse_size));
     inputs_.emplace_back(sparse_.back());
   } else {
     inputs_.emplace_back(

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/features/records.h"
@@ -26,18 +27,37 @@ class InputBatch {
   size_t size() const { return inputs_.size(); }
   Input operator[](size_t row) const { return inputs_[row]; }
 
+  // Returns the bytes that it takes beside the request.
+  size_t own_bytes() const { return owned_ ? owned_->bytes().size() : 0; }
+
   InputList Copy() const;
+  // Moves out the cells of a table's row that are no features.
+  Metadata TakeMetadata(size_t row) {
+    return metadata_.empty() ? Metadata() : std::move(metadata_[row]);
+  }
 
  private:
   explicit InputBatch(InputKind kind) : kind_(kind) {}
 
-  Status Add(const v1::Record& record, const Limits& limits);
+  explicit InputBatch(InputList owned);
+
+  static StatusOr<InputBatch> OfKind(const Repeated<v1::Record>& records,
+                                     const v1::PackedMatrix* packed, InputKind kind,
+                                     const BatchRules& rules, const Limits& limits);
+  static StatusOr<InputBatch> OfTable(const Repeated<v1::Record>& records,
+                                      const v1::PackedMatrix* packed, InputKind kind,
+                                      const BatchRules& rules, const Limits& limits);
+  Status Add(const v1::Record& record, size_t sparse_size, const Limits& limits);
+  StatusOr<InputBatch> AsSparse(const BatchRules& rules) const;
+  StatusOr<InputBatch> AsDense(const BatchRules& rules, const Limits& limits) const;
 
   InputKind kind_;
   std::vector<Input> inputs_;
   // These own the data of the inputs that do not point into the request.
   std::optional<VectorBatch> vectors_;
   std::vector<std::vector<SparseEntry>> sparse_;
+  std::optional<InputList> owned_;
+  std::vector<Metadata> metadata_;
 };
 
 }  // namespace lowdim::server

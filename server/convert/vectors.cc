@@ -53,7 +53,8 @@ StatusOr<Matrix<float>> CopyRows(const Repeated<Row>& rows, const BatchRules& ru
 
 }  // namespace
 
-StatusOr<VectorBatch> VectorBatch::View(const v1::PackedMatrix& packed, const BatchRules& rules) {
+StatusOr<VectorBatch> VectorBatch::View(const v1::PackedMatrix& packed, const BatchRules& rules,
+                                        bool may_have_gaps) {
   const size_t columns = packed.columns();
   if (columns == 0) return InvalidArgument("packed.columns is 0; it must be the length of a row");
   if (rules.columns == 0) {
@@ -77,7 +78,7 @@ StatusOr<VectorBatch> VectorBatch::View(const v1::PackedMatrix& packed, const Ba
   }
   LOWDIM_RETURN_IF_ERROR(rules.CheckRowCount(batch.size()));
   for (size_t row = 0; row < batch.size(); ++row) {
-    const std::optional<size_t> col = batch[row].FindOutOfRange();
+    const std::optional<size_t> col = batch[row].FindOutOfRange(may_have_gaps);
     if (!col) continue;
     const double value = batch[row].At(*col);
     return WithRow(
@@ -95,7 +96,8 @@ StatusOr<VectorBatch> VectorBatch::From(const Repeated<v1::Record>& records,
     LOWDIM_ASSIGN_OR_RETURN(Matrix<float> copy, CopyRows(records, rules));
     return VectorBatch(std::move(copy));
   }
-  LOWDIM_ASSIGN_OR_RETURN(VectorBatch batch, View(*packed, rules));
+  LOWDIM_ASSIGN_OR_RETURN(VectorBatch batch,
+                          View(*packed, rules, packed->gaps() || !packed->names().empty()));
   if (!records.empty() && std::cmp_not_equal(records.size(), batch.size())) {
     return InvalidArgument("records has {} entries and packed has {} rows; give one for each row",
                            records.size(), batch.size());
@@ -115,7 +117,7 @@ StatusOr<VectorBatch> VectorBatch::From(const Repeated<v1::Vector>& coordinates,
     return VectorBatch(std::move(copy));
   }
   if (!coordinates.empty()) return InvalidArgument("set coordinates or packed, not both");
-  return View(*packed, rules);
+  return View(*packed, rules, false);
 }
 
 VectorWriter::VectorWriter(size_t rows, size_t columns, Repeated<v1::Vector>& vectors,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/matrix.h"
+#include "core/features/columns.h"
 #include "core/features/input.h"
 #include "lowdim/v1/records.pb.h"
 #include "server/limits.h"
@@ -22,13 +23,18 @@ struct BatchRules {
   size_t first_row = 0;      // This many rows came before the batch.
   const Limit& max_rows;     // It bounds the earlier rows and the batch together.
   const Limit& max_columns;  // It bounds a length that the first row sets.
+  // These are the columns of the model or of the upload. An InputBatch needs them.
+  const Columns* known = nullptr;
+  bool is_for_model = false;    // A model takes dense vectors for sparse ones, and the reverse.
+  bool keeps_metadata = false;  // Cells of a table that are no features become metadata.
 
   Status CheckRowCount(size_t rows) const {
     return max_rows.Check(first_row + rows, "the number of rows");
   }
 };
 
-// A request's vectors, checked: of one length, and finite. It may point into the request.
+// A request's vectors, checked: of one length, and finite but for any gaps. It may point into the
+// request.
 class VectorBatch {
  public:
   // `packed` is null if the request has none.
@@ -50,7 +56,8 @@ class VectorBatch {
         bytes_(Input(copy_.view().values()).bytes()),
         columns_(copy_.cols()) {}
 
-  static StatusOr<VectorBatch> View(const v1::PackedMatrix& packed, const BatchRules& rules);
+  static StatusOr<VectorBatch> View(const v1::PackedMatrix& packed, const BatchRules& rules,
+                                    bool may_have_gaps);
   size_t row_bytes() const { return columns_ * BytesPerValue(precision_); }
 
   Matrix<float> copy_;

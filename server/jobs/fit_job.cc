@@ -129,8 +129,8 @@ Status FitVersion(Training training, const v1::Spec& settled, NewVersion version
   v1::Model& description = version.description;
   description.mutable_report()->MergeFrom(ReportToProto(fitted.report, run.progress.phase_times()));
   *description.mutable_spec() = description.report().spec();
-  description.mutable_column_names()->Assign(training.column_names.begin(),
-                                             training.column_names.end());
+  const std::vector<std::string> names = fitted.model.map().columns().FeatureNames();
+  description.mutable_column_names()->Assign(names.begin(), names.end());
   DescribeContents(fitted.model, description);
 
   if (!job.keep_inactive()) {

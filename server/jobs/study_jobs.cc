@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -21,6 +22,28 @@ StatusOr<std::unique_ptr<TestSet>> QueriesOf(const JobContext& run) {
   return std::make_unique<TestSet>(std::move(tests));
 }
 
+// A query's label that no document has takes the spelling of the one class that it looks like.
+void RespellLabels(TestSet& tests, const Records& records, Warnings& warnings) {
+  std::set<std::string> known = {""};
+  for (const Document& document : records.documents) known.insert(document.label);
+  std::multimap<std::string, std::string_view> lookalikes;
+  for (const std::string& label : known) lookalikes.emplace(LookalikeKey(label), label);
+  std::string example;
+  for (Document& query : tests.records.documents) {
+    if (known.contains(query.label)) continue;
+    const std::string key = LookalikeKey(query.label);
+    if (key.empty() || lookalikes.count(key) != 1) continue;
+    const std::string_view label = lookalikes.find(key)->second;
+    example = fmt::format("{} for {}", Quoted(query.label), Quoted(label));
+    query.label = label;
+  }
+  if (example.empty()) return;
+  warnings.Add(
+      fmt::format("Labels that differ from a class only in letter case or a full stop were taken "
+                  "for it, as {}.",
+                  example));
+}
+
 void WarnOfStrangeLabels(const TestSet& tests, const Records& records, Warnings& warnings) {
   std::set<std::string> known = {""};
   for (const Document& document : records.documents) known.insert(NameKey(document.label));
@@ -36,8 +59,9 @@ void WarnOfStrangeLabels(const TestSet& tests, const Records& records, Warnings&
 }
 
 // Labels or IDs that are spelt otherwise than the model's would score 0 without a word.
-Status CheckQueries(const TestSet* tests, const Records& records, Warnings& warnings) {
+Status CheckQueries(TestSet* tests, const Records& records, Warnings& warnings) {
   if (tests == nullptr) return OkStatus();
+  RespellLabels(*tests, records, warnings);
   WarnOfStrangeLabels(*tests, records, warnings);
   if (!tests->has_judgements()) return OkStatus();
   std::set<std::string> missing;

@@ -25,7 +25,7 @@ StatusOr<std::optional<Packing>> PlanPacking(const JobContext& run, const Contex
   LOWDIM_ASSIGN_OR_RETURN(const DescribedVersion active,
                           run.store.catalog->Describe(job.model_id(), kActiveVersion));
   const v1::InputKind kind = active.model.input_kind();
-  if (kind == v1::INPUT_KIND_TEXT || kind == v1::INPUT_KIND_SPARSE) return std::nullopt;
+  if (kind != v1::INPUT_KIND_VECTOR && kind != v1::INPUT_KIND_IMAGE) return std::nullopt;
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(job.spec(), run.limits));
   LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored,
                           StoredRecords::Open(run.store, run.claim.generation));
@@ -50,11 +50,11 @@ StatusOr<Training> ReadTraining(StoredRecords stored, const ReadOptions& how, co
   LOWDIM_RETURN_IF_ERROR(run.memory.Claim(stored.held_bytes()).status());
   MemoryTally tally(run.memory);
   const auto read = [&](SectionWriter* copy) {
-    const auto take_names = [&](std::vector<std::string> names) {
-      if (copy != nullptr) BeginRecords(names, *copy);
-      training.column_names = std::move(names);
+    const auto take_columns = [&](Columns columns) {
+      if (copy != nullptr) BeginRecords(columns, *copy);
+      all.columns = std::make_shared<Columns>(std::move(columns));
     };
-    LOWDIM_RETURN_IF_ERROR(std::move(stored).Read(take_names, [&](RecordBatch& batch) {
+    LOWDIM_RETURN_IF_ERROR(std::move(stored).Read(take_columns, [&](RecordBatch& batch) {
       if (copy != nullptr) LOWDIM_RETURN_IF_ERROR(WriteBatch(batch, *copy));
       bytes_read += batch.records.inputs.bytes().size();
       if (how.packing) {

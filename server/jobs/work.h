@@ -17,7 +17,6 @@ namespace lowdim::server {
 // A job's records, in memory.
 struct Training {
   Records records;
-  std::vector<std::string> column_names;
   uint64_t position = 0;
   std::unique_ptr<NewBlob> purged;  // A purge also writes a file of just these records.
   EarlierMap earlier = {};

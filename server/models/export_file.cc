@@ -42,8 +42,13 @@ Status CopyRecords(SectionReader& reader, const Snapshot& snapshot, const Limits
                    SectionWriter& writer, const Context::StopCheck& check_stop) {
   const Map& map = snapshot.model.map();
   const Corpus& corpus = snapshot.model.corpus();
-  LOWDIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, ReadColumnNames(reader));
-  BeginRecords(names, writer);
+  LOWDIM_ASSIGN_OR_RETURN(const Columns columns, ReadColumns(reader));
+  // A map of format 1 has no names, though its records may.
+  const bool has_only_names = map.columns() == Columns() && map.kind() == InputKind::kVector &&
+                              columns == Columns{columns.names} &&
+                              columns.names.size() == map.input_size();
+  if (columns != map.columns() && !has_only_names) return reader.Damaged("does not fit the map");
+  BeginRecords(columns, writer);
   std::unordered_set<const Document*> met;
   LOWDIM_RETURN_IF_ERROR(ReadBatches(reader, [&](const RecordBatch& batch) {
     LOWDIM_RETURN_IF_ERROR(check_stop());
@@ -60,6 +65,15 @@ Status CopyRecords(SectionReader& reader, const Snapshot& snapshot, const Limits
         return reader.Damaged("does not fit the documents");
       }
       const Status allowed = CheckInput(inputs[row], inputs.kind(), limits);
+      if (columns.sparse_size > 0 && (inputs.kind() != InputKind::kSparse ||
+                                      (!inputs[row].sparse().empty() &&
+                                       inputs[row].sparse().back().index >= columns.sparse_size))) {
+        return reader.Damaged("does not fit the size of the vectors");
+      }
+      if (inputs.kind() == InputKind::kTable) {
+        if (Features features; IsMalformed(map.parts().extractor.Apply(inputs[row], features)))
+          return reader.Damaged("does not fit the columns");
+      }
       if (!allowed.ok()) return AboutInput(allowed, inputs.kind(), met.size() - 1, document.id);
     }
     return WriteBatch(batch, writer);

@@ -44,8 +44,8 @@ void RecordBatch::Take(Records& from, size_t row, uint64_t position) {
   positions.push_back(position);
 }
 
-void BeginRecords(std::span<const std::string> column_names, SectionWriter& writer) {
-  writer.WriteStrings(kColumnNamesSection, column_names);
+void BeginRecords(const Columns& columns, SectionWriter& writer) {
+  columns.Save(kColumnNamesSection, writer);
 }
 
 Status WriteBatch(const RecordBatch& batch, SectionWriter& writer) {
@@ -57,8 +57,8 @@ Status WriteBatch(const RecordBatch& batch, SectionWriter& writer) {
 
 void EndRecords(SectionWriter& writer) { writer.WriteList("positions", std::vector<uint64_t>()); }
 
-StatusOr<std::vector<std::string>> ReadColumnNames(SectionReader& reader) {
-  return reader.ReadStrings(kColumnNamesSection);
+StatusOr<Columns> ReadColumns(SectionReader& reader) {
+  return Columns::Load(kColumnNamesSection, reader);
 }
 
 Status ReadBatches(SectionReader& reader, const VisitBatch& visit) {

@@ -28,11 +28,11 @@ struct RecordBatch {
 
 using VisitBatch = std::function<Status(RecordBatch&)>;
 
-void BeginRecords(std::span<const std::string> column_names, SectionWriter& writer);
+void BeginRecords(const Columns& columns, SectionWriter& writer);
 Status WriteBatch(const RecordBatch& batch, SectionWriter& writer);
 void EndRecords(SectionWriter& writer);
 
-StatusOr<std::vector<std::string>> ReadColumnNames(SectionReader& reader);
+StatusOr<Columns> ReadColumns(SectionReader& reader);
 // Checks that all batches have one kind of input, and one length of vector.
 Status ReadBatches(SectionReader& reader, const VisitBatch& visit);
 

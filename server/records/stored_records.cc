@@ -152,7 +152,7 @@ StatusOr<StoredRecords> StoredRecords::Open(const Store& store, int64_t generati
   }
 }
 
-Status StoredRecords::Read(const std::function<void(std::vector<std::string>)>& on_names,
+Status StoredRecords::Read(const std::function<void(Columns)>& on_columns,
                            const VisitBatch& visit) && {
   const auto is_outdated = [&](const Document& document) { return log_.Touches(document.id); };
   const auto visit_live = [&](RecordBatch& batch) {
@@ -165,20 +165,20 @@ Status StoredRecords::Read(const std::function<void(std::vector<std::string>)>& 
     return visit(live);
   };
   LOWDIM_RETURN_IF_ERROR(ReadFile(*file_, kRecordsKind, [&](SectionReader& reader) {
-    LOWDIM_ASSIGN_OR_RETURN(std::vector<std::string> names, ReadColumnNames(reader));
-    if (on_names) on_names(std::move(names));
+    LOWDIM_ASSIGN_OR_RETURN(Columns columns, ReadColumns(reader));
+    if (on_columns) on_columns(std::move(columns));
     return ReadBatches(reader, visit_live);
   }));
   return log_.TakeBatches(visit);
 }
 
 Status StoredRecords::CopyTo(SectionWriter& writer, const Context::StopCheck& check_stop) && {
-  LOWDIM_RETURN_IF_ERROR(std::move(*this).Read(
-      [&](const std::vector<std::string>& names) { BeginRecords(names, writer); },
-      [&](const RecordBatch& batch) {
-        LOWDIM_RETURN_IF_ERROR(check_stop());
-        return WriteBatch(batch, writer);
-      }));
+  LOWDIM_RETURN_IF_ERROR(
+      std::move(*this).Read([&](const Columns& columns) { BeginRecords(columns, writer); },
+                            [&](const RecordBatch& batch) {
+                              LOWDIM_RETURN_IF_ERROR(check_stop());
+                              return WriteBatch(batch, writer);
+                            }));
   EndRecords(writer);
   return writer.status();
 }

@@ -63,10 +63,9 @@ class StoredRecords {
   // Returns how much memory this holds until it has been read.
   uint64_t held_bytes() const { return held_bytes_; }
 
-  // `on_names` is called first, with the names of the columns.
-  Status Read(const std::function<void(std::vector<std::string>)>& on_names,
-              const VisitBatch& visit) &&;
-  // Writes the records as a file of records: the column names, and then batches.
+  // `on_columns` is called first.
+  Status Read(const std::function<void(Columns)>& on_columns, const VisitBatch& visit) &&;
+  // Writes the records as a file of records: the columns, and then batches.
   Status CopyTo(SectionWriter& writer, const Context::StopCheck& check_stop) &&;
 
  private:

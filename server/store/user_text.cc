@@ -14,7 +14,7 @@ using google::protobuf::FieldDescriptor;
 // The harmless fields are listed by their names within the API's package.
 constexpr auto kHarmless = std::to_array<std::string_view>(
     {"Job.id", "Job.model_id", "Job.request_id", "Job.phase", "Job.caller", "JobError.reason",
-     "JobError.field", "PhaseTime.name", "EpochLoss.stage", "Trial.name",
+     "JobError.field", "PhaseTime.name", "EpochLoss.stage", "Trial.name", "Column.name",
      "FitReport.chosen_by_job"});
 constexpr auto kProse = std::to_array<std::string_view>(
     {"JobError.message", "FitReport.warnings", "Evaluation.warnings", "Comparison.warnings",

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <map>
 
 #include "client/cli/failure.h"
 #include "client/cli/input/input.h"
@@ -12,20 +13,26 @@ namespace {
 
 using testing::HasSubstr;
 
-// Rows as "id:label:values", joined by " / ", or else the failure's message.
+// Rows as "id:label:numbers name=word", joined by " / ", or else the failure's message.
 std::string Read(const std::string& text, const TableOptions& options = {},
                  const std::vector<std::string>& model_names = {}) {
   const test::TempFolder folder;
   std::ofstream(folder.path() / "table") << text;
   try {
     Input input({.path = folder.path() / "table", .table = options},
-                {.column_names = model_names, .columns = model_names.size()});
+                {.kind = model_names.empty() ? v1::INPUT_KIND_UNSPECIFIED : v1::INPUT_KIND_VECTOR,
+                 .column_names = model_names,
+                 .columns = model_names.size()});
     std::string rows;
     for (InputBatch batch; input.Read(1, batch);) {
       rows += fmt::format("{}{}:{}:", rows.empty() ? "" : " / ", batch.records[0].id(),
                           batch.records[0].label());
       for (size_t i = 0; i < batch.values.size(); ++i)
         rows += fmt::format(" {}", static_cast<float>(batch.values[i]));
+      const auto& fields = batch.records[0].row().fields();
+      for (const auto& [name, cell] :
+           std::map<std::string, google::protobuf::Value>(fields.begin(), fields.end()))
+        rows += fmt::format(" {}={}", name, cell.string_value());
     }
     return rows;
   } catch (const Failure& failure) {
@@ -107,15 +114,18 @@ TEST(Table, AFaultIsRefusedWithItsPlaceEvenInTheFirstRow) {
       {"x,y,z\n7,8\n1,2,3\n4,5,6\n", "line 2, column 3"},
       {"x,y\n1,2\n3,abc\n5,6\n", R"(line 3, column 2 ("y"): "abc" is not a number)"},
       {"1,abc,3\n4,5,6\n7,8,9\n", "line 1, column 2: \"abc\" is not a number"},
-      {"1,2\n3,NaN\n", "line 2, column 2: \"NaN\" is not a finite number"},
-      {"nan,nan\n1,2\n3,4\n", "line 1, column 1"},
-      {"1,2\n#N/A,4\n5,6\n", "line 2, column 1"},
-      {"1,2,3\n4,,6\n", "line 2, column 2: the value is missing"},
+      {"1,2\n3,inf\n", "line 2, column 2: \"inf\" is not a finite number"},
+      {"a,b\n1,5%\n2,7%\n3,15\n", "\"15\" does not fit the first rows, which are in %"},
+      {"a,b\n1,$5\n2,€7\n", "\"€7\" does not fit the first rows, which are in $"},
+      {"a,b\n1,true\n2,false\n3,maybe\n", "\"maybe\" is not a number"},
+      {"a,b\n1,2024-01-31\n2,2024-02-01\n3,soon\n",
+       "line 4, column 2 (\"b\"): \"soon\" is not a date"},
+      {"a,b\n1,01/02/2024\n2,03/02/2024\n", "--dates"},
+      {"id,text,year\n1,a b,2020\n2,c d,2021\n", "--text-column"},
       {"1,2\n3,1e39\n", "line 2, column 2: \"1e39\" is beyond"},
       {"1,2\n3,0x10\n5,6\n", "line 2, column 2"},
       {"1.5;2.5\n3,5;4\n", "line 2, column 1: \"3,5\" does not fit the decimal points"},
       {"1,2\n\"3,4\n5,6\n", "line 2 opens a quote"},
-      {"1,2,a\n3,4,b\n", "--label-column"},
       {"label,x\ncaf\xE9,1\n", "line 2, column 1 (\"label\"): \"caf\\xe9\" is not UTF-8"},
       {std::string("\xFF\xFE"
                    "1\0,\0",
@@ -150,9 +160,6 @@ TEST(Table, NoRowIsDroppedAndNoNameIsShiftedSilently) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"a,b,c\ncm,kg,-\n1.5,2.5,0\n3.5,4.5,1\n",
        "line 2, column 1 (\"a\"): \"cm\" is not a number; if the line holds units"},
-      {"a,b\n#DIV/0!,#DIV/0!\n1.5,2\n", "line 2, column 1"},
-      {"#DIV/0!,2,3\n1.5,2,3\n", "line 1, column 1"},
-      {"1.5,2,3\n#N/A,#N/A,\n4.5,5,6\n", "line 2, column 1"},
       {"1.5,cat\n1.5,2,3\n4.5,5,6\n", "line 1, column 3: the row has 2 columns"},
       {"a,b,c,d\n1,2.5,3\n2,5.5,6\n", "the header has 4 names, and the rows have 3 columns"},
       {"a,b\n1,5,2,5\n3,5,4,5\n", "the header has 2 names, and the rows have 4 columns"},
@@ -160,8 +167,57 @@ TEST(Table, NoRowIsDroppedAndNoNameIsShiftedSilently) {
       {"2019,2020,2021\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n", "line 1 is ambiguous"},
       {"1.234;2\n4;5.678\n", "its point may mark decimals or thousands"},
       {"1,2\n3,4\n5,6\n7,8\n16,20\n", "line 5 holds the totals"},
+      {"k,x,y\na,1,2\nb,3,4\nSource: lab,,\n", "line 4 holds only \"Source: lab\""},
+      {"k,c,x\na,u,1\nb,u,3\na,v,5\nb,v,7\nTotal,,16\n", "line 6 holds the totals"},
       {"1,2\n3,4\nSource: lab\n", "units or a note"}};
   for (const auto& [text, message] : cases) EXPECT_THAT(Read(text), HasSubstr(message)) << text;
+}
+
+TEST(Table, AnyWordForAGapIsOne) {
+  for (const std::string gap : {"", "NA", "NaN", "n/a", "?", "-", "null", "#N/A", "#DIV/0!"}) {
+    EXPECT_EQ(Read("x,y\n1.5,2\n" + gap + ",4\n"), ":: 1.5 2 / :: nan 4") << gap;
+    EXPECT_EQ(Read(gap + ",2\n1.5,4\n"), ":: nan 2 / :: 1.5 4") << gap;
+  }
+}
+
+TEST(Table, WordsDatesBooleansAndAmountsGiveTheSameRowsHoweverTheyWereSaved) {
+  for (const char* text : {
+           "kind,day,ok,price\nred fox,2024-01-31,true,1200.5\n,2024-02-01,false,\n",
+           "kind;day;ok;price\r\nred fox;31.01.2024;TRUE;1.200,50 €\r\n;01.02.2024;FALSE;\r\n",
+           "kind\tday\tok\tprice\n red fox \t1/31/2024\tTrue\t$1,200.50\n\t2/1/2024\tFalse\tNA\n",
+           "Foxes,,,\n,,,\nkind,day,ok,price\nred fox,31 Jan 2024,1,1200.5\n,1 Feb 2024,0,\n",
+       }) {
+    EXPECT_EQ(Read(text), ":: 1 1200.5 day=2024-01-31 kind=red fox / :: 0 nan day=2024-02-01 kind=")
+        << text;
+  }
+  EXPECT_EQ(Read("x,y\n1,12.5%\n2,0\n"), ":: 1 0.125 / :: 2 0");
+}
+
+TEST(Table, TheFewNumbersAmongWordsDoNotChooseAWrongSeparator) {
+  EXPECT_EQ(Read("a;b;x\nred;small;1,5\nblue;large;2,5\n"),
+            ":: 1.5 a=red b=small / :: 2.5 a=blue b=large");
+  EXPECT_EQ(Read("red;small;1,5\nblue;large;2,5\n"),
+            ":: 1.5 column 1=red column 2=small / :: 2.5 column 1=blue column 2=large");
+  EXPECT_EQ(
+      Read("road,kind\nRoute 66,a\nMain Street West,b\nRoute 9,a\n", {.label_column = "kind"}),
+      ":a: road=Route 66 / :b: road=Main Street West / :a: road=Route 9");
+}
+
+TEST(Table, AHeaderAboveWordsIsToldFromARowOfThem) {
+  std::string rows;
+  for (int i = 0; i < 4; ++i) rows += "a,u\nb,v\na,v\n";
+  EXPECT_THAT(Read(rows), testing::StartsWith(":: column 1=a column 2=u / :: column 1=b"));
+  for (const std::string head : {"k,c\n", "My table\nk,c\n"})
+    EXPECT_THAT(Read(head + rows), testing::StartsWith(":: c=u k=a / :: c=v k=b")) << head;
+  EXPECT_THAT(Read("k,c\n" + rows + "k,c\n" + rows, {.has_header = true}),
+              HasSubstr("line 14 repeats the header"));
+  EXPECT_THAT(Read("p,q\nr,s\nt,u\n"), HasSubstr("line 1 is ambiguous"));
+}
+
+TEST(Table, FirstRowsWithGapsAreNeitherTitlesNorHeaders) {
+  const std::string rows = "a,u,\nb,v,\na,v,1.5\nb,u,2.5\n";
+  EXPECT_THAT(Read("k,c,x\n" + rows), testing::StartsWith(":: nan c=u k=a / :: nan c=v k=b /"));
+  EXPECT_THAT(Read(rows), testing::StartsWith(":: nan column 1=a column 2=u / :: nan column 1=b"));
 }
 
 TEST(Table, ColumnsAreMatchedToTheModelsByName) {
@@ -227,7 +283,7 @@ TEST(Table, HoldsRowsFarBelowTheHeadToTheSameRules) {
   std::string many;
   for (int row = 0; row < 3000; ++row) many += "7;8\n";
   EXPECT_THAT(Read(many + "1,5;2\n"), testing::EndsWith(":: 1.5 2"));
-  EXPECT_THAT(Read(many + "1,5;2.5\n"), HasSubstr("line 3001, column 2"));
+  EXPECT_THAT(Read(many + "1,5;2.5\n"), HasSubstr("line 3001, column 1"));
   EXPECT_THAT(Read(many + "1\n"), HasSubstr("line 3001, column 2"));
 }
 

@@ -94,21 +94,22 @@ TEST(TextTable, DatesAreStoredAsIsoSpellsThem) {
 }
 
 TEST(TextTable, DatesThatCouldBeOtherDaysAreRefusedUntilAFlagSettlesIt) {
-  const auto read = [](const std::string& cells, std::optional<DateOrder> order = std::nullopt) {
+  const auto read = [](const std::string& cells,
+                       std::optional<tables::DateOrder> order = std::nullopt) {
     return ReadTexts("text,n\na," + cells, {.table = {.text_column = "text", .date_order = order}});
   };
   EXPECT_THAT(read("01/02/2024"), HasSubstr("--dates day-first"));
   EXPECT_THAT(read("24/01/31"), HasSubstr("--dates day-first"));
   EXPECT_THAT(read("13/03/24\nb,14/03/24\nc,31/04/24"), HasSubstr("--dates day-first"));
   EXPECT_THAT(read("13.01.24"), HasSubstr("--dates day-first"));
-  EXPECT_THAT(read("13.01.24", DateOrder::kDayFirst), HasSubstr("2024-01-13"));
+  EXPECT_THAT(read("13.01.24", tables::DateOrder::kDayFirst), HasSubstr("2024-01-13"));
   EXPECT_THAT(read("1/13/50"), HasSubstr("could be 1950 or 2050"));
   EXPECT_THAT(read("1/13/85\nb,1/13/2050"), AllOf(HasSubstr("1985-01-13"), HasSubstr("2050-01")));
   EXPECT_THAT(read("31/01/2024\nb,01/31/2024"), HasSubstr("line 3, column 2"));
-  EXPECT_THAT(read("01/02/2024", DateOrder::kDayFirst), HasSubstr("2024-02-01"));
-  EXPECT_THAT(read("01/02/2024", DateOrder::kMonthFirst), HasSubstr("2024-01-02"));
-  EXPECT_THAT(read("24/01/31", DateOrder::kYearFirst), HasSubstr("2024-01-31"));
-  EXPECT_EQ(read("01/02/2024", DateOrder::kNone), R"(::a string_value: "01/02/2024")");
+  EXPECT_THAT(read("01/02/2024", tables::DateOrder::kDayFirst), HasSubstr("2024-02-01"));
+  EXPECT_THAT(read("01/02/2024", tables::DateOrder::kMonthFirst), HasSubstr("2024-01-02"));
+  EXPECT_THAT(read("24/01/31", tables::DateOrder::kYearFirst), HasSubstr("2024-01-31"));
+  EXPECT_EQ(read("01/02/2024", tables::DateOrder::kNone), R"(::a string_value: "01/02/2024")");
   EXPECT_THAT(read("31/01/2024\nb,30/01/2024\nc,30/02/2024"), HasSubstr("line 4, column 2"));
 }
 

@@ -25,7 +25,9 @@ def save(found: dict[str, Any], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.compatibility", description=__doc__)
     parser.add_argument("name")
-    folder = FORMATS / parser.parse_args().name
+    parser.add_argument("--only", nargs="+", choices=MODELS, default=list(MODELS))
+    flags = parser.parse_args()
+    folder, models = FORMATS / flags.name, {id: MODELS[id] for id in flags.only}
     (folder / "exports").mkdir(parents=True)
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -33,7 +35,7 @@ def main() -> None:
         lowdim.Client(server.address) as client,
     ):
         # Each gets two versions, a checkpoint, and writes that are only in the log.
-        for done, (id, (kind, settings)) in enumerate(MODELS.items()):
+        for done, (id, (kind, settings)) in enumerate(models.items()):
             model = client.fit(id, inputs(kind, range(24)), list("abc") * 8, **settings)
             # With no change of settings, the second version is stored as a turn of its map.
             model.refit(seed=None if id == "umap" else 1)
@@ -43,7 +45,7 @@ def main() -> None:
             write(model, kind, range(34, 36))
             model.delete_documents(["3", "30"])
             model.export(folder / f"exports/{id}.lowdim")
-        expected = {id: answers(client.model(id)) for id in MODELS}
+        expected = {id: answers(client.model(id)) for id in models}
         server.stop()
         server.administer("check")
         shutil.copytree(
@@ -59,7 +61,7 @@ def main() -> None:
         lowdim.Client(server.address) as client,
     ):
         imported = {
-            id: answers(client.import_model(id, folder / f"exports/{id}.lowdim")) for id in MODELS
+            id: answers(client.import_model(id, folder / f"exports/{id}.lowdim")) for id in models
         }
     save(imported, folder / "export_answers.json")
 

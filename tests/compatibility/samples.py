@@ -20,6 +20,8 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "umap": ("vector", {"method": "umap"}),
     "isomap": ("vector", {"method": "isomap"}),
     "kernel-pca": ("sparse", {"method": "kernel_pca"}),
+    "table": ("row", {"neighbors": 6}),
+    "counts": ("sparse", {"method": "pca", "counts": True, "count_components": 4}),
 }
 
 
@@ -35,6 +37,15 @@ def record(kind: str, row: int) -> dict[str, Any]:
         "sparse": {"sparse": {"indices": range(6), "values": values(row)}},
         "text": {"text": " ".join(f"word{value // 8}" for value in values(row))},
         "image": {"image": b"P5 3 2 255\n" + bytes(values(row))},
+        "row": {
+            "row": {
+                "size": values(row)[0],
+                "weight": None if row % 5 == 1 else values(row)[1] / 7,
+                "color": ["red", "Grün", "blue"][values(row)[2] % 3],
+                "day": f"2024-01-{values(row)[3] % 28 + 1:02}",
+                "name": f"name {row}",
+            }
+        },
     }
     return kinds[kind]
 

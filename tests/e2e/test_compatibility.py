@@ -31,7 +31,9 @@ def test_a_store_opens(saved, tmp_path):
     with Server(tmp_path) as server, lowdim.Client(server.address) as client:
         server.administer("check")
         assert len(client.jobs()) == 2 * len(client.models())
-        assert client.model("lle").embed(inputs("vector", range(2)), version=1).shape == (2, 2)
+        for model in client.models():
+            queries = inputs(MODELS[model.id][0], range(2))
+            assert client.model(model.id).embed(queries, version=1).shape == (2, 2)
         check_models(client, saved / "answers.json")
 
 

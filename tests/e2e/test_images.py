@@ -2,11 +2,14 @@
 
 import io
 import struct
+import subprocess
 import zlib
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+
+from tests.support.server import BIN
 
 WIDTH, HEIGHT = 7, 5
 LUMA = np.array([0.299, 0.587, 0.114])
@@ -38,6 +41,25 @@ def interlaced_png(pixels):
     passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
     rows = [row for y, x, dy, dx in [*passes, (1, 0, 2, 1)] for row in pixels[y::dy, x::dx]]
     return png(pixels.shape[1], pixels.shape[0], 8, 2, rows, interlaced=True)
+
+
+def tiff(pixels, tags):
+    """A big-endian file of grey samples. `tags` has lists of numbers, which follow the pixels."""
+    entries, lists = b"", b""
+    for tag, values in sorted({258: [16], 262: [1], **tags}.items()):
+        place = values[0] if len(values) == 1 else 8 + len(pixels) + len(lists)
+        entries += struct.pack(">HHII", tag, 4, len(values), place)
+        lists += struct.pack(f">{len(values)}I", *values)
+    start = b"MM\0*" + struct.pack(">I", 8 + len(pixels) + len(lists))
+    return start + pixels + lists + struct.pack(">H", len(entries) // 12) + entries + bytes(4)
+
+
+def tiled_tiff(grey):
+    padded = np.pad(grey, [(0, -side % 16) for side in grey.shape]).astype(">u2")
+    tiles = padded.reshape(-1, 16, padded.shape[1] // 16, 16).swapaxes(1, 2).tobytes()
+    starts = list(range(8, 8 + len(tiles), 512))
+    sides = {256: [grey.shape[1]], 257: [grey.shape[0]], 322: [16], 323: [16]}
+    return tiff(tiles, {**sides, 324: starts, 325: [512] * len(starts)})
 
 
 def with_damaged_chunk(name, data):
@@ -82,13 +104,32 @@ def samples():
         "ascii.pgm": b"P2\r\n# A comment\r\n2 2\r\n15\r\n0 5\r\n15 10\r\n",
         "misnamed.jpg": saved(rgb, "PNG"),
     }
+    for mode in ["RGB", "RGBA", "L", "LA", "P", "1", "CMYK"]:
+        files[f"{mode}.tif"] = saved(rgba.convert(mode), "TIFF", compression="tiff_lzw")
+    files |= {f"{mode}.bmp": saved(rgb.convert(mode), "BMP") for mode in ["RGB", "L", "P", "1"]}
+    files |= {
+        "grey16.tiff": saved(Image.fromarray(deep[..., 0]), "TIFF"),
+        "strips.tiff": saved(rgb, "TIFF", compression="tiff_adobe_deflate", strip_size=1000),
+        "big.tiff": saved(rgb, "TIFF", big_tiff=True),
+        "fax.tiff": saved(rgb.convert("1"), "TIFF", compression="group4"),
+        "palette16.bmp": saved(rgb.quantize(16), "BMP"),
+        "lossless.webp": saved(rgba, "WEBP", lossless=True),
+        "lossy.webp": saved(rgb, "WEBP"),
+    }
     files["padded.jpg"] = files["RGB.jpg"][:-2] + bytes(16) + b"\xff\xd9"
     files["padded-progressive.jpg"] = files["progressive.jpg"][:-2] + bytes(999) + b"\xff\xd9"
+    known = {"tiles.tiff": (tiled_tiff(deep[..., 0]), on_white(files["grey16.png"]))}
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[0x0112] = orientation
         files[f"turned{orientation}.jpg"] = saved(rgb, "JPEG", exif=exif)
+        files[f"turned{orientation}.webp"] = saved(rgb, "WEBP", exif=exif, lossless=True)
+        upright = on_white(files[f"turned{orientation}.webp"])
+        for mode in ["RGB", "CMYK"]:
+            file = saved(rgb.convert(mode), "TIFF", tiffinfo={0x0112: orientation})
+            known[f"turned{orientation}-{mode}.tif"] = (file, upright)
     return {
+        **known,
         "rgb16.png": (png(45, 33, 16, 2, deep.astype(">u2")), deep / 65535),
         **{
             f"damaged-{name}.png": (with_damaged_chunk(name, b"a\0b"), on_white(files["RGB.png"]))
@@ -112,7 +153,7 @@ def test_every_format_gives_the_expected_features(server, tmp_path, color):
         (tmp_path / "references" / f"{name}.pnm").write_bytes(reference)
     server.run("fit", "m", tmp_path / "references", color)
 
-    rows = server.jsonl("search", "m", tmp_path / "files", "--mode", "input", "--top", 99)
+    rows = server.jsonl("search", "m", tmp_path / "files", "--mode", "input", "--top", 999)
     assert len(rows) == len(samples())
     for row in rows:
         [distance] = [hit["distance"] for hit in row["hits"] if hit["id"] == row["id"] + ".pnm"]
@@ -137,7 +178,7 @@ def test_the_default_size_keeps_the_proportions(server, photos):
     assert image["width"] / image["height"] == pytest.approx(4 / 3, abs=0.03)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "PPM"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "PPM", "TIFF", "WEBP", "BMP"])
 def test_a_damaged_image_is_refused_by_name(server, photos, kind):
     file = saved(picture(), kind)
     for size in [0, 5, 30, len(file) * 3 // 4]:
@@ -158,7 +199,34 @@ def test_damage_that_may_change_the_picture_is_refused(server, photos):
         assert cause in server.refusal("embed", "m", photos)
 
 
-@pytest.mark.parametrize("kind", ["tiff", "webp", "bmp", "gif"])
+def test_a_file_that_is_more_than_one_picture_of_light_is_refused(server, photos):
+    frames = {"save_all": True, "append_images": [picture(seed=1)]}
+    files = {
+        "several pages": saved(picture(), "TIFF", **frames),
+        "an animation": saved(picture(), "WEBP", **frames),
+        "floating-point": saved(picture().convert("F"), "TIFF"),
+    }
+    for cause, file in files.items():
+        (photos / "odd.tif").write_bytes(file)
+        assert cause in server.refusal("embed", "m", photos)
+
+
+def test_classes_in_any_format_are_all_read(server, tmp_path):
+    for kind in ["png", "tiff", "webp", "bmp"]:
+        (tmp_path / "all" / kind).mkdir(parents=True)
+        for seed in range(3):
+            picture(seed=seed + len(kind)).convert("L").save(tmp_path / f"all/{kind}/{seed}.{kind}")
+    server.run("fit", "m", tmp_path / "all")
+    assert server.jsonl("show", "m")[0]["classes"] == "4"
+
+
+def test_the_server_links_no_jbig_library_which_is_under_the_gpl():
+    linked = subprocess.check_output(["ldd", BIN / "lowdim-server"], text=True)
+    assert "libwebp" in linked
+    assert "libjbig" not in linked
+
+
+@pytest.mark.parametrize("kind", ["gif", "avif"])
 def test_a_class_in_a_format_that_is_not_read_is_not_skipped(server, photos, kind):
     (photos / "cats").mkdir()
     picture().save(photos / f"cats/1.{kind}")
@@ -170,11 +238,19 @@ def test_a_huge_image_is_refused_before_memory_is_spent(server, photos, tmp_path
     frame = jpeg.index(b"\xff\xc2")
     jpeg[frame + 5 : frame + 9] = struct.pack(">HH", 60000, 60000)
     before = server.peak_memory()
-    for file in [jpeg, png(60000, 60000, 8, 0, [])]:
+    strip = {256: [60000], 257: [60000], 259: [8], 273: [8], 279: [9]}
+    webp = saved(Image.new("L", (9000, 9000)), "WEBP", lossless=True, method=0)
+    for file in [jpeg, png(60000, 60000, 8, 0, []), tiff(bytes(9), strip), webp]:
         (tmp_path / "huge.png").write_bytes(file)
         message = server.refusal("embed", "m", tmp_path / "huge.png")
         assert "huge.png" in message
         assert "--max-image-pixels" in message
     (tmp_path / "huge.ppm").write_bytes(b"P6\n60000 60000\n255\n")
     assert "cut short" in server.refusal("embed", "m", tmp_path / "huge.ppm")
+    (tmp_path / "huge.tif").write_bytes(
+        tiff(
+            bytes(9), {256: [9], 257: [9], 259: [8], 322: [2**15], 323: [2**15], 324: [8], 325: [9]}
+        )
+    )
+    assert "damaged" in server.refusal("embed", "m", tmp_path / "huge.tif")
     assert server.peak_memory() - before < 50 << 20

@@ -77,7 +77,8 @@ def test_gaps_in_a_file_of_labels_and_labels_that_look_alike_are_named(server, n
     assert '28 labelled, as "?" means no label' in notes
     labels.write_text("low.\nhigh.\n" * 15)
     notes = server.run("classify", "m", rows, "--labels", labels).stderr
-    assert 'label "high." and the model\'s "high" differ only' in notes
+    assert 'label "low." and the model\'s "low" differ only' in notes
+    assert "Accuracy 1.0000" in notes
 
 
 def test_a_beir_corpus_is_read_as_it_is(server, unpacked, tmp_path):

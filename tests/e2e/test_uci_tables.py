@@ -129,7 +129,7 @@ def test_a_header_of_numbers_is_not_taken_for_a_sample(server, unpacked):
     [
         ("A,1,2", "line 19000, column 4: the row has 3 columns"),
         ("A,1,2,three" + ",0" * 13, 'line 19000, column 4: "three" is not a number'),
-        ("A,1,2,NaN" + ",0" * 13, 'line 19000, column 4: "NaN" is not a finite number'),
+        ("A,1,2,inf" + ",0" * 13, 'line 19000, column 4: "inf" is not a finite number'),
     ],
 )
 def test_a_fault_late_in_the_upload_leaves_nothing(

@@ -1,7 +1,7 @@
 # The linter and the other builds compile these too, but only Clang with AddressSanitizer links them.
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL main.cc files.cc model.cc mutate.cc request.cc)
 set_property(TARGET fuzz_targets PROPERTY UNITY_BUILD ${LOWDIM_UNITY_BUILD})
-target_link_libraries(fuzz_targets PUBLIC lowdim_server lowdim_cli GTest::gmock)
+target_link_libraries(fuzz_targets PUBLIC lowdim_server lowdim_cli GTest::gmock zip::zip)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND LOWDIM_SANITIZE MATCHES address)
   add_executable(lowdim-fuzz)
@@ -9,7 +9,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND LOWDIM_SANITIZE MATCHES address)
   target_link_options(lowdim-fuzz PRIVATE -fsanitize=fuzzer)
 
   # Coverage guides the fuzzer through what reads input. It would slow the numerical loops.
-  foreach(target lowdim_core lowdim_server lowdim_cli)
+  foreach(target lowdim_schema lowdim_core lowdim_server lowdim_cli)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link
       -fsanitize-coverage-allowlist=${CMAKE_CURRENT_SOURCE_DIR}/covered.txt)
   endforeach()

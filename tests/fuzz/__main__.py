@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tests.fuzz.seeds import EXPORTS, all_seeds
 from tests.support.server import ROOT
@@ -30,9 +31,13 @@ def fuzz(target: str, seconds: int, seed: int) -> bool:
     command = [f"{ROOT}/build/asan/bin/lowdim-fuzz", f"--target={target}", str(corpus)]
     command += [f"-seed={seed}", f"-max_total_time={seconds}", f"-artifact_prefix={corpus}-"]
     command += ["-timeout=30", "-malloc_limit_mb=1024", "-rss_limit_mb=4096"]
-    # The server's own threads allocate between inputs.
-    command += [f"--models={EXPORTS}", "-detect_leaks=0"] if target == "request" else []
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
+        if target == "request":
+            (models := Path(scratch) / "models").mkdir()
+            for export in EXPORTS:
+                shutil.copy(export, models)
+            # The server's own threads allocate between inputs.
+            command += [f"--models={models}", "-detect_leaks=0"]
         settings = {"TMPDIR": scratch, "UBSAN_OPTIONS": "print_stacktrace=1"}
         done = subprocess.run(command, env=os.environ | settings, stderr=subprocess.PIPE)
     log = done.stderr.decode(errors="replace")

@@ -1,3 +1,6 @@
+#include <absl/strings/str_split.h>
+#include <zip.h>
+
 #include <cstdlib>
 #include <fstream>
 
@@ -17,6 +20,24 @@ std::string Saved(const char* name, std::string_view start, std::string_view res
   static const test::TempFolder folder;
   std::ofstream(folder.path() / name, std::ios::binary) << start << rest;
   return folder.path() / name;
+}
+
+constexpr cli::UnpackLimit kSmall{1 << 20};
+
+std::string Zipped(std::string_view entries) {
+  const std::string path = Saved("archive.zip", "", "");
+  zip_t* archive = zip_open(path.c_str(), ZIP_TRUNCATE, nullptr);
+  for (const absl::string_view entry :
+       absl::StrSplit(absl::string_view(entries.data(), entries.size()), "\n--\n")) {
+    const std::string name(entry.substr(0, entry.find('\n')));
+    const absl::string_view content = entry.substr(std::min(entry.size(), name.size() + 1));
+    zip_source_t* source = zip_source_buffer(archive, content.data(), content.size(), 0);
+    const zip_int64_t index = zip_file_add(archive, name.c_str(), source, ZIP_FL_OVERWRITE);
+    index < 0 ? zip_source_free(source)
+              : void(zip_set_file_compression(archive, index, ZIP_CM_STORE, 0));
+  }
+  if (zip_close(archive) != 0) zip_discard(archive);
+  return path;
 }
 
 // Any other exception is a fault.
@@ -49,6 +70,14 @@ void Table(std::string_view bytes) {
   ReadAll({.path = path},
           {.kind = v1::INPUT_KIND_VECTOR, .column_names = {"x", "y"}, .columns = 2});
   ReadAll({.path = path}, {.kind = v1::INPUT_KIND_TEXT});
+  cli::ExpectedInput table{.kind = v1::INPUT_KIND_TABLE, .column_names = {"x", "day"}};
+  for (const auto& [name, type] :
+       {std::pair("x", v1::COLUMN_TYPE_NUMBERS), std::pair("day", v1::COLUMN_TYPE_DATES),
+        std::pair("y", v1::COLUMN_TYPE_NAMES)}) {
+    table.table.emplace_back().set_name(name);
+    table.table.back().set_type(type);
+  }
+  ReadAll({.path = path}, table);
   AllowingFailure([&] { cli::ReadJudgements(path, ""); });
 }
 
@@ -72,11 +101,23 @@ void MatrixMarket(std::string_view bytes) {
   });
 }
 
-void Pgm(std::string_view bytes) {
-  const std::string file = 'P' + std::string(bytes);
+void Xlsx(std::string_view bytes) {
+  const std::string path = Zipped(bytes);
+  ReadAll({.path = path, .unpack_limit = kSmall});
+  ReadAll({.path = path, .unpack_limit = kSmall}, {.kind = v1::INPUT_KIND_TEXT});
+}
+
+void Npz(std::string_view bytes) {
+  AllowingFailure([&] {
+    cli::InputBatch batch;
+    cli::Input({.path = Zipped(bytes), .unpack_limit = kSmall}).Read(1000, batch);
+  });
+}
+
+void Image(std::string_view file) {
+  constexpr double kMostPixels = 4e6;  // More would slow the fuzzer to a crawl.
   const StatusOr<StoredImage> image = InspectImage(file);
-  if (!image.ok() || 1.0 * image->width * image->height > server::Limits().image_pixels.value)
-    return;
+  if (!image.ok() || 1.0 * image->width * image->height > kMostPixels) return;
   for (const ImageShape& shape : {ImageShape{3, 2, false}, ImageShape{4, 5, true}}) {
     std::vector<float> values(shape.values());
     if (!DecodeImage(file, shape, values).ok()) return;

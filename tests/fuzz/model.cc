@@ -48,7 +48,7 @@ Status Read(SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(const Model fitted, Model::LoadFitted(reader));
   LOWDIM_ASSIGN_OR_RETURN(Corpus corpus, fitted.corpus().LoadChanges(reader));
   const Model model = fitted.WithCorpus(std::move(corpus));
-  LOWDIM_RETURN_IF_ERROR(server::ReadColumnNames(reader).status());
+  LOWDIM_RETURN_IF_ERROR(server::ReadColumns(reader).status());
   return server::ReadBatches(reader, [&](const server::RecordBatch& batch) {
     Use(model, batch.records);
     return OkStatus();

@@ -2,16 +2,19 @@
 
 import io
 import struct
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 from google.protobuf.message_factory import GetMessageClass
 from lowdim.v1.service_pb2 import DESCRIPTOR
+from PIL import Image
 
 from tests.compatibility import samples
 
-EXPORTS = samples.FORMATS / "1/exports"
+EXPORTS = [*samples.FORMATS.glob("1/exports/*"), *samples.FORMATS.glob("2-tables/exports/*")]
 
 TABLES = [
     "id,x,y,label\na,1.5,-2,cat\nb,3e1,4,dog\n",
@@ -22,6 +25,9 @@ TABLES = [
     "query,document,grade\nq1,d7,2\n",
     "# 1 2\n  1   2 a\n3 4 b\n",
     'text;day;price\n"a ";31/01/2024 10:00;$1,200.5\nb;1 Feb 2024;-$2\n',
+    "x,day,y,ok\n1.5,2024-01-31,red,true\n,2024-02-01T10:00Z,,false\n12%,NA,red,\n",
+    '{"x": 1.5, "day": "2024-01-31", "y": "red"}\n{"x": null, "y": true}\n',
+    "k,c\na,u\nb,u\na,u\na,v\nb,u\na,u\n",
 ]
 MATRICES = [
     b"coordinate real general\n% A note\n2 3 3\n1 1 1.5\n2 3 -2e1\n1 1 4\n",
@@ -33,7 +39,49 @@ FILTERS = [
     "label not in (a, 'b', true, 7)",
     "t < '31 Jan 2024 10:00'",
 ]
-IMAGES = [b"2 # c\n2 2 9\n0 1 2 9\n", b"3 1 1 255 1 2 3", b"5 2 1 255\nab", b"6 1 1 65535\nabcdef"]
+NETPBM = [
+    b"P2 # c\n2 2 9\n0 1 2 9\n",
+    b"P3 1 1 255 1 2 3",
+    b"P5 2 1 255\nab",
+    b"P6 1 1 65535\nabcdef",
+]
+SHEET = """xl/workbook.xml
+<workbook><workbookPr date1904="0"/><sheet name="A" r:id="1"/></workbook>
+--
+xl/_rels/workbook.xml.rels
+<R><R Id="1" Type="/worksheet" Target="a"/><R Type="/styles" Target="b"/>
+<R Type="/sharedStrings" Target="/xl/c"/></R>
+--
+xl/a
+<w><row r="1"><c r="A1" t="s"><v>0</v></c><c t="inlineStr"><is><t>text</t></is></c></row>
+<row r="3"><c r="A3" s="1"><f>1</f><v>45000.5</v></c><c r="B3" t="b"><v>1</v></c></row>
+<row><c s="1"><v>45001</v></c><c><v>1.234</v></c></row><mergeCell ref="A1:B1"/></w>
+--
+xl/b
+<s><numFmt numFmtId="170" formatCode="[a]d\\-&quot;x&quot;"/><cellXfs><xf/><xf numFmtId="170"/>
+</cellXfs></s>
+--
+xl/c
+<sst><si><r><t>day</t></r><rPh><t>x</t></rPh></si></sst>"""
+
+
+def images() -> Iterator[bytes]:
+    yield from NETPBM
+    picture = Image.fromarray(np.arange(24, dtype=np.uint8).reshape(2, 3, 4))
+    for kind, modes in {"BMP": "RGBA RGB P 1", "TIFF": "RGBA L P I;16", "WEBP": "RGBA"}.items():
+        for mode in modes.split():
+            picture.convert(mode).save(file := io.BytesIO(), kind)
+            yield file.getvalue()
+
+
+def archives() -> Iterator[bytes]:
+    files = [io.BytesIO() for _ in range(4)]
+    np.savez(files[0], X=np.eye(2, 3), y=np.array(["a", "b"]), n=np.arange(2))
+    for file, kind in zip(files[1:], ["csr", "csc", "coo"], strict=True):
+        scipy.sparse.save_npz(file, scipy.sparse.eye_array(2, 3, format=kind))
+    for archive in map(zipfile.ZipFile, files):
+        entries = (f"{name}\n".encode() + archive.read(name) for name in archive.namelist())
+        yield b"\n--\n".join(entries)
 
 
 def arrays() -> Iterator[bytes]:
@@ -76,12 +124,14 @@ def requests() -> Iterator[bytes]:
 
 def all_seeds() -> dict[str, list[bytes]]:
     return {
-        "model": [path.read_bytes() for path in sorted(EXPORTS.iterdir())],
+        "model": [path.read_bytes() for path in sorted(EXPORTS)],
         "table": [text.encode() for text in TABLES],
         "npy": list(arrays()),
         "idx": list(idx_files()),
         "mtx": MATRICES,
-        "pgm": IMAGES,
+        "image": list(images()),
+        "xlsx": [SHEET.encode()],
+        "npz": list(archives()),
         "filter": [text.encode() for text in FILTERS],
         "request": list(requests()),
     }

@@ -59,9 +59,10 @@ def test_numbers_and_levels_are_names_too(client, expected, names):
 def test_a_row_counter_is_no_feature(client, expected, name, values):
     frame = pd.DataFrame({name: values, **COLUMNS})
     for inputs in [frame, iter([frame[:20], frame[20:]])]:
-        with pytest.warns(lowdim.RowCounterWarning, match=name):
+        with pytest.warns(lowdim.NoFeatureWarning, match=name):
             model = client.fit("m", inputs, method="pca", replace=True)
         np.testing.assert_array_equal(model.embed(frame), expected)
+        assert model.get_documents(7)[0].metadata == {name: values[7]}
 
 
 def test_what_only_resembles_a_row_counter_stays_a_feature(client):
@@ -106,5 +107,4 @@ def test_a_null_stays_missing_and_leaves_its_column_exact(client, make, column):
             {},
             {"kind": third},
         ]
-    with pytest.raises(InvalidArgumentError, match="'kind' has a missing value"):
-        client.fit("gaps", table)
+    assert client.fit("gaps", table).info().report.columns[0].gaps == 20

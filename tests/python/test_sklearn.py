@@ -5,6 +5,7 @@ import sys
 
 import lowdim
 import numpy as np
+import pandas as pd
 import pytest
 from lowdim.sklearn import LowdimClassifier, LowdimTransformer
 from sklearn.datasets import load_digits, load_iris
@@ -95,3 +96,10 @@ def test_a_failed_fit_leaves_it_unfitted(client):
         transformer.set_params(n_components=9).fit(X.iloc[:, ::-1])
     with pytest.raises(NotFittedError):
         transformer.transform(X.iloc[:, ::-1])
+
+
+def test_a_frame_with_words_and_gaps_needs_no_preprocessing(client, unpacked):
+    penguins = pd.read_csv(unpacked("tables") / "penguins.csv")
+    X, y = penguins.drop(columns="species"), penguins["species"]
+    classifier = LowdimClassifier(client=client).fit(X[::2], y[::2])
+    assert classifier.score(X[1::2], y[1::2]) >= 0.975

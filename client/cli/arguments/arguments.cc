@@ -10,7 +10,7 @@ namespace {
 
 void AddOutput(CLI::App& app, OutputOptions& output) {
   app.add_option("-o,--output", output.path,
-                 "Write .csv, .jsonl or (from embed) .npy instead of printing")
+                 "Write .csv, .jsonl, .parquet or (from embed) .npy instead of printing")
       ->type_name("FILE");
   AddFormat(app, output.format, true);
 }

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "client/cli/failure.h"
-#include "client/cli/input/dates.h"
-#include "client/cli/input/metadata.h"
-#include "client/cli/input/numbers.h"
+#include "client/cli/input/table/date_column.h"
+#include "client/cli/input/table/metadata.h"
+#include "client/cli/input/table/numbers.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
@@ -39,19 +39,19 @@ v1::Value ValueOf(const Word& word, const std::string& field) {
 // it could mean two days, that is an error unless the word `may_be_a_code`.
 std::optional<v1::Value> DateOf(const Word& word, const std::string& field, bool may_be_a_code) {
   const std::string_view text = word.text;
-  if (!field.starts_with("metadata.") || !IsLocalDate(text)) return std::nullopt;
-  const std::optional<DateOrder> order = FindDateOrder({&text, 1});
+  if (!field.starts_with("metadata.") || !tables::IsLocalDate(text)) return std::nullopt;
+  const std::optional<DateOrder> order = tables::FindDateOrder({&text, 1});
   if (!order && may_be_a_code) return std::nullopt;
   if (!order) throw Failure("the date {} is ambiguous; write it as YYYY-MM-DD", Quoted(text));
   v1::Value value;
-  value.set_string_value(DateReader(*order).Read(text).value_or(word.text));
+  value.set_string_value(tables::DateReader(*order).Read(text).value_or(word.text));
   if (!may_be_a_code) CheckCentury(text, value.string_value());
   return value;
 }
 
 // A table's other cells show whether 5.200 € is five euros or thousands, but a filter has none.
 void CheckAmountIsPlain(const std::string& text) {
-  const Amount amount = AmountIn(text);
+  const tables::Amount amount = tables::AmountIn(text);
   const std::string& numeral = amount.numeral;
   if (amount.currency.empty() || !IsNumber(numeral)) return;
   const size_t point = numeral.find('.');

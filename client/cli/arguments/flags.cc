@@ -28,6 +28,7 @@ std::string TypeName(const std::vector<const Field*>& fields) {
 }
 
 void AddTableFlags(CLI::App& app, TableOptions& table) {
+  using tables::DateOrder;
   const auto add_list = [&](const char* flag, std::vector<std::string>& columns, const char* help) {
     return app.add_option(flag, columns, help)
         ->type_name("COLUMN,...")
@@ -47,7 +48,10 @@ void AddTableFlags(CLI::App& app, TableOptions& table) {
       add_list("--ignore-columns", table.ignored_columns,
                "Columns or JSON Lines keys to leave out"),
       add_list("--metadata-columns", table.metadata_columns, "Kept for filters, and no features"),
-      add_list("--feature-columns", table.feature_columns, "Features, even if they count the rows"),
+      add_list("--feature-columns", table.feature_columns,
+               "Features, even if they look like counters, names or remarks"),
+      add_list("--category-columns", table.category_columns,
+               "Categories, even if they hold numbers"),
       app.add_flag("--by-position", table.by_position,
                    "Take the columns in order, whatever the model calls its own"),
       app.add_flag_callback(
@@ -66,7 +70,7 @@ void AddTableFlags(CLI::App& app, TableOptions& table) {
                             {"month-first", DateOrder::kMonthFirst},
                             {"year-first", DateOrder::kYearFirst},
                             {"none", DateOrder::kNone}},
-                           table.date_order, "Of metadata. Default: found from the file")};
+                           table.date_order, "Default: found from the file")};
   Group("Tables (a COLUMN is its name, first, last, or its number from 1)", options);
 }
 
@@ -181,10 +185,11 @@ CLI::Option* AddMode(CLI::App& app, schema::Message& request, const std::string&
 }
 
 void AddInput(CLI::App& app, InputOptions& input) {
-  CLI::Option* path = app.add_option(
-      "INPUT", input.path,
-      "A folder of images or texts; a table, .npy, .mtx, .fvecs, IDX, JSON Lines, image or text "
-      "file; or - for standard input");
+  CLI::Option* path =
+      app.add_option("INPUT", input.path,
+                     "A folder of images or texts; a table as text, Parquet, Arrow or .xlsx; a "
+                     ".npy, .npz, .mtx, .h5ad, .fvecs, IDX, JSON Lines, image or text "
+                     "file; or - for standard input");
   app.add_option("--text", input.texts, "A text, in place of INPUT; may be repeated")
       ->allow_extra_args(false)
       ->excludes(path);
@@ -194,6 +199,22 @@ void AddInput(CLI::App& app, InputOptions& input) {
       ->type_name("NAME")
       ->needs(path);
   app.add_option("--labels", input.labels_path, "One label a line, .npy or IDX")->type_name("FILE");
+  app.add_option("--sheet", input.sheet, "Of an .xlsx file. Default: the first")
+      ->type_name("NAME")
+      ->needs(path);
+  app.add_option("--array", input.array,
+                 "The matrix of an .npz, .h5ad or HDF5 file, such as layers/counts. Default: X")
+      ->type_name("NAME")
+      ->needs(path);
+  app.add_flag("--transpose", input.transposes, "Each column of a .mtx file is an input")
+      ->needs(path);
+  app.add_option_function<uint64_t>(
+         "--max-unpacked-bytes", [&](uint64_t bytes) { input.unpack_limit.given = bytes; },
+         "Of a compressed file, such as 10GiB. Default: 250 times its size, or 64 MiB if that is "
+         "more")
+      ->transform(CLI::AsSizeValue(false))
+      ->type_name("SIZE")
+      ->needs(path);
   AddTableFlags(app, input.table);
 }
 

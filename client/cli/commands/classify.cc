@@ -3,7 +3,10 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/model_input.h"
@@ -42,12 +45,16 @@ void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session) {
   QueryRun run(session.Check(session.client().GetModel(command.request.model_id())), command.input,
                session);
   Destination out(command.output.path);
-  TablePrinter grid(out, format, {"id", "label", "score", "nearest", "distance"});
+  constexpr auto kDouble = OutputColumn::Type::kDouble;
+  TablePrinter grid(out, format,
+                    {"id", "label", {"score", kDouble}, "nearest", {"distance", kDouble}});
   size_t labelled = 0;
   size_t answered = 0;
   size_t right = 0;
   size_t refused = 0;
-  std::string lookalikes;
+  // For each of the input's labels, this counts the answers that only look like it.
+  std::map<std::pair<std::string, std::string>, size_t> lookalikes;
+  std::set<std::string> classes;
   while (run.NextBatch()) {
     const auto reply = run.Accept(session.client().Classify(command.request, run.batch().inputs()));
     for (int row = 0; row < reply.results_size(); ++row) {
@@ -60,6 +67,7 @@ void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session) {
       } else {
         grid.AddRow(Cells(id, result));
       }
+      for (const v1::ClassScore& score : result.scores()) classes.insert(score.label());
       if (result.label().empty() && !result.scores().empty()) ++refused;
       const std::string& truth = run.batch().records[row].label();
       if (truth.empty()) continue;
@@ -68,11 +76,12 @@ void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session) {
       if (SameLabel(truth, result.label())) {
         ++right;
       } else if (LookAlike(truth, result.label())) {
-        lookalikes = Quoted(truth) + " and the model's " + Quoted(result.label());
+        ++lookalikes[{truth, result.label()}];
       }
     }
     grid.Flush();
   }
+  grid.Finish();
   out.Commit();
   run.Finish();
   if (refused > 0) {
@@ -80,14 +89,21 @@ void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session) {
                                         Counted(refused, "input")));
   }
   if (labelled == 0) return;
+  std::string about_lookalikes;
+  for (const auto& [labels, count] : lookalikes) {
+    const bool is_one_class = std::ranges::count_if(classes, [&](const std::string& one) {
+                                return LookAlike(one, labels.first);
+                              }) == 1;
+    if (is_one_class) right += count;
+    about_lookalikes = fmt::format(
+        "The input's label {} and the model's {} differ only in letter case or a full stop, and "
+        "count as {}.",
+        Quoted(labels.first), Quoted(labels.second), is_one_class ? "a match" : "a miss");
+  }
   session.messages().Note(fmt::format("Accuracy {:.4f}: {} of {} match the input's labels.",
                                       static_cast<double>(right) / static_cast<double>(labelled),
                                       right, labelled));
-  if (!lookalikes.empty()) {
-    session.messages().Warn(fmt::format(
-        "The input's label {} differ only in letter case or a full stop, and count as a miss.",
-        lookalikes));
-  }
+  if (!about_lookalikes.empty()) session.messages().Warn(about_lookalikes);
   if (answered == 0 || answered == labelled) return;
   session.messages().Note(fmt::format("That is {:.4f} of the {} that got a label.",
                                       static_cast<double>(right) / static_cast<double>(answered),

@@ -38,7 +38,7 @@ void Delete(const DocumentsCommand& command, Session& session) {
 void List(const DocumentsCommand& command, Session& session) {
   const Format format = ChooseFormat(command.output.format, command.output.path);
   Destination out(command.output.path);
-  std::vector<std::string> header = {"id", "label", "metadata"};
+  std::vector<OutputColumn> header = {"id", "label", "metadata"};
   if (command.request.with_text()) header.emplace_back("text");
   TablePrinter grid(out, format, header);
   const auto print = [&](const auto& page) {
@@ -49,7 +49,7 @@ void List(const DocumentsCommand& command, Session& session) {
         out.Write(DocumentLine(one));
       } else {
         grid.AddRow({one.id(), one.label(), MetadataCell(one),
-                     format == Format::kCsv ? one.text() : Excerpt(one.text())});
+                     format != Format::kTable ? one.text() : Excerpt(one.text())});
       }
     }
     grid.Flush();
@@ -69,6 +69,7 @@ void List(const DocumentsCommand& command, Session& session) {
     }
     print(reply);
   }
+  grid.Finish();
   out.Commit();
 }
 

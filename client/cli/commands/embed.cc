@@ -63,14 +63,19 @@ class EmbeddingPrinter {
     grid.Flush();
   }
 
+  void Finish() {
+    if (grid_) grid_->Finish();
+  }
+
  private:
-  std::vector<std::string> ChooseColumns(const InputBatch& batch) {
+  std::vector<OutputColumn> ChooseColumns(const InputBatch& batch) {
     with_labels_ = std::ranges::any_of(batch.records,
                                        [](const v1::Record& one) { return !one.label().empty(); });
-    std::vector<std::string> header = {"id"};
+    std::vector<OutputColumn> header = {"id"};
     if (with_labels_) header.emplace_back("label");
-    for (size_t axis = 1; axis <= spec_.dim(); ++axis) header.push_back(fmt::format("y{}", axis));
-    if (request_.novelty()) header.emplace_back("novelty");
+    for (size_t axis = 1; axis <= spec_.dim(); ++axis)
+      header.emplace_back(fmt::format("y{}", axis), OutputColumn::Type::kFloat);
+    if (request_.novelty()) header.emplace_back("novelty", OutputColumn::Type::kFloat);
     if (request_.codes()) header.emplace_back("code");
     return header;
   }
@@ -82,12 +87,12 @@ class EmbeddingPrinter {
     for (const float value : one.coordinates) cells.push_back(Cell(value));
     if (one.novelty) cells.push_back(Cell(*one.novelty));
     // The prefix keeps a spreadsheet from taking the code for a number.
-    if (!one.code.empty()) cells.push_back("b" + one.code);
+    if (!one.code.empty()) cells.push_back((format_ == Format::kParquet ? "" : "b") + one.code);
     return cells;
   }
 
   std::string Cell(float value) const {
-    return format_ == Format::kCsv ? fmt::format("{}", value) : fmt::format("{: .5f}", value);
+    return format_ != Format::kTable ? fmt::format("{}", value) : fmt::format("{: .5f}", value);
   }
 
   const v1::EmbedRequest& request_;
@@ -104,7 +109,7 @@ void Run(const QueryCommand<v1::EmbedRequest>& command, Session& session) {
   v1::EmbedRequest request = command.request;
   const Format format = ChooseFormat(command.output.format, command.output.path, Format::kNpy);
   if (format == Format::kNpy && (request.novelty() || request.codes())) {
-    throw Failure("{} needs .csv or .jsonl; .npy holds only coordinates",
+    throw Failure("{} needs .csv, .jsonl or .parquet; .npy holds only coordinates",
                   request.novelty() ? "--novelty" : "--codes");
   }
   const v1::Model model =
@@ -119,6 +124,7 @@ void Run(const QueryCommand<v1::EmbedRequest>& command, Session& session) {
   }
   if (format == Format::kNpy)
     out.OverwriteStart(NpyHeader(run.batch().first_row, model.spec().dim()));
+  printer.Finish();
   out.Commit();
   run.Finish();
 }

@@ -66,7 +66,17 @@ void Run(const FitCommand& command, Session& session) {
   v1::FitHeader header = command.header;
   *header.mutable_spec() = ReadSpec(command.spec);
   Input input(command.input);
-  for (const std::string& name : input.ColumnNames()) header.add_column_names(name);
+  const InputColumns& columns = input.columns();
+  header.mutable_column_names()->Assign(columns.names.begin(), columns.names.end());
+  header.mutable_feature_columns()->Assign(columns.features.begin(), columns.features.end());
+  header.mutable_category_columns()->Assign(columns.categories.begin(), columns.categories.end());
+  if (columns.are_counts && !header.spec().has_counts() &&
+      header.spec().scaling() == v1::SCALING_UNSPECIFIED) {
+    header.mutable_spec()->set_counts(true);
+    session.messages().Note(
+        "The values are whole numbers, so they are taken as counts; --no-counts "
+        "takes them as they are.");
+  }
 
   client::FitStream upload = session.client().StartFit(header);
   for (InputBatch batch; input.Read(kRowsPerRead, batch);) {

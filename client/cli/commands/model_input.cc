@@ -9,10 +9,20 @@
 namespace lowdim::cli {
 namespace {
 
+// The server takes any of these kinds for another, where it can.
+bool HoldsNumbers(v1::InputKind kind) {
+  return kind != v1::INPUT_KIND_TEXT && kind != v1::INPUT_KIND_IMAGE;
+}
+
 ExpectedInput ExpectedBy(const v1::Model& model, ModelInput::Use use) {
   ExpectedInput expected{.kind = model.input_kind(), .is_query = use == ModelInput::Use::kQueries};
-  if (model.input_kind() != v1::INPUT_KIND_VECTOR) return expected;
-  expected.column_names.assign(model.column_names().begin(), model.column_names().end());
+  if (!HoldsNumbers(model.input_kind())) return expected;
+  expected.table.assign(model.report().columns().begin(), model.report().columns().end());
+  for (const v1::Column& column : expected.table) {
+    if (IsFeature(column)) expected.column_names.push_back(column.name());
+  }
+  if (expected.table.empty())
+    expected.column_names.assign(model.column_names().begin(), model.column_names().end());
   expected.columns = model.input_size();
   return expected;
 }
@@ -28,9 +38,9 @@ ModelInput::ModelInput(const v1::Model& model, const InputOptions& options, Use 
 
 bool ModelInput::NextBatch(size_t max_rows) {
   if (!input_.Read(std::max<size_t>(1, max_rows), batch_)) return false;
-  if (input_.kind() != kind_)
+  if (input_.kind() != kind_ && !(HoldsNumbers(input_.kind()) && HoldsNumbers(kind_)))
     throw Failure("{} But this model takes {}s.", Summary(), NounFor(kind_));
-  if (kind_ == v1::INPUT_KIND_VECTOR && batch_.columns != columns_) {
+  if (kind_ == v1::INPUT_KIND_VECTOR && input_.kind() == kind_ && batch_.columns != columns_) {
     throw Failure("{} But this model takes {}.", Summary(), Counted(columns_, "column"));
   }
   std::fflush(stdout);  // On a terminal, the results must end before the bar begins.
@@ -50,8 +60,7 @@ void RowErrorTally::Warn(std::string_view outcome, Messages& messages) const {
 QueryRun::QueryRun(const v1::Model& model, const InputOptions& input, Session& session)
     : session_(session), input_(model, input, ModelInput::Use::kQueries, session) {
   // Another version may order its columns differently.
-  if (model.input_kind() == v1::INPUT_KIND_VECTOR && !model.column_names().empty())
-    version_ = model.version();
+  if (HoldsNumbers(model.input_kind()) && !model.column_names().empty()) version_ = model.version();
 }
 
 void QueryRun::Accept(uint64_t version,

@@ -16,15 +16,18 @@ v1::Model Reversed(v1::Model model) {
   model.set_input_kind(v1::INPUT_KIND_VECTOR);
   model.set_input_size(model.spec().dim());
   model.clear_column_names();
+  model.clear_report();
   for (size_t axis = 1; axis <= model.input_size(); ++axis)
     model.add_column_names(fmt::format("y{}", axis));
   return model;
 }
 
-std::vector<std::string> HeaderFor(const v1::Model& model) {
-  std::vector<std::string> header = {"id"};
-  header.insert(header.end(), model.column_names().begin(), model.column_names().end());
-  while (header.size() <= model.input_size()) header.push_back(fmt::format("x{}", header.size()));
+std::vector<OutputColumn> HeaderFor(const v1::Model& model) {
+  std::vector<OutputColumn> header = {"id"};
+  for (const std::string& name : model.column_names())
+    header.emplace_back(name, OutputColumn::Type::kFloat);
+  while (header.size() <= model.input_size())
+    header.emplace_back(fmt::format("x{}", header.size()), OutputColumn::Type::kFloat);
   return header;
 }
 
@@ -39,7 +42,7 @@ void Run(const QueryCommand<v1::ReconstructRequest>& command, Session& session) 
   Destination out(command.output.path);
   std::optional<TablePrinter> grid;
   if (format == Format::kNpy) out.Write(NpyHeader(0, 0));
-  if (format == Format::kTable || format == Format::kCsv)
+  if (format != Format::kNpy && format != Format::kJsonl)
     grid.emplace(out, format, HeaderFor(model));
 
   while (run.NextBatch(kValuesPerBatch / size)) {
@@ -70,6 +73,7 @@ void Run(const QueryCommand<v1::ReconstructRequest>& command, Session& session) 
     if (grid) grid->Flush();
   }
   if (format == Format::kNpy) out.OverwriteStart(NpyHeader(run.batch().first_row, size));
+  if (grid) grid->Finish();
   out.Commit();
   run.Finish();
 }

@@ -30,16 +30,21 @@ class HitPrinter {
     for (const v1::Hit& hit : result.hits()) {
       grid_.AddRow({id, std::to_string(++rank), hit.id(), hit.label(), SevenDigits(hit.distance()),
                     SevenDigits(hit.score()),
-                    format_ == Format::kCsv ? hit.text() : Excerpt(hit.text())});
+                    format_ != Format::kTable ? hit.text() : Excerpt(hit.text())});
     }
   }
 
   void Flush() { grid_.Flush(); }
-  void Commit() { out_.Commit(); }
+  void Commit() {
+    grid_.Finish();
+    out_.Commit();
+  }
 
  private:
-  static std::vector<std::string> Header(bool with_text) {
-    std::vector<std::string> header = {"query", "rank", "id", "label", "distance", "score"};
+  static std::vector<OutputColumn> Header(bool with_text) {
+    using enum OutputColumn::Type;
+    std::vector<OutputColumn> header = {"query", {"rank", kInteger},    "id",
+                                        "label", {"distance", kDouble}, {"score", kDouble}};
     if (with_text) header.emplace_back("text");
     return header;
   }

@@ -69,15 +69,31 @@ class Decoder {
   UChar* pivot_target_ = pivot_.data();
 };
 
-ByteStream::ByteStream(const std::string& path)
-    : file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose) {
+ByteStream::ByteStream(const std::string& path, const UnpackLimit& limit)
+    : path_(path),
+      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose),
+      limit_(limit),
+      source_([this](std::span<char> bytes) { return ReadFile(bytes); }) {
   if (file_ == nullptr) throw Failure("{}", std::generic_category().message(errno));
   std::error_code not_regular;
   const uintmax_t size = std::filesystem::file_size(path, not_regular);
   if (!not_regular) file_size_ = size;
 }
 
+ByteStream::ByteStream(Source source) : source_(std::move(source)) {}
+
 ByteStream::~ByteStream() = default;
+
+std::string ByteStream::SeekablePath() {
+  if (file_size_ > 0 && gzdirect(file_.get()) != 0) return path_;
+  copy_ = {std::tmpfile(), std::fclose};
+  bool is_whole = copy_ != nullptr;
+  for (std::string_view bytes; is_whole && !(bytes = Read(kReadBytes)).empty();)
+    is_whole = std::fwrite(bytes.data(), 1, bytes.size(), copy_.get()) == bytes.size();
+  if (!is_whole || std::fflush(copy_.get()) != 0)
+    throw Failure("cannot copy it to a file: {}", std::generic_category().message(errno));
+  return fmt::format("/proc/self/fd/{}", fileno(copy_.get()));
+}
 
 void ByteStream::DecodeFrom(const std::string& encoding) {
   if (encoding.empty()) return;
@@ -139,17 +155,27 @@ std::optional<double> ByteStream::fraction_read() const {
   return static_cast<double>(gzoffset(file_.get())) / static_cast<double>(file_size_);
 }
 
+size_t ByteStream::ReadFile(std::span<char> bytes) {
+  const int got = gzread(file_.get(), bytes.data(), bytes.size());
+  int error = Z_OK;
+  gzerror(file_.get(), &error);
+  if (error == Z_ERRNO) throw Failure("{}", std::generic_category().message(errno));
+  if (error != Z_OK) throw Failure("the gzip data is damaged or cut short");
+  bytes_read_ += got;
+  // A pipe has no size, so it counts as a large file.
+  constexpr uint64_t kSizeOfPipe = 64 << 20;
+  if (gzdirect(file_.get()) == 0)
+    limit_.Check(static_cast<double>(bytes_read_), file_size_ > 0 ? file_size_ : kSizeOfPipe);
+  return got;
+}
+
 bool ByteStream::Refill() {
   buffer_.erase(0, start_);
   start_ = 0;
   const size_t kept = buffer_.size();
   buffer_.resize(kept + kReadBytes);
-  const int got = gzread(file_.get(), &buffer_[kept], kReadBytes);
-  buffer_.resize(kept + std::max(got, 0));
-  int error = Z_OK;
-  gzerror(file_.get(), &error);
-  if (error == Z_ERRNO) throw Failure("{}", std::generic_category().message(errno));
-  if (error != Z_OK) throw Failure("the gzip data is damaged or cut short");
+  const size_t got = source_(std::span(buffer_).subspan(kept));
+  buffer_.resize(kept + got);
   if (decoder_ != nullptr) {
     const std::string text = decoder_->Decode(unread().substr(kept), got == 0);
     buffer_.replace(kept, std::string::npos, text);

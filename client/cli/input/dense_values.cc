@@ -1,6 +1,14 @@
 #include "client/cli/input/dense_values.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace lowdim::cli {
+
+size_t DenseValues::CountGaps() const {
+  const auto is_gap = [](auto value) { return std::isnan(value); };
+  return std::ranges::count_if(floats_, is_gap) + std::ranges::count_if(doubles_, is_gap);
+}
 
 void DenseValues::Clear() {
   floats_.clear();
@@ -10,7 +18,7 @@ void DenseValues::Clear() {
 
 void DenseValues::Append(long double value) {
   if (doubles_.empty()) {
-    if (static_cast<float>(value) == value) {
+    if (static_cast<float>(value) == value || std::isnan(value)) {
       floats_.push_back(static_cast<float>(value));
       return;
     }
@@ -18,9 +26,9 @@ void DenseValues::Append(long double value) {
     floats_.clear();
   }
   const double nearest = doubles_.emplace_back(static_cast<double>(value));
-  if (nearest == value && remainders_.empty()) return;
+  if ((nearest == value || std::isnan(value)) && remainders_.empty()) return;
   remainders_.resize(doubles_.size());
-  remainders_.back() = static_cast<double>(value - nearest);
+  remainders_.back() = std::isnan(value) ? 0 : static_cast<double>(value - nearest);
 }
 
 void DenseValues::Append(std::span<const float> values) {
@@ -28,6 +36,14 @@ void DenseValues::Append(std::span<const float> values) {
     floats_.insert(floats_.end(), values.begin(), values.end());
   } else {
     for (const float value : values) Append(value);
+  }
+}
+
+void DenseValues::Append(const DenseValues& values) {
+  Append(values.floats_);
+  for (size_t i = 0; i < values.doubles_.size(); ++i) {
+    const long double remainder = values.remainders_.empty() ? 0 : values.remainders_[i];
+    Append(values.doubles_[i] + remainder);
   }
 }
 

@@ -15,11 +15,14 @@ class DenseValues {
   size_t size() const { return floats_.size() + doubles_.size(); }
   double operator[](size_t i) const { return doubles_.empty() ? floats_[i] : doubles_[i]; }
   client::Rows AsRows(size_t columns) const { return {floats_, columns, doubles_, remainders_}; }
+  size_t CountGaps() const;
 
   void Clear();
-  // A long double holds any double and any 64-bit integer. It must be within the range of floats.
+  // A long double holds any double and any 64-bit integer. It must be NaN, for a gap, or within
+  // the range of floats.
   void Append(long double value);
   void Append(std::span<const float> values);
+  void Append(const DenseValues& values);
 
  private:
   std::vector<float> floats_;

@@ -83,6 +83,14 @@ class ArgumentsReader final : public Reader {
 
 bool BeginsAsImage(std::string_view start) {
   if (start.starts_with("\x89PNG") || start.starts_with("\xFF\xD8\xFF")) return true;
+  using namespace std::string_view_literals;
+  for (const std::string_view tiff : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (start.starts_with(tiff)) return true;
+  }
+  if (start.starts_with("RIFF") && start.find("WEBPVP8") == 8) return true;
+  // A BMP file has the size of its header, which is a small number, in the four bytes from 14 on.
+  if (start.starts_with("BM") && start.size() > 18 && start.substr(15, 3) == "\0\0\0"sv)
+    return true;
   // A table's first cell may be P5 too, so the size or a comment must follow on a line of its own,
   // or else the pixels must be binary.
   if (!start.starts_with('P') || start.find_first_of("2356") != 1) return false;

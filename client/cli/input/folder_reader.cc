@@ -31,9 +31,9 @@ bool IsClutter(const fs::path& path) {
 
 FileKind KindOfFile(const fs::path& path, const std::string& encoding) {
   using Words = std::set<std::string>;
-  static const Words images = absl::StrSplit(".png .jpg .jpeg .pgm .ppm .pnm", ' ');
-  static const Words foreign_images =
-      absl::StrSplit(".avif .bmp .dcm .gif .heic .heif .jp2 .jxl .tif .tiff .webp", ' ');
+  static const Words images =
+      absl::StrSplit(".png .jpg .jpeg .pgm .ppm .pnm .tif .tiff .webp .bmp", ' ');
+  static const Words foreign_images = absl::StrSplit(".avif .dcm .gif .heic .heif .jp2 .jxl", ' ');
   static const Words neither =
       absl::StrSplit(".doc .docx .npy .odt .pdf .svg .tar .xls .xlsx .zip", ' ');
   static const Words about_the_folder = absl::StrSplit("copying licence license readme", ' ');
@@ -111,17 +111,18 @@ class FolderReader final : public Reader {
                                                    : images >= texts;
     // To skip these would drop part of the data, perhaps a whole class.
     if (of_images_ && foreign > 0) {
-      throw Failure("it has {} not in PNG, JPEG, PGM or PPM, such as {}; convert or remove those",
-                    Counted(foreign, "image"),
-                    Quoted(std::ranges::find(files, FileKind::kForeignImage, &File::kind)->id));
+      throw Failure(
+          "it has {} not in PNG, JPEG, TIFF, WebP, BMP, PGM or PPM, such as {}; convert or remove "
+          "those",
+          Counted(foreign, "image"),
+          Quoted(std::ranges::find(files, FileKind::kForeignImage, &File::kind)->id));
     }
     for (const File& file : files) {
       const bool is_wanted = file.kind == (of_images_ ? FileKind::kImage : FileKind::kText);
       (is_wanted ? ids_ : skipped_).push_back(file.id);
     }
     if (ids_.empty()) {
-      throw Failure("the folder has no texts, and no PNG, JPEG, PGM or PPM images{}",
-                    DescribeSkipped());
+      throw Failure("the folder has no texts, and no images{}", DescribeSkipped());
     }
   }
 

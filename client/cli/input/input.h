@@ -15,15 +15,14 @@ namespace lowdim::cli {
 
 struct InputBatch {
   size_t first_row = 0;
-  size_t columns = 0;  // It is 0 unless the inputs are dense vectors.
+  size_t columns = 0;  // It is 0 unless the inputs are dense vectors, or rows with numbers.
+  const InputColumns* shape = nullptr;
   DenseValues values;
   std::vector<v1::Record> records;
 
-  client::Batch all() const { return {values.AsRows(columns), records}; }
+  client::Batch all() const;
   // A query needs no IDs or labels, so this leaves out the records of dense vectors.
-  client::Batch inputs() const {
-    return columns == 0 ? all() : client::Batch{values.AsRows(columns)};
-  }
+  client::Batch inputs() const;
   // Returns the record's own ID, or else its row number.
   std::string IdOf(size_t index) const;
 };
@@ -37,7 +36,7 @@ class Input {
   // Reads up to `max_rows`, and fewer if they are long. Returns false at the end.
   bool Read(size_t max_rows, InputBatch& batch);
 
-  std::vector<std::string> ColumnNames() const { return reader_->ColumnNames(); }
+  const InputColumns& columns() const { return columns_; }
   std::optional<double> fraction_read() const {
     const std::optional<double> fraction = reader_->fraction_read();
     return fraction || stream_ == nullptr ? fraction : stream_->fraction_read();
@@ -59,12 +58,14 @@ class Input {
   std::unique_ptr<LabelFile> labels_;
   v1::InputKind kind_ = v1::INPUT_KIND_UNSPECIFIED;
   size_t rows_ = 0;
-  size_t columns_ = 0;
+  InputColumns columns_;
+  size_t size_ = 0;  // This many dense values are in a row.
+  size_t gaps_ = 0;
   size_t labelled_ = 0;
   std::string word_for_no_label_;  // This is the last such word that was met, such as NA.
 };
 
-// Returns "text", "image", "sparse vector" or "vector".
+// Returns "text", "image", "table row", "sparse vector" or "vector".
 std::string_view NounFor(v1::InputKind kind);
 
 }  // namespace lowdim::cli

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/input/dates.h"
+#include "client/cli/input/unpack_limit.h"
 #include "lowdim/v1/model.pb.h"
+#include "proto/tables/dates.h"
 
 namespace lowdim::cli {
 
@@ -18,11 +19,12 @@ struct TableOptions {
   std::vector<std::string> ignored_columns;
   std::vector<std::string> metadata_columns = {};
   std::vector<std::string> feature_columns = {};  // These are features whatever they look like.
+  std::vector<std::string> category_columns = {};
   bool by_position = false;  // The header's names are not matched with the model's.
   std::optional<bool> has_header = std::nullopt;
   std::optional<char> separator = std::nullopt;
   std::optional<char> decimal_mark = std::nullopt;
-  std::optional<DateOrder> date_order = std::nullopt;
+  std::optional<tables::DateOrder> date_order = std::nullopt;
 
   friend bool operator==(const TableOptions&, const TableOptions&) = default;
 };
@@ -34,7 +36,15 @@ struct InputOptions {
   std::string encoding;            // An empty name means UTF-8.
   bool lines = false;              // Each line of the file is a text.
   TableOptions table;
+  std::string sheet = {};   // This is the name of a sheet of an .xlsx file.
+  std::string array = {};   // This is the name of a matrix in an .npz or HDF5 file.
+  bool transposes = false;  // Each column of a Matrix Market file is an input.
+  UnpackLimit unpack_limit = {};
 };
+
+inline bool IsFeature(const v1::Column& column) {
+  return column.type() <= v1::COLUMN_TYPE_CATEGORIES;
+}
 
 // Describes the inputs that an existing model takes. Before the first fit it is left empty.
 struct ExpectedInput {
@@ -42,6 +52,8 @@ struct ExpectedInput {
   std::vector<std::string> column_names = {};
   size_t columns = 0;     // This is the length of the model's dense vectors.
   bool is_query = false;  // A query's metadata is not stored, so it need not be understood.
+  std::vector<v1::Column> table =
+      {};  // It is empty unless the model was fitted on rows of a table.
 };
 
 }  // namespace lowdim::cli

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "client/cli/failure.h"
-#include "client/cli/input/metadata.h"
 #include "client/cli/input/reader.h"
+#include "client/cli/input/table/metadata.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {

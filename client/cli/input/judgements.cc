@@ -8,8 +8,8 @@
 #include <span>
 
 #include "client/cli/failure.h"
-#include "client/cli/input/numbers.h"
-#include "client/cli/input/table_rows.h"
+#include "client/cli/input/table/numbers.h"
+#include "client/cli/input/table/table_rows.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {

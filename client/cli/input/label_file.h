@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "client/cli/input/array_header.h"
-#include "client/cli/input/table_rows.h"
+#include "client/cli/input/matrix/array_header.h"
+#include "client/cli/input/table/table_rows.h"
 
 namespace lowdim::cli {
 

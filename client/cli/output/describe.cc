@@ -77,8 +77,15 @@ std::string DescribeInputs(const v1::Spec& spec) {
     return Field("Images", fmt::format("{}x{}, {}", spec.image().width(), spec.image().height(),
                                        spec.image().color() ? "colour" : "grey"));
   }
+  if (spec.counts()) {
+    return Field("Counts",
+                 "logarithms of each row's shares" +
+                     (spec.count_components() == 0
+                          ? ""
+                          : ", as " + Counted(spec.count_components(), "principal component")));
+  }
   if (spec.scaling() == v1::SCALING_STANDARD) {
-    return Field("Scaling", "standard: each column has mean 0 and variance 1");
+    return Field("Scaling", "standard: each column of numbers has mean 0 and variance 1");
   }
   if (!spec.has_text()) return Field("Scaling", "none");
   const v1::TextOptions& text = spec.text();
@@ -91,6 +98,47 @@ std::string DescribeInputs(const v1::Spec& spec) {
                       (text.numbers() ? "" : ", no numbers"),
                   text.weighting() == v1::TERM_WEIGHTING_COUNTS ? "counts" : "TF-IDF",
                   Counted(text.vocabulary_size(), "term")));
+}
+
+std::string RoleOf(const v1::Column& column) {
+  switch (column.type()) {
+    case v1::COLUMN_TYPE_COUNTER:
+      return "counts the rows, so it is metadata";
+    case v1::COLUMN_TYPE_NAMES:
+      return "names, which seldom repeat, so it is metadata";
+    case v1::COLUMN_TYPE_REMARKS:
+      return "remarks, so it is metadata";
+    case v1::COLUMN_TYPE_EMPTY:
+      return "empty in the first rows, so it is metadata";
+    default:
+      break;
+  }
+  if (column.features() == 0)
+    return column.categories() > 1 ? "no word repeats, so it is left out"
+                                   : "constant, so it is left out";
+  std::string role = column.type() == v1::COLUMN_TYPE_DATES ? "dates" : "numbers";
+  if (column.type() == v1::COLUMN_TYPE_CATEGORIES)
+    role = fmt::format("{} categor{}", column.categories(), column.categories() == 1 ? "y" : "ies");
+  return column.gaps() == 0 ? role : role + ", " + Counted(column.gaps(), "gap");
+}
+
+// Of a wide table, the columns of numbers are only counted.
+std::string DescribeColumns(const v1::FitReport& report) {
+  constexpr int kMostListed = 40;
+  std::string lines;
+  size_t unlisted = 0;
+  size_t gaps = 0;
+  for (const v1::Column& column : report.columns()) {
+    if (report.columns_size() > kMostListed && column.type() == v1::COLUMN_TYPE_NUMBERS) {
+      ++unlisted;
+      gaps += column.gaps();
+    } else {
+      lines += Field(lines.empty() ? "Columns" : "", Quoted(column.name()) + ": " + RoleOf(column));
+    }
+  }
+  if (unlisted == 0) return lines;
+  return lines + Field(lines.empty() ? "Columns" : "",
+                       fmt::format("{} of numbers, {}", unlisted, Counted(gaps, "gap")));
 }
 
 std::string DescribeDrift(const v1::Drift& drift) {
@@ -148,7 +196,8 @@ std::string DescribeReport(const v1::FitReport& report) {
       fmt::format("{}, with {}; fitted on {}", report.rows(),
                   Counted(report.duplicate_rows(), "duplicate"), report.training_rows());
   if (report.unplaced_rows() > 0) rows += fmt::format("; {} kept out", report.unplaced_rows());
-  return DescribeSpec(report.spec()) + Field("Rows", rows) + DescribeMethod(report) +
+  return DescribeSpec(report.spec()) + Field("Rows", rows) + DescribeColumns(report) +
+         DescribeMethod(report) +
          Field("Quality", fmt::format("trustworthiness {:.3f}, neighbours kept {:.0f}%",
                                       report.trustworthiness(), 100 * report.neighbors_kept())) +
          DescribeClassifier(report) + DescribeTimes(report);

@@ -22,11 +22,12 @@ Format ChooseFormat(std::optional<Format> asked, const std::string& path,
   const std::string extension = absl::AsciiStrToLower(fs::path(path).extension().string());
   if (extension == ".npy") {
     if (also_allowed == Format::kNpy) return Format::kNpy;
-    throw Failure("--output: only embed writes .npy; use .csv or .jsonl");
+    throw Failure("--output: only embed writes .npy; use .csv, .jsonl or .parquet");
   }
   if (extension == ".csv") return Format::kCsv;
   if (extension == ".jsonl") return Format::kJsonl;
-  throw Failure("--output {}: end the name in .npy, .csv or .jsonl, or pass --format",
+  if (extension == ".parquet") return Format::kParquet;
+  throw Failure("--output {}: end the name in .npy, .csv, .jsonl or .parquet, or pass --format",
                 Quoted(path));
 }
 

@@ -9,7 +9,7 @@
 
 namespace lowdim::cli {
 
-enum class Format : uint8_t { kTable, kCsv, kJsonl, kNpy };
+enum class Format : uint8_t { kTable, kCsv, kJsonl, kNpy, kParquet };
 
 // Returns the format that was asked for, or else the one that the file's extension names. That may
 // be .npy only if it is `also_allowed`.

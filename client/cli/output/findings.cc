@@ -80,7 +80,7 @@ void PrintMatrix(const v1::Evaluation& evaluation, Destination& out) {
     row[columns[cell.given_label()]] = std::to_string(cell.count());
   }
   out.Write("\nA row for each true label, and a column for each that was given:\n");
-  TablePrinter grid(out, Format::kTable, header);
+  TablePrinter grid(out, Format::kTable, std::vector<OutputColumn>(header.begin(), header.end()));
   for (const auto& [label, row] : rows) grid.AddRow(row);
   grid.Flush();
 }
@@ -152,8 +152,9 @@ void PrintEvaluation(const v1::Job& job, Format format, Destination& out) {
                           evaluation.mode() == 0 ? "" : " " + AnsweredBy(evaluation)));
   }
   TablePrinter grid(out, format,
-                    is_csv ? Cells{"measure", "k", "value", "low", "high", "items"}
-                           : Cells{"measure", "value", "95% interval", "over"});
+                    is_csv
+                        ? std::vector<OutputColumn>{"measure", "k", "value", "low", "high", "items"}
+                        : std::vector<OutputColumn>{"measure", "value", "95% interval", "over"});
   for (const v1::Figure& figure : evaluation.figures()) {
     const std::string name = MeasureName(figure.measure());
     const uint32_t k = KOf(figure.measure(), evaluation);

@@ -32,14 +32,23 @@ size_t CountCharacters(const std::string& text) {
 
 }  // namespace
 
-TablePrinter::TablePrinter(Destination& destination, Format format, std::vector<std::string> header)
+TablePrinter::TablePrinter(Destination& destination, Format format,
+                           const std::vector<OutputColumn>& header)
     : destination_(destination), format_(format), widths_(header.size()) {
-  AddRow(std::move(header));
+  if (format == Format::kParquet) {
+    parquet_.emplace(destination, header);
+    return;
+  }
+  std::vector<std::string> names(header.size());
+  std::ranges::transform(header, names.begin(), &OutputColumn::name);
+  AddRow(std::move(names));
 }
 
 void TablePrinter::AddRow(std::vector<std::string> cells) {
   cells.resize(widths_.size());
-  for (std::string& cell : cells) cell = format_ == Format::kCsv ? CsvCell(cell) : Printable(cell);
+  for (std::string& cell : cells) {
+    if (!parquet_) cell = format_ == Format::kCsv ? CsvCell(cell) : Printable(cell);
+  }
   rows_.push_back(std::move(cells));
 }
 
@@ -48,8 +57,14 @@ void TablePrinter::Flush() {
     for (const auto& row : rows_) destination_.Write(absl::StrJoin(row, ",") + '\n');
   } else if (format_ == Format::kTable) {
     WriteAligned();
+  } else if (parquet_) {
+    parquet_->Write(rows_);
   }
   rows_.clear();
+}
+
+void TablePrinter::Finish() {
+  if (parquet_) parquet_->Finish();
 }
 
 void TablePrinter::WriteAligned() {

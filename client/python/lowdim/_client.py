@@ -1,18 +1,19 @@
 """The calls that are about no one model. `Client` has the same ones, without `await`."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from typing import BinaryIO, Self, Unpack
 
 from lowdim._channel import Endpoint, FilePath
 from lowdim._connection import Connection
+from lowdim._features import describe_columns, warn_of_columns
 from lowdim._inputs import Inputs
 from lowdim._jobs import new_request_id, upload_fit, wait_for_job, watch_job
 from lowdim._model import AsyncModel
-from lowdim._rows import Column, Rows
+from lowdim._rows import Column, Rows, as_names
 from lowdim._spec import as_spec, set_field
 from lowdim._transfer import import_model
 from lowdim._waiting import Blocking, OnLoop
-from lowdim.errors import RowCounterWarning, StaleWarning, _warn
+from lowdim.errors import StaleWarning, _warn
 from lowdim.v1 import model_pb2, service_pb2, versions_pb2
 from lowdim.v1.job_pb2 import Job
 from lowdim.v1.settings import Settings
@@ -83,6 +84,9 @@ class AsyncClient(Connected):
         *,
         ids: Column = None,
         metadata: Column = None,
+        metadata_columns: Iterable[str] | None = None,
+        feature_columns: Iterable[str] = (),
+        category_columns: Iterable[str] = (),
         replace: bool = False,
         discard_documents: bool = False,
         request_id: str | None = None,
@@ -95,12 +99,15 @@ class AsyncClient(Connected):
             labels,
             ids=ids,
             metadata=metadata,
+            metadata_columns=metadata_columns,
+            feature_columns=feature_columns,
+            category_columns=category_columns,
             replace=replace,
             discard_documents=discard_documents,
             request_id=request_id,
             **settings,
         )
-        await self.wait(job.id)
+        warn_of_columns((await self.wait(job.id)).report)
         return self.model(id)
 
     async def start_fit(
@@ -111,6 +118,9 @@ class AsyncClient(Connected):
         *,
         ids: Column = None,
         metadata: Column = None,
+        metadata_columns: Iterable[str] | None = None,
+        feature_columns: Iterable[str] = (),
+        category_columns: Iterable[str] = (),
         replace: bool = False,
         discard_documents: bool = False,
         request_id: str | None = None,
@@ -118,21 +128,18 @@ class AsyncClient(Connected):
     ) -> Job:
         """Works like `fit`, but returns the job once the upload is on the server's disk."""
         rows = await self._connection.waiter.run(
-            lambda: Rows(inputs, ids, labels, metadata, index="any")
-        )
-        for name in rows.choose_columns():
-            _warn(
-                RowCounterWarning(
-                    f"column {name!r} counts the rows, so it is no feature; pass it as ids, or "
-                    "to fit on it pass frame.to_numpy()"
-                )
+            lambda: Rows(
+                inputs, ids, labels, metadata, metadata_columns=metadata_columns, index="any"
             )
+        )
         header = service_pb2.FitHeader(
             spec=as_spec(settings),
-            column_names=rows.model_columns,
             replace=replace,
             discard_documents=discard_documents,
             request_id=request_id or new_request_id(),
+        )
+        describe_columns(
+            rows.first_columns(), as_names(feature_columns), as_names(category_columns), header
         )
         set_field(header, "model_id", id, "the model's ID")
         return await upload_fit(self._connection, header, rows)

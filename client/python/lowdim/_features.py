@@ -1,48 +1,96 @@
-"""Chooses the columns of a frame that make up a model's vectors."""
+"""Chooses the columns of a frame that make up a model's inputs."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Self
 
 from lowdim._frames import Frame
-from lowdim.errors import InvalidArgumentError
-
-# pandas and R give these names to row numbers that were saved with a table.
-_SAVED_INDEXES = {
-    *("", "#", "...1", "__index_level_0__", "level_0", "row.names", "rownames"),
-    *("unnamed: 0", "unnamed: 0.1"),
-}
-# A measurement may have one of these names too, as a price index has.
-_USUAL_COUNTERS = {"index", "idx", "row", "rowid", "row_id", "row_number"}
-_FEWEST_TO_TELL = 8  # A shorter run of numbers may be chance.
+from lowdim._tables import as_numbers, is_categorical
+from lowdim.errors import InvalidArgumentError, NoFeatureWarning, _warn
+from lowdim.v1 import model_pb2
+from lowdim.v1.service_pb2 import FitHeader
 
 
-def choose_features(frame: Frame, taken: Sequence[str], wanted: Sequence[str]) -> Frame:
-    """Returns the `wanted` columns in order, or all but the `taken` if names cannot tell which."""
-    frame = frame.take(i for i, name in enumerate(frame.names) if name not in taken)
-    counts = Counter(frame.names)
-    by_name = bool(wanted) and not _goes_by_position(frame.names, wanted)
-    for name in wanted if by_name else frame.names:
-        if counts[name] == 0:
-            raise InvalidArgumentError(
-                f"the frame lacks the model's column {name!r}; to match columns by position, "
-                "pass frame.to_numpy()"
-            )
-        if counts[name] > 1:
-            raise InvalidArgumentError(f"the frame has two columns named {name!r}")
-    if by_name:
+@dataclass(frozen=True)
+class Columns:
+    """What a model takes. A new one takes every column, and the server judges each."""
+
+    features: Sequence[str] = ()
+    # A model that was fitted on a table has these, of which some may be metadata.
+    table: Sequence[str] = ()
+    takes_rows: bool = True
+
+    @classmethod
+    def of(cls, model: model_pb2.Model) -> Self:
+        table = model.report.columns
+        if not table:
+            return cls(model.column_names, takes_rows=False)
+        features = [one.name for one in table if one.type <= model_pb2.COLUMN_TYPE_CATEGORIES]
+        return cls(features, [one.name for one in table])
+
+    def choose(self, frame: Frame, taken: Sequence[str], *, with_metadata: bool) -> Frame:
+        """Returns the model's columns under its names, or all but the `taken` if it has none."""
+        frame = frame.take(i for i, name in enumerate(frame.names) if name not in taken)
+        counts = Counter(frame.names)
+        by_name = bool(self.features) and not _goes_by_position(frame.names, self.features)
+        wanted = list(self.features if by_name else frame.names)
+        if by_name and with_metadata:
+            wanted += sorted(set(self.table).intersection(counts).difference(wanted))
+        for name in wanted:
+            if counts[name] == 0:
+                raise InvalidArgumentError(
+                    f"the frame lacks the model's column {name!r}; to match columns by position, "
+                    "number them from 0, or pass frame.to_numpy()"
+                )
+            if counts[name] > 1:
+                raise InvalidArgumentError(f"the frame has two columns named {name!r}")
         places = {name: place for place, name in enumerate(frame.names)}
         frame = frame.take(places[name] for name in wanted)
+        return frame if by_name or not self.table else self._renamed(frame)
+
+    def _renamed(self, frame: Frame) -> Frame:
+        for names in (self.features, self.table):
+            if len(names) == len(frame.names):
+                return Frame(list(names), frame.columns, frame.rows)
+        raise InvalidArgumentError(
+            f"the frame has {len(frame.names)} columns; this model takes {len(self.features)}"
+        )
+
+
+def describe_columns(
+    frame: Frame, features: list[str], categories: list[str], header: FitHeader
+) -> None:
+    """Tells a fit the order of the columns, and what the caller and pandas know of them."""
+    header.column_names[:] = frame.names
+    header.feature_columns[:] = features
+    header.category_columns[:] = categories
     for name, column in zip(frame.names, frame.columns, strict=True):
-        if column.dtype == object and any(value is None for value in column):
-            raise InvalidArgumentError(f"column {name!r} has a missing value; fill it or drop it")
-        if column.dtype.kind not in "biuf" or column.ndim != 1:
+        if is_categorical(column) and column.dtype.categories.dtype.kind in "iuf":
+            header.category_columns.append(name)
+        if name.lower() == "text" and name not in features and as_numbers(column) is None:
             raise InvalidArgumentError(
-                f"column {name!r} is {column.dtype}, not numbers; drop it, name it as labels or "
-                f"ids, or if it holds the texts or the vectors pass frame[{name!r}]"
+                f"the frame has a column {name!r}; for a model of texts pass frame[{name!r}], or "
+                "else name it in metadata_columns or feature_columns"
             )
-    return frame
+
+
+def warn_of_columns(report: model_pb2.FitReport) -> None:
+    reasons = {
+        model_pb2.COLUMN_TYPE_COUNTER: "counts the rows",
+        model_pb2.COLUMN_TYPE_NAMES: "holds names",
+        model_pb2.COLUMN_TYPE_REMARKS: "holds remarks",
+        model_pb2.COLUMN_TYPE_EMPTY: "is empty in the first rows",
+    }
+    found = [f"{one.name!r} {reasons[one.type]}" for one in report.columns if one.type in reasons]
+    if found:
+        _warn(
+            NoFeatureWarning(
+                f"some columns became metadata: {', '.join(found)}; name them in metadata_columns "
+                "to confirm that, or in feature_columns to fit on them"
+            )
+        )
 
 
 def _goes_by_position(names: Sequence[str], wanted: Sequence[str]) -> bool:
@@ -51,32 +99,12 @@ def _goes_by_position(names: Sequence[str], wanted: Sequence[str]) -> bool:
     def is_a_count(some: Sequence[str]) -> bool:
         return list(some) == [str(place) for place in range(len(some))]
 
+    def is_numbered(some: Sequence[str]) -> bool:
+        return all(re.fullmatch(r"(column )?\d+", name) for name in some)
+
     if is_a_count(wanted):
         return set(names) != set(wanted)
     if set(wanted) <= set(names):
         return False
-    is_numbered = any(all(map(str.isdigit, some)) for some in (names, wanted))
-    return is_a_count(names) or (is_numbered and set(names).isdisjoint(wanted))
-
-
-def row_counters(features: Frame) -> list[str]:
-    """Names the columns that only number the rows, but never all of the columns."""
-    counters = [name for place, name in enumerate(features.names) if _counts_rows(features, place)]
-    return counters[: len(features.names) - 1]
-
-
-def _counts_rows(features: Frame, place: int) -> bool:
-    """A counter counts up from 0 or 1. One that was shuffled or thinned is known by its name."""
-    name, column = features.names[place], features.columns[place]
-    if getattr(column, "hasnans", False):
-        return False
-    values = np.asarray(column)
-    # R calls a first column that had no name X, but beside a Y that is a coordinate.
-    is_from_r = name == "X" and place == 0 and "Y" not in features.names
-    if name.lower() in _SAVED_INDEXES:
-        return bool((values % 1 == 0).all())
-    if len(values) < _FEWEST_TO_TELL:
-        return False
-    if is_from_r or name.lower() in _USUAL_COUNTERS:
-        return bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
-    return values[0] in (0, 1) and np.array_equal(values, np.arange(len(values)) + int(values[0]))
+    are_numbered = is_numbered(names) or is_numbered(wanted)
+    return is_a_count(names) or (are_numbered and set(names).isdisjoint(wanted))

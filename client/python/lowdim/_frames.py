@@ -1,12 +1,11 @@
 """Reads inputs, IDs, labels and metadata from a table of pandas, Polars or Arrow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from lowdim._chunks import PAIR, Chunk, as_sent
 from lowdim._values import is_a, is_number
 from lowdim.errors import InvalidArgumentError
 
@@ -39,9 +38,15 @@ class Frame:
 
 
 def as_frame(inputs: Any) -> Frame | None:
-    """Returns the inputs as a frame, or None. A pandas series of numbers becomes one row."""
-    if is_a(inputs, "pandas", "Series") and is_number(next(iter(inputs.dropna()), None)):
+    """Returns the inputs as a frame, or None. A dict, or a pandas series with numbers, is a row."""
+    if is_a(inputs, "pandas", "Series") and _is_one_row(inputs):
         inputs = inputs.to_frame().T.infer_objects()
+    if _is_row(inputs):
+        inputs = [inputs]
+    if isinstance(inputs, list | tuple) and inputs and all(map(_is_row, inputs)):
+        names = list({name: None for row in inputs for name in row})
+        cells = (np.fromiter((row.get(name) for row in inputs), object) for name in names)
+        return Frame(names, list(cells), len(inputs))
     if is_a(inputs, "pandas", "DataFrame"):
         columns = [column for _, column in inputs.items()]
         return Frame(list(map(_spelled, inputs.columns)), columns, len(inputs))
@@ -50,6 +55,22 @@ def as_frame(inputs: Any) -> Frame | None:
     if is_a(inputs, "pyarrow", "Table") or is_a(inputs, "pyarrow", "RecordBatch"):
         return Frame(inputs.schema.names, list(map(as_array, inputs.columns)), len(inputs))
     return None
+
+
+def _is_one_row(series: Any) -> bool:
+    """A column of texts may have a stray number too, but then its index is not of names."""
+    values = series.dropna()
+    has_names = series.dtype == object and all(isinstance(key, str) for key in series.index)
+    return any(map(is_number, values if has_names else values.iloc[:1]))
+
+
+def _is_row(given: object) -> bool:
+    """A dict of lists may be meant as columns, so it is no row."""
+    return (
+        isinstance(given, Mapping)
+        and all(isinstance(name, str) for name in given)
+        and any(not isinstance(cell, list | tuple | np.ndarray) for cell in given.values())
+    )
 
 
 def as_array(column: Any) -> Any:
@@ -115,20 +136,3 @@ def check_same_order(index: Any | None, given: Any, what: str) -> None:
         f"{what} has the index of the inputs in another order; to match the two by index, pass "
         f"{what}.loc[inputs.index], and by position, reset the index of both"
     )
-
-
-def as_chunk(features: Frame) -> Chunk:
-    """A column of 64-bit integers stays whole beside columns of floats."""
-    if features.rows and not features.names:
-        raise InvalidArgumentError("the input has no columns")
-    values = np.empty((features.rows, len(features.names)), order="F")
-    for place, column in enumerate(features.columns):
-        if not isinstance(column, np.ndarray):
-            has_gaps = column.hasnans
-            column = column.to_numpy(float, na_value=np.nan) if has_gaps else np.asarray(column)
-        if column.dtype.kind in "iu":
-            column = as_sent(column)
-        if column.dtype == PAIR:
-            values = values.astype(PAIR, copy=False)
-        values[:, place] = column
-    return Chunk(values)

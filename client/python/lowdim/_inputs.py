@@ -57,7 +57,8 @@ def read_blocks(inputs: Inputs) -> Iterator[Chunk]:
     if isinstance(inputs, Mapping | Set) or not isinstance(inputs, Iterable):
         raise InvalidArgumentError(
             f"the input is a {type(inputs).__name__}; it must be an array, a sparse matrix, a "
-            "frame, a text, an image's Path or bytes, or a list or a generator of those"
+            "frame, a row as a dict, a text, an image's Path or bytes, or a list or a generator of "
+            "those"
         )
     if hasattr(inputs, "__array__"):
         inputs = inputs if np.ma.isMaskedArray(inputs) else np.asarray(inputs)
@@ -100,7 +101,9 @@ def _sparse_blocks(matrix: Any) -> Iterator[Chunk]:
         rows.sum_duplicates()
         indices, values = rows.indices.tolist(), _as_numbers(rows.data, "the input").astype(float)
         vectors = (
-            records_pb2.SparseVector(indices=indices[a:b], values=values[a:b].tolist())
+            records_pb2.SparseVector(
+                indices=indices[a:b], values=values[a:b].tolist(), size=matrix.shape[1]
+            )
             for a, b in pairwise(rows.indptr.tolist())
         )
         yield Chunk(records=[records_pb2.Record(sparse=vector) for vector in vectors])
@@ -153,6 +156,9 @@ def _gather(items: Iterable[Any]) -> Iterator[Chunk]:
                 f"the item at row {row} has several axes, so it may be one input or a batch; "
                 "flatten each input, or join the items with np.stack or np.concatenate"
             )
+        if held and chunk.names != held[0].names:  # A column may hold numbers in one frame only.
+            yield join(held)
+            held, size, first_row, shape = [], 0, row, None
         found = () if chunk.vectors is None else chunk.vectors.shape[1:]
         shape = found if shape is None else shape
         if found != shape:

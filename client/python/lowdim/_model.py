@@ -11,6 +11,7 @@ from lowdim._batches import Batches, Replies, warn_of_unknown_keys
 from lowdim._channel import FilePath
 from lowdim._chunks import CHUNK_ROWS, unpack
 from lowdim._connection import Connection
+from lowdim._features import Columns
 from lowdim._filters import FilterLike, as_filter
 from lowdim._inputs import Inputs
 from lowdim._jobs import new_request_id, wait_for_job
@@ -176,13 +177,23 @@ class AsyncModel:
         return unpack([reply.packed for reply in replies], columns)
 
     async def upsert(
-        self, inputs: Inputs, ids: Column = None, *, labels: Column = None, metadata: Column = None
+        self,
+        inputs: Inputs,
+        ids: Column = None,
+        *,
+        labels: Column = None,
+        metadata: Column = None,
+        metadata_columns: Iterable[str] | None = None,
     ) -> Upserted:
         """Adds or replaces documents, in order and about a thousand at a time.
 
         After an error the earlier ones stay, and it is safe to send them all again.
         """
-        rows = await self._rows(lambda: Rows(inputs, ids, labels, metadata, index="meaningful"))
+        rows = await self._rows(
+            lambda: Rows(
+                inputs, ids, labels, metadata, metadata_columns=metadata_columns, index="meaningful"
+            )
+        )
         settings = self._request(documents_pb2.UpsertRequest)
         replies = await Batches(self._connection, settings).send(rows, in_flight=1)
         replies.warn_of_errors()
@@ -422,7 +433,7 @@ class AsyncModel:
     async def _rows(self, make: Callable[[], Rows]) -> Rows:
         rows = await self._connection.waiter.run(make)
         if rows.has_frames:
-            rows.model_columns = (await self.info()).column_names
+            rows.model_columns = Columns.of(await self.info())
         return rows
 
     async def _query(

@@ -9,8 +9,9 @@ import numpy as np
 
 from lowdim import _frames
 from lowdim._chunks import CHUNK_ROWS, Chunk, join
-from lowdim._features import choose_features, row_counters
+from lowdim._features import Columns
 from lowdim._inputs import Inputs, Record, count_rows, describe, is_single, read_blocks
+from lowdim._tables import as_rows, as_vectors
 from lowdim._values import is_a
 from lowdim.errors import InvalidArgumentError
 from lowdim.v1 import records_pb2
@@ -19,6 +20,10 @@ from lowdim.v1 import records_pb2
 Column: TypeAlias = Iterable[Any] | str | None
 
 _END = object()
+
+
+class _Names(tuple[str, ...]):
+    """The columns of a frame that are metadata."""
 
 
 class Rows:
@@ -35,10 +40,16 @@ class Rows:
         labels: Column = None,
         metadata: Column = None,
         *,
+        metadata_columns: Iterable[str] | None = None,
         index: Literal["none", "meaningful", "any"] = "none",
     ) -> None:
+        if metadata_columns is not None:
+            if metadata is not None:
+                raise InvalidArgumentError("pass metadata or metadata_columns, not both")
+            metadata = _Names(as_names(metadata_columns))
         self._given = {"ids": ids, "labels": labels, "metadata": metadata}
         self._index = index
+        self._keeps_metadata = index == "meaningful"  # The rows are then those of an upsert.
         self.can_repeat = all(map(_can_repeat, [inputs, ids, labels, metadata]))
         self._inputs, first = _peek(inputs)
         self._whole_frame = _frames.as_frame(inputs)
@@ -46,22 +57,15 @@ class Rows:
             _frame_of(first) if self._whole_frame is None else self._whole_frame
         )
         self.has_frames = self._first_frame is not None
-        self.model_columns: Sequence[str] = ()  # They pick and order a frame's columns.
-        self._counters: list[str] = []
+        self.model_columns = Columns()  # They pick and order a frame's columns.
         if self._whole_frame is not None:
             self.count: int | None = len(self._whole_frame)
         else:
             self.count = None if self.has_frames else count_rows(inputs)
 
-    def choose_columns(self) -> list[str]:
-        """Sets `model_columns` for a new model, and returns the row counters that it left out."""
-        if not self.has_frames:
-            return []
-        features = self._features(self._first_frame)
-        counters = row_counters(features)
-        self.model_columns = [name for name in features.names if name not in counters]
-        self._counters = counters
-        return counters
+    def first_columns(self) -> _frames.Frame:
+        """Returns the columns that a new model is sent, as the first frame has them."""
+        return self._features(self._first_frame) if self.has_frames else _frames.Frame([], [], 0)
 
     def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
         given, inputs, frame = dict(self._given), self._inputs, self._whole_frame
@@ -71,30 +75,34 @@ class Rows:
         if given["ids"] is None and self._index != "none":
             given["ids"] = _frames.index_ids(index, unnamed_integers=self._index == "any")
         if frame is not None:
-            inputs = _frames.as_chunk(self._features(frame))
+            features = self._features(frame)
+            inputs = as_rows(features) if self.model_columns.takes_rows else as_vectors(features)
         elif self.has_frames:
             inputs = map(self._read_frame, inputs)
-            given = {what: given[what] for what in given if not isinstance(given[what], str)}
+            given = {what: given[what] for what in given if not _names_in(given[what])}
         columns = {what: _as_column(column, what, frame) for what, column in given.items()}
         self._check_lengths(columns)
         values = {what: iter(column) for what, column in columns.items() if column is not None}
         return _described_chunks(read_blocks(inputs), values, max_rows)
 
     def _features(self, frame: _frames.Frame) -> _frames.Frame:
-        taken = [name for name in self._given.values() if isinstance(name, str)]
-        return choose_features(frame, taken + self._counters, self.model_columns)
+        taken = [name for given in self._given.values() for name in _names_in(given)]
+        chosen = self.model_columns.choose(frame, taken, with_metadata=self._keeps_metadata)
+        if chosen.rows and not chosen.names:
+            raise InvalidArgumentError("the input has no columns")
+        return chosen
 
     def _read_frame(self, item: Any) -> Any:
         """Reads one frame of several, with the IDs, labels and metadata that it holds itself."""
         if isinstance(item, Record):
             return dataclasses.replace(item, input=self._read_frame(item.input))
         frame = _frames.as_frame(item)
-        if frame is None or frame.names != self._first_frame.names:
+        if frame is None or set(frame.names) != set(self._first_frame.names):
             raise InvalidArgumentError("a later item has other columns than the first frame")
-        named = [name if isinstance(name, str) else None for name in self._given.values()]
+        named = [given if _names_in(given) else None for given in self._given.values()]
         uses_index = self._index != "none" and self._given["ids"] is None
         part = Rows(item, *named, index="meaningful" if uses_index else "none")
-        part.model_columns, part._counters = self.model_columns, self._counters
+        part.model_columns, part._keeps_metadata = self.model_columns, self._keeps_metadata
         return join(list(part.chunks()))
 
     def _check_lengths(self, columns: dict[str, Any]) -> None:
@@ -102,6 +110,14 @@ class Rows:
         for what, given in columns.items():
             if self.count is not None and isinstance(given, Sized) and len(given) != self.count:
                 raise InvalidArgumentError(f"{what} has {len(given)} values for {self.count} rows")
+
+
+def as_names(given: Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, given))
+
+
+def _names_in(given: object) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given if isinstance(given, _Names) else ()
 
 
 def _can_repeat(part: object) -> bool:
@@ -146,11 +162,15 @@ def _described_chunks(
 
 
 def _as_column(given: Any, what: str, frame: _frames.Frame | None) -> Any:
-    if isinstance(given, str):
+    if isinstance(given, str | _Names):
         if frame is None:
-            raise InvalidArgumentError(f"{what} is a string; it must hold a value for each row")
-        column = frame.column(given, what)
-        return _frames.Frame([given], [column], len(frame)) if what == "metadata" else column
+            raise InvalidArgumentError(
+                f"{what} is a string or names columns, and the input is no frame; give a value for "
+                "each row"
+            )
+        names = list(_names_in(given))
+        columns = [frame.column(name, what) for name in names]
+        return _frames.Frame(names, columns, len(frame)) if what == "metadata" else columns[0]
     if given is None:
         return None
     shape = getattr(given, "shape", ())

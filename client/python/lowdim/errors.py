@@ -100,8 +100,8 @@ class FitWarning(UserWarning):
     """A job's report says that the map may be poor, or that a figure needs care."""
 
 
-class RowCounterWarning(UserWarning):
-    """A fit left out a column of a frame because it only numbers the rows."""
+class NoFeatureWarning(UserWarning):
+    """A fit made metadata of a column, such as a row counter or one of names."""
 
 
 class StaleWarning(UserWarning):

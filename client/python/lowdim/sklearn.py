@@ -18,9 +18,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim._blocking import Client, Model
-from lowdim._inputs import is_sparse
+from lowdim._frames import as_frame
 from lowdim._scratch import ScratchModel
 from lowdim._spec import SpecLike, as_spec
+from lowdim._tables import as_numbers
 from lowdim.v1.methods_pb2 import METHOD_LDA, METHOD_MMDA
 from lowdim.v1.spec_pb2 import Spec
 
@@ -79,24 +80,27 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         )
 
     def _fit(self, X: Any, spec: Spec, labels: Any) -> None:
-        self._is_sparse = is_sparse(X)
         scratch = ScratchModel(self.client, self.id_prefix)
         info = scratch.client.fit(scratch.model.id, X, labels, spec=spec).info()
         self._scratch, self._n_features_out = scratch, info.spec.dim
 
     def _inputs(self, X: Any, *, fitting: bool) -> Any:
-        """Texts and images go as they are, and matrices as dense or sparse as in the fit."""
+        """Texts, images and frames with words or gaps go as they are."""
         if fitting:  # If this fit fails, the old model must not answer under new column names.
             self.__dict__.pop("_scratch", None)
+            self._takes_frames = _has_words_or_gaps(X)
         if _holds_raw_inputs(X):
             return list(X)
+        if self._takes_frames:
+            return validate_data(self, X, reset=fitting, skip_check_array=True)
         least = 3 if fitting else 1
-        X = validate_data(self, X, reset=fitting, accept_sparse="csr", ensure_min_samples=least)
-        if fitting or is_sparse(X) == self._is_sparse:
-            return X
-        from scipy.sparse import csr_array
+        return validate_data(self, X, reset=fitting, accept_sparse="csr", ensure_min_samples=least)
 
-        return csr_array(X) if self._is_sparse else X.toarray()
+
+def _has_words_or_gaps(X: Any) -> bool:
+    frame = as_frame(X) if getattr(X, "shape", None) else None
+    columns = [] if frame is None else map(as_numbers, frame.columns)
+    return any(numbers is None or np.isnan(numbers).any() for numbers in columns)
 
 
 def _holds_raw_inputs(X: Any) -> bool:
@@ -115,7 +119,7 @@ def _encode_classes(X: Any, y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
 
 
 class LowdimTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
-    """Reduces vectors, sparse rows, texts or image files with any of lowdim's methods.
+    """Reduces vectors, sparse rows, tables, texts or image files with any of lowdim's methods.
 
     None leaves a setting at the server's default, and `spec` holds those that have no parameter.
     `client` is a Client or an address. Without it LOWDIM_SERVER is used, or else a private server.
@@ -132,10 +136,7 @@ class LowdimTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Esti
         return self.model_.embed(self._inputs(X, fitting=False))
 
     def inverse_transform(self, X: Any) -> NDArray[np.float32]:
-        vectors = self.model_.reconstruct(check_array(X))
-        # A sparse model does not know of columns that were empty to the end.
-        missing = getattr(self, "n_features_in_", vectors.shape[1]) - vectors.shape[1]
-        return np.pad(vectors, ((0, 0), (0, missing)))
+        return self.model_.reconstruct(check_array(X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,8 +2,10 @@
 
 #include <libexif/exif-data.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace lowdim {
 namespace {
@@ -14,7 +16,12 @@ Status Read(std::string_view file, const image_formats::OnHeader& on_header) {
   if (file.starts_with('P') && file.find_first_of("2356") == 1) {
     return image_formats::ReadPnm(file, on_header);
   }
-  return InvalidArgument("this is not a PNG, JPEG, PGM or PPM file");
+  if (file.starts_with("II") || file.starts_with("MM"))
+    return image_formats::ReadTiff(file, on_header);
+  if (file.starts_with("RIFF") && file.find("WEBP") == 8)
+    return image_formats::ReadWebp(file, on_header);
+  if (file.starts_with("BM")) return image_formats::ReadBmp(file, on_header);
+  return InvalidArgument("this is not a PNG, JPEG, TIFF, WebP, BMP, PGM or PPM file");
 }
 
 }  // namespace
@@ -34,6 +41,15 @@ Status DecodeImage(std::string_view file, const ImageShape& shape, std::span<flo
       Read(file, [&](const StoredImage& image) { return &filter.emplace(image, shape); }));
   if (filter) filter->Finish(values);
   return OkStatus();
+}
+
+void image_formats::AddRgbaRows(std::span<const uint8_t> pixels, const StoredImage& image,
+                                BoxFilter& filter) {
+  std::vector<uint16_t> samples(4 * image.width);
+  for (PixelRun run{.channels = 4, .samples = samples}; run.y < image.height; ++run.y) {
+    std::ranges::copy(pixels.subspan(run.y * samples.size(), samples.size()), samples.begin());
+    filter.Add(run);
+  }
 }
 
 int image_formats::ExifOrientation(std::span<const unsigned char> block) {

@@ -31,7 +31,7 @@ class ImageFeaturizer final : public Featurizer {
   double scale() const override { return scaler_.scale(); }
 
   Status Apply(Input input, Features& features) const override;
-  void Invert(std::span<float> features) const override { scaler_.Invert(features); }
+  void Invert(std::vector<float>& features) const override { scaler_.Invert(features); }
 
  private:
   ImageShape shape_;

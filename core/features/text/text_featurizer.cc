@@ -60,10 +60,11 @@ void TextFeaturizer::Save(SectionWriter& writer) const {
   writer.WriteList("text.rarity", idf_);
 }
 
-std::unique_ptr<Featurizer> TextFeaturizer::WithOnlyTerms(const KnowsTerm& knows) const {
+std::unique_ptr<Featurizer> TextFeaturizer::WithOnlyWordsOf(const LiveDocuments& live) const {
   std::vector<std::string> vocabulary = vocabulary_;
   for (std::string& term : vocabulary) {
-    if (!knows(IdOfTerm(term))) term.clear();  // Its column stays, since the map is built on it.
+    if (!live.have_term(IdOfTerm(term)))
+      term.clear();  // Its column stays, since the map is built on it.
   }
   return std::make_unique<TextFeaturizer>(metric(), std::move(vocabulary), uses_idf_, idf_);
 }

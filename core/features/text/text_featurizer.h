@@ -39,9 +39,9 @@ class TextFeaturizer final : public Featurizer {
   size_t size() const override { return vocabulary_.size(); }
   std::span<const std::string> names() const override { return vocabulary_; }
 
-  std::unique_ptr<Featurizer> WithOnlyTerms(const KnowsTerm& knows) const override;
+  std::unique_ptr<Featurizer> WithOnlyWordsOf(const LiveDocuments& live) const override;
   Status Apply(Input input, Features& features) const override;
-  void Invert(std::span<float> features) const override { scaler_.Invert(features); }
+  void Invert(std::vector<float>& features) const override { scaler_.Invert(features); }
 
   // Returns how many of the terms are in the vocabulary.
   size_t CountKnown(const TermCounts& terms) const;

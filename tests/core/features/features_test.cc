@@ -12,8 +12,7 @@ namespace {
 using testing::ElementsAre;
 
 StatusOr<VectorFeaturizer> FitUnscaled(MatrixView<float> rows, Metric metric) {
-  return VectorFeaturizer::Fit(rows, std::vector<double>(rows.cols()), metric, ColumnScaling::kNone,
-                               {});
+  return VectorFeaturizer::Fit(rows, {std::vector<double>(rows.cols()), metric}, {});
 }
 
 std::vector<float> FeaturesOf(const VectorFeaturizer& featurizer, std::vector<float> vector) {

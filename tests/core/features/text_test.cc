@@ -103,7 +103,7 @@ class ByLength final : public Featurizer {
     features.dense = {static_cast<float>(input.bytes().size()), 1};
     return OkStatus();
   }
-  void Invert(std::span<float> /*features*/) const override {}
+  void Invert(std::vector<float>& /*features*/) const override {}
   void Save(SectionWriter& /*writer*/) const override {}
 };
 

@@ -1,0 +1,47 @@
+#include "core/features/columns.h"
+
+#include <algorithm>
+
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
+
+namespace lowdim {
+
+std::vector<size_t> Columns::Features() const {
+  std::vector<size_t> features;
+  for (size_t col = 0; col < names.size(); ++col) {
+    if (IsFeature(TypeOf(col))) features.push_back(col);
+  }
+  return features;
+}
+
+std::vector<std::string> Columns::FeatureNames() const {
+  std::vector<std::string> features;
+  for (const size_t col : Features()) features.push_back(names[col]);
+  return features;
+}
+
+StatusOr<Columns> Columns::Load(std::string_view section, SectionReader& reader) {
+  Columns columns;
+  LOWDIM_ASSIGN_OR_RETURN(columns.names, reader.ReadStrings(section));
+  if (reader.IsNext("columns.types")) {
+    LOWDIM_ASSIGN_OR_RETURN(columns.types, reader.ReadList<ColumnType>("columns.types"));
+    if (columns.types.size() != columns.names.size() ||
+        std::ranges::any_of(columns.types, [](auto type) { return type > ColumnType::kEmpty; })) {
+      return reader.Damaged("does not fit the names");
+    }
+  }
+  if (reader.IsNext("columns.sparse_size")) {
+    LOWDIM_ASSIGN_OR_RETURN(columns.sparse_size,
+                            reader.ReadValue<size_t>("columns.sparse_size", 1, UINT32_MAX));
+  }
+  return columns;
+}
+
+void Columns::Save(std::string_view section, SectionWriter& writer) const {
+  writer.WriteStrings(section, names);
+  if (!types.empty()) writer.WriteList("columns.types", types);
+  if (sparse_size > 0) writer.WriteValue("columns.sparse_size", sparse_size);
+}
+
+}  // namespace lowdim
