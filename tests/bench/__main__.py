@@ -14,6 +14,7 @@ from tests.bench import (
     grid,
     latency,
     methods,
+    parquet,
     pictures,
     python_client,
     scale,
@@ -112,6 +113,7 @@ def main() -> None:
     other.add_argument("--search", action="store_true", help="a million documents, beside Faiss")
     other.add_argument("--corpus", action="store_true", help="filters, and a stream of upserts")
     other.add_argument("--python", action="store_true", help="Embed from Python beside the CLI")
+    other.add_argument("--parquet", action="store_true", help="an upload of Parquet beside .npy")
     other.add_argument("--grid", action="store_true", help="Compare beside separate fits")
     other.add_argument("--pictures", action="store_true", help="UMAP and t-SNE beside their peers")
     other.add_argument("--million-umap", action="store_true", help="UMAP beside its own graph")
@@ -121,6 +123,8 @@ def main() -> None:
         parser.error("the peers for this are installed with micromamba, which is missing")
     if arguments.python:
         python_client.run()
+    elif arguments.parquet:
+        parquet.run()
     elif arguments.pictures:
         for title, source in data_sets(arguments.data):
             pictures.run(title, source)

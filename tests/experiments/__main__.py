@@ -16,6 +16,7 @@ from tests.experiments import (
     pgvector,
     pictures,
     separation,
+    tables,
     topics,
     tuning,
 )
@@ -25,6 +26,8 @@ from tests.support.server import ROOT, Server
 EXPERIMENTS = {
     "no-settings": no_settings.standard,
     "other-kinds": no_settings.other_kinds,
+    "tables": tables.classes,
+    "counts": tables.counts,
     "coverage": no_settings.coverage,
     "search": no_settings.search,
     "swiss-roll": pictures.swiss_roll,
