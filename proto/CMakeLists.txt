@@ -50,7 +50,7 @@ lowdim_sources(lowdim_schema FOLDERS schema tables)
 lowdim_optimize_lightly(lowdim_schema)
 target_include_directories(lowdim_schema PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(lowdim_schema PUBLIC lowdim_messages absl::status 
-  PRIVATE absl::flat_hash_set absl::strings absl::time)
+  PRIVATE absl::flat_hash_set absl::str_format absl::strings absl::time)
 
 # gRPC serves health checks by itself, but reflection can describe them only if their messages are
 # compiled in.

@@ -35,6 +35,12 @@ StatusOr<Columns> Columns::Load(std::string_view section, SectionReader& reader)
     LOWDIM_ASSIGN_OR_RETURN(columns.sparse_size,
                             reader.ReadValue<size_t>("columns.sparse_size", 1, UINT32_MAX));
   }
+  if (reader.IsNext("columns.label_and_id")) {
+    LOWDIM_ASSIGN_OR_RETURN(const auto both, reader.ReadStrings("columns.label_and_id"));
+    if (both.size() != 2) return reader.Damaged("is not two names");
+    columns.label = both[0];
+    columns.id = both[1];
+  }
   return columns;
 }
 
@@ -42,6 +48,8 @@ void Columns::Save(std::string_view section, SectionWriter& writer) const {
   writer.WriteStrings(section, names);
   if (!types.empty()) writer.WriteList("columns.types", types);
   if (sparse_size > 0) writer.WriteValue("columns.sparse_size", sparse_size);
+  if (!label.empty() || !id.empty())
+    writer.WriteStrings("columns.label_and_id", std::vector{label, id});
 }
 
 }  // namespace lowdim

@@ -34,6 +34,9 @@ struct Columns {
   // A table has a type for each name. Its inputs hold only the features, in this order.
   std::vector<ColumnType> types = {};
   size_t sparse_size = 0;  // It is 0 unless sparse vectors have a fixed length.
+  // A client has read the labels and the IDs from columns of these names. Either may be empty.
+  std::string label = {};
+  std::string id = {};
 
   ColumnType TypeOf(size_t col) const { return types.empty() ? ColumnType::kNumbers : types[col]; }
   // Returns the places of the columns that are features, or their names.

@@ -62,8 +62,10 @@ class Featurizer {
   virtual size_t size() const = 0;
   // Returns the number of values that Invert gives, which is the length of a dense input.
   virtual size_t input_size() const { return size(); }
-  // Returns a name for each column, or no names at all.
+  // Returns a name for each of those values, or no names at all.
   virtual std::span<const std::string> names() const { return {}; }
+  // Returns a name for each column of a feature row, if those are not the same.
+  virtual std::span<const std::string> coded_names() const { return {}; }
 
   // Returns a copy that has forgotten each word that no live document has, or null if this
   // featurizer holds no words.

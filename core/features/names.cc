@@ -18,6 +18,8 @@ bool AreDigits(std::string_view text) {
 }  // namespace
 
 std::string NameKey(std::string_view name) {
+  if (name == "True" || name == "TRUE") return "true";
+  if (name == "False" || name == "FALSE") return "false";
   const size_t point = name.find('.');
   if (point == std::string_view::npos) return std::string(name);
   const size_t sign = name.starts_with('-') ? 1 : 0;

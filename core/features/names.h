@@ -12,7 +12,8 @@
 namespace lowdim {
 
 // Returns a key that is equal for two spellings of one name. A whole number with a decimal point
-// becomes its digits, and all else stays as it is, so 007, 1.10 and 1e5 are names of their own.
+// becomes its digits, and True or FALSE lower case. All else stays as it is, so 007, 1.10 and 1e5
+// are names of their own.
 std::string NameKey(std::string_view name);
 
 // Returns a key that is equal for labels that differ only in letter case, Unicode form or a full

@@ -2,9 +2,13 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/charconv.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <cmath>
+#include <vector>
 
 namespace lowdim::tables {
 namespace {
@@ -53,6 +57,39 @@ std::optional<double> Parse(std::string_view cell, char mark, bool may_group) {
 
 bool IsInfinity(std::string_view cell) {
   return IsAnyOf(cell, {"inf", "-inf", "+inf", "infinity", "-infinity"});
+}
+
+// Other letters before a number make a name of it, as in "N12" and "Room 12".
+bool IsCurrency(std::string_view text) {
+  return (text.size() <= 3 && text.ends_with('$')) ||
+         IsAnyOf(text,
+                 {"aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur",    "fr.",    "gbp",
+                  "hkd", "inr", "jpy", "kr",  "kr.", "krw", "mxn", "nok",    "nzd",    "pln",
+                  "rp",  "rs",  "rs.", "sek", "sgd", "usd", "zar", "\u20A9", "\u20BA", "\u20BD"});
+}
+
+bool IsUnit(std::string_view text) {
+  constexpr size_t kLongest = 6;
+  return !text.empty() && text.size() <= kLongest &&
+         std::ranges::none_of(text, absl::ascii_isdigit);
+}
+
+std::optional<double> SecondsOnAClock(std::string_view cell) {
+  if (cell.find(':') == std::string_view::npos) return std::nullopt;
+  double seconds = 0;
+  if (const size_t end = cell.find(" day"); end != std::string_view::npos) {
+    seconds = 86400 * ParsePlain(cell.substr(0, end)).value_or(NAN);
+    cell.remove_prefix(std::min(cell.size(), cell.find_first_of("0123456789", end)));
+  }
+  const std::vector<std::string> parts = absl::StrSplit(std::string(cell), ':');
+  if (parts.size() < 2 || parts.size() > 3) return std::nullopt;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const size_t digits = std::min(parts[i].size(), parts[i].find_first_not_of("0123456789"));
+    if (digits == 0 || (i > 0 && digits != 2) || (i < 2 && digits < parts[i].size()))
+      return std::nullopt;
+    seconds += ParsePlain(parts[i]).value_or(NAN) * std::pow(60, 2.0 - static_cast<double>(i));
+  }
+  return std::isfinite(seconds) ? std::optional(seconds) : std::nullopt;
 }
 
 }  // namespace
@@ -114,6 +151,32 @@ Amount AmountIn(std::string_view cell) {
   return amount;
 }
 
+Amount QuantityIn(std::string_view cell) {
+  if (const std::optional<double> seconds = SecondsOnAClock(cell))
+    return {absl::StrFormat("%.15e", *seconds), ":"};
+  std::string text(cell);
+  const size_t open = text.find('(');
+  const bool is_loss = open < 4 && text.ends_with(')');
+  if (is_loss) text.erase(open, 1).pop_back();
+  Amount amount = AmountIn(text);
+  std::string& numeral = amount.numeral;
+  const size_t first = numeral.find_first_of("-0123456789");
+  const size_t last = numeral.rfind(' ');
+  if (amount.currency.empty() && first != std::string::npos && !IsNumber(numeral)) {
+    const std::string before(absl::StripAsciiWhitespace(numeral.substr(0, first)));
+    if (IsCurrency(before)) {
+      amount = {numeral.substr(first), before};
+    } else if (first == 0 && last != std::string::npos && IsUnit(numeral.substr(last + 1))) {
+      amount = {numeral.substr(0, last), numeral.substr(last + 1)};
+    }
+  }
+  // Without a sign or a mark, "(1)" is more likely a code.
+  if (is_loss && amount.currency.empty() && numeral.find_first_of(".,") == std::string::npos)
+    return {std::string(cell)};
+  if (is_loss) numeral.insert(0, "-");
+  return amount;
+}
+
 std::optional<bool> ParseBoolean(std::string_view cell) {
   if (IsAnyOf(cell, {"true", "false"})) return IsAnyOf(cell, {"true"});
   return std::nullopt;
@@ -124,11 +187,12 @@ bool IsGapAmongWords(std::string_view cell) {
                               (cell.ends_with('!') || cell.ends_with('?'));
   // "Na" is sodium.
   return is_error_value || cell == "NA" ||
-         IsAnyOf(cell, {"", "?", "#n/a", "<na>", "n/a", "nan", "null"});
+         IsAnyOf(cell, {"", "?", "#n/a", "#n/b", "#n/d", "#nv", "<na>", "n/a", "nan", "null"});
 }
 
 bool IsGapAmongNumbers(std::string_view cell) {
-  return IsGapAmongWords(cell) || IsAnyOf(cell, {"-", "-nan", "na", "nat", "none"});
+  return IsGapAmongWords(cell) ||
+         IsAnyOf(cell, {"-", "--", "\u2013", "\u2014", ".", "..", "-nan", "na", "nat", "none"});
 }
 
 bool IsAnyOf(std::string_view text, std::initializer_list<std::string_view> lower_case_words) {

@@ -25,9 +25,21 @@ inline bool IsNumber(std::string_view cell) { return KindOf(cell) == CellKind::k
 // percentage is an amount too, whose numeral is its fraction, as a spreadsheet holds it.
 struct Amount {
   std::string numeral;
-  std::string_view currency;  // It is empty for a bare number.
+  std::string currency;  // It is empty for a bare number.
 };
 Amount AmountIn(std::string_view cell);
+
+// Reads a feature's cell, which may be spelt in more ways than metadata, whose strings must stay as
+// they are: with any unit, as in "CHF 12", "R$ 12" and "12 kg"; as a loss, "($12)"; or as a time of
+// day or a duration, "1 days 02:30:00", which is its seconds in the unit ":".
+Amount QuantityIn(std::string_view cell);
+
+// A price may well lack its sign, but 15 among percentages or times could mean several things.
+inline bool MayStandTogether(const std::string& unit, const std::string& other) {
+  if (unit == other) return true;
+  const std::string both = unit + other;
+  return ((unit.empty() || other.empty()) && both != "%" && both != ":");
+}
 
 // `mark` is the decimal mark, '.' or ','. If `may_group` is set, the other may group thousands.
 std::optional<double> ParseNumber(std::string_view cell, char mark = '.', bool may_group = false);

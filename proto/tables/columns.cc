@@ -33,6 +33,15 @@ class Tally {
   std::vector<std::string_view> distinct_;
 };
 
+// Cells such as "1 day" and "2 weeks" are words, so a unit in letters must be that of the first.
+bool IsQuantityIn(std::string_view cell, std::string& unit) {
+  if (IsNumber(AmountIn(cell).numeral)) return true;
+  const Amount quantity = QuantityIn(cell);
+  if (!IsNumber(quantity.numeral)) return false;
+  if (unit.empty()) unit = quantity.currency;
+  return quantity.currency.empty() || quantity.currency == unit;
+}
+
 bool AreMostlyDates(std::span<const std::string_view> words) {
   constexpr size_t kTried = 15;  // Each try is slow.
   const size_t tried = std::min(kTried, words.size());
@@ -76,11 +85,12 @@ Content ContentOf(std::span<const std::string_view> cells) {
   std::vector<std::string_view> all_words;
   size_t booleans = 0;
   bool are_whole = true;
+  std::string unit;
   for (const std::string_view cell : cells) {
     const CellKind kind = KindOf(cell);
     if (kind == CellKind::kMissing) continue;
     const bool is_boolean = kind == CellKind::kWord && ParseBoolean(cell).has_value();
-    if (kind == CellKind::kNumber || is_boolean || IsNumber(AmountIn(cell).numeral)) {
+    if (kind == CellKind::kNumber || is_boolean || IsQuantityIn(cell, unit)) {
       numbers.Add(cell);
       booleans += is_boolean ? 1 : 0;
       are_whole = are_whole && cell.find_first_of(".,") == std::string_view::npos;
@@ -118,13 +128,19 @@ bool IsRowCounter(size_t col, std::span<const double> numbers, std::span<const s
   const bool is_an_id = IsAnyOf(LastWordOf(name), {"id"});
   if (is_an_id || (!names.empty() && SuggestsACounter(col, names))) {
     const size_t distinct = absl::flat_hash_set<double>(numbers.begin(), numbers.end()).size();
+    // Doubles cannot tell the longest IDs apart.
+    if (is_an_id && std::abs(numbers[0]) > 0x1p53) return true;
     return is_an_id ? 2 * distinct > numbers.size() : distinct == numbers.size();
   }
   size_t skips = 0;
   for (size_t i = 1; i < numbers.size(); ++i) skips += numbers[i] == numbers[i - 1] + 1 ? 0 : 1;
   if (20 * skips > numbers.size()) return false;
   if (IsAnyOf(LastWordOf(name), {"no", "nr", "num", "number"})) return true;
-  return (numbers[0] == 0 || numbers[0] == 1) &&
+  // A long run from elsewhere is of serial numbers, unless it is of years or of seconds since 1970.
+  constexpr size_t kFewestSerials = 30;
+  const bool are_years = numbers[0] >= 1500 && numbers.back() <= 2100;
+  const bool are_serials = numbers.size() >= kFewestSerials && numbers[0] > 1 && numbers[0] < 1e9;
+  return (numbers[0] == 0 || numbers[0] == 1 || (are_serials && !are_years)) &&
          std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
 }
 

@@ -25,9 +25,9 @@ bool IsNameOfRowNames(std::string_view name);
 // Returns whether a column only numbers the rows. As a feature it would drown the others, or give
 // away the labels of a table that is sorted by them.
 //
-// A counter counts up from 0 or 1, perhaps with a few rows left out. One that was shuffled, or that
-// starts again in each group, is known by a name such as "index", "customer_id" or "Sample No".
-// `names` is empty if the table has no header.
+// A counter counts up in steps of 1, perhaps with a few rows left out. One that was shuffled, or
+// that starts again in each group, is known by a name such as "index", "customer_id" or "Sample
+// No". `names` is empty if the table has no header.
 bool IsRowCounter(size_t col, std::span<const double> numbers, std::span<const std::string> names);
 
 // A column of words that is no feature holds names, which seldom repeat, or remarks, which are

@@ -16,8 +16,10 @@ constexpr std::array kDateOrders = {DateOrder::kDayFirst, DateOrder::kMonthFirst
 // In these formats a space stands for any number of spaces, and %b for a month's English name.
 std::vector<std::string> DayFormats(DateOrder order) {
   if (order == DateOrder::kNone) return {};
-  std::vector<std::string> formats = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d",  "%d %b %Y",
-                                      "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y"};
+  std::vector<std::string> formats = {"%Y-%m-%d",    "%Y/%m/%d",      "%Y.%m.%d",     "%d %b %Y",
+                                      "%d-%b-%Y",    "%d-%b-%y",      "%b %d, %Y",    "%b %d %Y",
+                                      "%d%b%Y",      "%A, %B %d, %Y", "%A, %d %B %Y", "%Y. %m. %d.",
+                                      "%Y年%m月%d日"};
   if (order == DateOrder::kDayFirst)
     formats.insert(formats.end(), {"%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d/%m/%y", "%d.%m.%y"});
   if (order == DateOrder::kMonthFirst)
@@ -31,7 +33,8 @@ bool CouldBeDate(std::string_view cell) {
   constexpr size_t kLongest = 40;
   return cell.size() >= kShortest && cell.size() <= kLongest &&
          std::ranges::count_if(cell, absl::ascii_isdigit) >= 3 &&
-         cell.find_first_of("-/. ") != cell.find_last_of("-/. ");
+         (cell.find_first_of("-/. ") != cell.find_last_of("-/. ") || cell.ends_with("日") ||
+          (cell.size() == 9 && absl::ascii_isdigit(cell[0]) && absl::ascii_isalpha(cell[2])));
 }
 
 // Versions have dots too, so with a year of two digits each part must have two.

@@ -1,5 +1,6 @@
 #include "server/api/fit_upload.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/io/format.h"
@@ -56,6 +57,9 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
   for (const std::string& name : names) {
     LOWDIM_RETURN_IF_ERROR(limits.id_bytes.Check(name.size(), "a column name's size in bytes"));
   }
+  LOWDIM_RETURN_IF_ERROR(
+      limits.id_bytes.Check(std::max(header.label_column().size(), header.id_column().size()),
+                            "a column name's size in bytes"));
   Submission submission{.replace = header.replace(), .max_queued = limits.queued_jobs};
   submission.job.set_kind(v1::JOB_KIND_FIT);
   submission.job.set_discard_documents(header.discard_documents());
@@ -80,7 +84,9 @@ FitUpload::FitUpload(Submission submission, FeatureSpec features, const v1::FitH
       features_(std::move(features)),
       head_(std::in_place, header, backend.limits),
       names_columns_(!header.feature_columns().empty() || !header.category_columns().empty()),
-      columns_{.names = {header.column_names().begin(), header.column_names().end()}},
+      columns_{.names = {header.column_names().begin(), header.column_names().end()},
+               .label = header.label_column(),
+               .id = header.id_column()},
       size_(columns_.names.size()) {
   if (!submission_.job.request_id().empty())
     fingerprint_ = std::make_unique<Fingerprint>(submission_.job.spec());
@@ -107,12 +113,12 @@ Status FitUpload::Add(const v1::FitBatch& batch, Reservation& memory) {
   received_bytes_ += batch.ByteSizeLong();
   LOWDIM_RETURN_IF_ERROR(
       backend_.limits.fit_bytes.Check(received_bytes_, "the upload's size in bytes"));
-  if (!head_) return Store(batch, memory);
   const v1::PackedMatrix& packed = batch.packed();
   if (batch.records().empty() && packed.data().empty() && packed.doubles().empty() &&
       packed.double_pairs().empty()) {
     return OkStatus();
   }
+  if (!head_) return Store(batch, memory);
   if (head_->batches().empty() && !TableBatch::IsIn(batch.records(), PackedOrNull(batch))) {
     LOWDIM_RETURN_IF_ERROR(BeginWith(batch));
     return Store(batch, memory);
@@ -143,7 +149,8 @@ Status FitUpload::BeginWith(const v1::FitBatch& first) {
 
 Status FitUpload::BeginWithHead(Reservation& memory) {
   LOWDIM_ASSIGN_OR_RETURN(TableHead::Verdict verdict, head_->Judge());
-  columns_ = std::move(verdict.columns);
+  columns_.names = std::move(verdict.columns.names);
+  columns_.types = std::move(verdict.columns.types);
   kind_ = verdict.kind;
   size_ = columns_.Features().size();
   BeginRecords(columns_, writer_);

@@ -222,6 +222,8 @@ void DescribeContents(const Model& model, v1::Model& description) {
   const Map& map = model.map();
   description.set_input_kind(static_cast<v1::InputKind>(static_cast<int>(map.kind()) + 1));
   description.set_input_size(map.input_size());
+  description.set_label_column(map.columns().label);
+  description.set_id_column(map.columns().id);
   description.set_has_sparse_size(map.columns().sparse_size > 0);
   ColumnsToProto(map.columns(), *description.mutable_report());
   const std::span<const std::string> names = map.parts().extractor.featurizer->names();

@@ -15,6 +15,9 @@ std::optional<std::string_view> GivenCell::word() const {
 
 std::string GivenCell::Spelling() const {
   if (value != nullptr && value->has_bool_value()) return value->bool_value() ? "true" : "false";
+  // A category of 32-bit floats is 0.1, whether it came as that float or as text.
+  const auto single = static_cast<float>(number);
+  if (single == number && number != std::floor(number)) return fmt::format("{}", single);
   return std::isnan(number) ? "" : fmt::format("{}", number + 0.0);
 }
 

@@ -15,6 +15,7 @@ namespace lowdim::server {
 struct GivenCell {
   double number = NAN;                             // A boolean has its number too.
   const google::protobuf::Value* value = nullptr;  // It is null for a number or a gap.
+  double remainder = 0;  // An integer beyond 2^53 is this much more than its number.
 
   // Returns a string without the spaces around it, or nothing if the cell holds no string.
   std::optional<std::string_view> word() const;
@@ -44,7 +45,11 @@ class TableBatch {
 
   // Every row has a number or a gap in each of these columns.
   const std::vector<std::string>& packed_names() const { return names_; }
-  GivenCell PackedCell(size_t row, size_t col) const { return {(*numbers_)[row].At(col)}; }
+  GivenCell PackedCell(size_t row, size_t col) const {
+    const Input numbers = (*numbers_)[row];
+    const double number = numbers.At(col);
+    return {number, nullptr, numbers.At(col, number)};
+  }
 
   // Calls visit(name, cell) for each of the row's other cells, until it returns an error.
   template <typename Visit>

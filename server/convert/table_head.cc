@@ -41,7 +41,6 @@ Status TableHead::Add(const v1::FitBatch& batch, const BatchRules& rules) {
   LOWDIM_ASSIGN_OR_RETURN(TableBatch table,
                           TableBatch::From(kept.records(), PackedOrNull(kept), rules));
   std::set<std::string> met(table.packed_names().begin(), table.packed_names().end());
-  packed_names_.insert(met.begin(), met.end());
   for (const v1::Record& record : kept.records()) {
     for (const auto& [name, cell] : record.row().fields()) met.insert(name);
   }
@@ -75,9 +74,7 @@ ColumnType TableHead::TypeOf(size_t col, const std::vector<GivenCell>& cells, si
   texts.resize(rows);
   switch (tables::ContentOf(texts)) {
     case tables::Content::kNothing:
-      // A column that was sent as numbers may have some further down.
-      return is_feature || (is_full() && packed_names_.contains(name)) ? ColumnType::kNumbers
-                                                                       : ColumnType::kEmpty;
+      return is_feature ? ColumnType::kNumbers : ColumnType::kEmpty;
     case tables::Content::kDates:
       return ColumnType::kDates;
     case tables::Content::kWords: {
@@ -125,7 +122,14 @@ StatusOr<TableHead::Verdict> TableHead::Judge() const {
                                      : IsFeature(type))
       verdict.kind = InputKind::kTable;
   }
-  if (!verdict.columns.Features().empty()) return verdict;
+  // Each batch takes time for every column, but only a feature takes room that a limit counts.
+  constexpr size_t kMostOthers = 4096;
+  const size_t features = verdict.columns.Features().size();
+  if (names_.size() - features > kMostOthers) {
+    return InvalidArgument("{} columns are empty or hold no features; a table may have {} such",
+                           names_.size() - features, kMostOthers);
+  }
+  if (features > 0) return verdict;
   return InvalidArgument(
       "no column is a feature: each is empty, counts the rows, or holds names or remarks; if one "
       "holds texts, send those as the inputs (--text-column), or else name the feature columns");

@@ -42,7 +42,6 @@ class TableHead {
   std::set<std::string> categories_;
   std::vector<std::string> names_;  // They are in the header's order, and then in order of name.
   std::map<std::string, size_t> place_of_;
-  std::set<std::string> packed_names_;
   std::deque<v1::FitBatch> batches_;
   std::vector<TableBatch> tables_;
   size_t rows_ = 0;

@@ -1,11 +1,13 @@
 #include "server/convert/table_rows.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/numbers.h>
 
 #include <algorithm>
 #include <string>
 #include <utility>
 
+#include "core/features/names.h"
 #include "core/features/records.h"
 #include "core/features/table/row.h"
 #include "proto/tables/cells.h"
@@ -30,7 +32,7 @@ StatusOr<double> NumberOf(const GivenCell& cell) {
   const double number = PlainNumberIn(cell);
   if (std::isfinite(static_cast<float>(number))) return number;
   if (!std::isnan(number)) return Misfit(cell, "which is beyond the range of 32-bit floats");
-  if (tables::IsNumber(tables::AmountIn(cell.word().value_or("")).numeral))
+  if (tables::IsNumber(tables::QuantityIn(cell.word().value_or("")).numeral))
     return Misfit(cell, "which has a decimal comma or grouped digits; send it as a number");
   return Misfit(cell, "which is not a number, unlike the rest of the column");
 }
@@ -59,9 +61,17 @@ StatusOr<std::string> WordOf(const GivenCell& cell, const Limits& limits) {
   return number ? GivenCell{*number}.Spelling() : std::string(*word);
 }
 
-Status AddMetadata(const std::string& name, const GivenCell& cell, Metadata& metadata) {
+// A counter's text is a number only if that loses nothing, as it would of 007.
+Status AddMetadata(const std::string& name, const GivenCell& cell, bool is_counter,
+                   Metadata& metadata) {
   if (const auto word = cell.word()) {
-    if (!tables::IsGapAmongWords(*word)) metadata[name] = cell.value->string_value();
+    int64_t whole = 0;
+    if (is_counter && absl::SimpleAtoi(NameKey(*word), &whole) &&
+        std::to_string(whole) == NameKey(*word)) {
+      metadata[name] = whole;
+    } else if (!tables::IsGapAmongWords(*word)) {
+      metadata[name] = cell.value->string_value();
+    }
   } else if (cell.is_nested()) {
     std::vector<std::string> words;
     for (const google::protobuf::Value& item : cell.value->list_value().values()) {
@@ -76,8 +86,9 @@ Status AddMetadata(const std::string& name, const GivenCell& cell, Metadata& met
     metadata[name] = cell.value->bool_value();
   } else if (std::isinf(cell.number)) {
     return Misfit(cell, "which is not finite");
-  } else if (cell.number == std::floor(cell.number) && std::abs(cell.number) <= 0x1p53) {
-    metadata[name] = static_cast<int64_t>(cell.number);
+  } else if (cell.number == std::floor(cell.number) && std::abs(cell.number) < 0x1p63) {
+    const double remainder = std::abs(cell.remainder) <= 512 ? cell.remainder : 0;
+    metadata[name] = static_cast<int64_t>(cell.number) + static_cast<int64_t>(remainder);
   } else if (!std::isnan(cell.number)) {
     metadata[name] = cell.number;
   }
@@ -116,8 +127,8 @@ class RowReader {
             "it lacks the column {}, and has {}, which the model does not know; a gap is null",
             Quoted(columns_.names[col]), Quoted(*stranger_));
       }
-      LOWDIM_RETURN_IF_ERROR(AboutColumn(
-          columns_.names[col], Append(cells_[col].value_or(GivenCell()), columns_.TypeOf(col))));
+      LOWDIM_RETURN_IF_ERROR(
+          AboutColumn(columns_.names[col], Append(cells_[col].value_or(GivenCell()), col)));
     }
     inputs.Add(kind_ == InputKind::kVector ? Input::OfDoubles(numbers_)
                                            : Input(std::string_view(bytes_)));
@@ -137,9 +148,11 @@ class RowReader {
     stranger_ = nullptr;
     const auto take = [&](const std::string& name, size_t col, const GivenCell& cell) {
       if (col == kUnknown) stranger_ = &name;
-      if (col == kUnknown || !IsFeature(columns_.TypeOf(col)))
-        return metadata == nullptr ? OkStatus()
-                                   : AboutColumn(name, AddMetadata(name, cell, *metadata));
+      const ColumnType type = col == kUnknown ? ColumnType::kRemarks : columns_.TypeOf(col);
+      if (!IsFeature(type)) {
+        if (metadata == nullptr) return OkStatus();
+        return AboutColumn(name, AddMetadata(name, cell, type == ColumnType::kCounter, *metadata));
+      }
       if (cells_[col]) return InvalidArgument("column {} is in packed too", Quoted(name));
       cells_[col] = cell;
       return OkStatus();
@@ -153,7 +166,20 @@ class RowReader {
     });
   }
 
-  Status Append(const GivenCell& cell, ColumnType type) {
+  // As in a file, 15 beside 15% could be either, and dollars are not euros.
+  Status CheckUnit(const GivenCell& cell, double number, size_t col) {
+    const std::optional<std::string_view> word = cell.word();
+    if (!word || !(std::abs(number) > 0)) return OkStatus();
+    const std::string unit = tables::QuantityIn(*word).currency;
+    std::string& known = unit_of_.try_emplace(col, unit).first->second;
+    if (!tables::MayStandTogether(unit, known))
+      return Misfit(cell, "which is in another unit than the rows above it");
+    if (known.empty()) known = unit;
+    return OkStatus();
+  }
+
+  Status Append(const GivenCell& cell, size_t col) {
+    const ColumnType type = columns_.TypeOf(col);
     if (type == ColumnType::kCategories) {
       LOWDIM_ASSIGN_OR_RETURN(const std::string word, WordOf(cell, limits_));
       AppendWordCell(word, bytes_);
@@ -161,6 +187,7 @@ class RowReader {
     }
     LOWDIM_ASSIGN_OR_RETURN(const double number,
                             type == ColumnType::kDates ? SecondsOf(cell) : NumberOf(cell));
+    if (type == ColumnType::kNumbers) LOWDIM_RETURN_IF_ERROR(CheckUnit(cell, number, col));
     kind_ == InputKind::kVector ? numbers_.push_back(number) : AppendNumberCell(number, bytes_);
     return OkStatus();
   }
@@ -173,6 +200,7 @@ class RowReader {
   absl::flat_hash_map<std::string_view, size_t> place_of_;
   bool has_twins_ = false;
   std::vector<size_t> packed_places_;
+  absl::flat_hash_map<size_t, std::string> unit_of_;
   // These are of the current row.
   std::vector<std::optional<GivenCell>> cells_;
   const std::string* stranger_ = nullptr;  // This is the name of a cell that is in no column.
@@ -186,7 +214,7 @@ double PlainNumberIn(const GivenCell& cell) {
   const std::optional<std::string_view> word = cell.word();
   if (!word) return cell.number;
   if (const std::optional<bool> truth = tables::ParseBoolean(*word)) return *truth ? 1 : 0;
-  return tables::ParseNumber(tables::AmountIn(*word).numeral).value_or(NAN);
+  return tables::ParseNumber(tables::QuantityIn(*word).numeral).value_or(NAN);
 }
 
 StatusOr<TableRows> ReadTableRows(const TableBatch& batch, const Columns& columns, InputKind kind,

@@ -121,8 +121,12 @@ std::string ColumnsBehind(size_t axis, const Map& map, std::span<const std::stri
                           std::span<const StoredDocument> documents) {
   constexpr double kLeastShare = 0.3;
   const Reducer& reducer = *map.parts().reducer;
-  if (!reducer.is_linear() || reducer.reconstructor() == nullptr ||
-      names.size() != map.input_size())
+  const Featurizer& featurizer = *map.parts().extractor.featurizer;
+  if (!featurizer.coded_names().empty()) names = featurizer.coded_names();
+  // The components of counts have no names, even where they are as many as the genes.
+  const bool has_components = !featurizer.traits().is_sparse && !featurizer.traits().has_own_units;
+  if (has_components || !reducer.is_linear() || reducer.reconstructor() == nullptr ||
+      names.size() != featurizer.size())
     return "";
   // The step is long, so that the mean's rounding does not drown it, whatever the map's unit.
   constexpr float kStep = 1e15F;

@@ -65,6 +65,11 @@ TEST(Columns, ACounterThatStartsAgainOrIsShuffledIsKnownOnlyByItsName) {
   };
   std::vector<double> numbers(200);
   std::iota(numbers.begin(), numbers.end(), 1);
+  std::vector<double> serials(100);
+  std::iota(serials.begin(), serials.end(), 1001);
+  EXPECT_TRUE(counts("Invoice", serials));
+  std::iota(serials.begin(), serials.end(), 1901);
+  EXPECT_FALSE(counts("Jahr", serials));
   numbers.erase(numbers.begin() + 50);
   EXPECT_TRUE(counts("x", numbers));
   std::iota(numbers.begin() + 120, numbers.end(), 1);

@@ -1,3 +1,4 @@
+#include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -174,7 +175,8 @@ TEST(Table, NoRowIsDroppedAndNoNameIsShiftedSilently) {
 }
 
 TEST(Table, AnyWordForAGapIsOne) {
-  for (const std::string gap : {"", "NA", "NaN", "n/a", "?", "-", "null", "#N/A", "#DIV/0!"}) {
+  for (const std::string gap :
+       {"", "NA", "NaN", "n/a", "?", "-", "null", "#N/A", "#DIV/0!", "#NV", ".", "–"}) {
     EXPECT_EQ(Read("x,y\n1.5,2\n" + gap + ",4\n"), ":: 1.5 2 / :: nan 4") << gap;
     EXPECT_EQ(Read(gap + ",2\n1.5,4\n"), ":: nan 2 / :: 1.5 4") << gap;
   }
@@ -191,6 +193,32 @@ TEST(Table, WordsDatesBooleansAndAmountsGiveTheSameRowsHoweverTheyWereSaved) {
         << text;
   }
   EXPECT_EQ(Read("x,y\n1,12.5%\n2,0\n"), ":: 1 0.125 / :: 2 0");
+}
+
+TEST(Table, AFeatureMayHaveAnyOneUnit) {
+  for (const char* cells : {"CHF 1'200.50;CHF -3", "R$ 1.200,50;R$ -3", "1 200,5 kr;-3 kr",
+                            "1200.5 USD;-3 USD", "$1,200.50;($3)", "1200.5 kg;(3.0)"}) {
+    const std::vector<std::string> two = absl::StrSplit(cells, ';');
+    EXPECT_EQ(Read(fmt::format("n;x\n1;{}\n2;{}\n", two[0], two[1])), ":: 1 1200.5 / :: 2 -3")
+        << cells;
+  }
+  EXPECT_EQ(Read("n;x\n1,5;09:30\n2;1 days 00:00:01.5\n"), ":: 1.5 34200 / :: 2 86401.5");
+  EXPECT_EQ(Read("n,x\n1,1 day\n2,2 weeks\n3,1 year\n"),
+            ":: 1 x=1 day / :: 2 x=2 weeks / :: 3 x=1 year");
+  for (const std::string day :
+       {"2023年2月5日", "2023. 02. 05.", "05Feb2023", "Sunday, February 5, 2023"})
+    EXPECT_EQ(Read("n;x\n1;" + day + "\n"), ":: 1 x=2023-02-05") << day;
+}
+
+TEST(Table, ARowThatBeginsWithAHashSignIsNoCommentInAColumnOfWords) {
+  EXPECT_EQ(Read("k,x,c\n#11,1.5,u\n#12,,u\n#note,,\n#13,,\n#1 seed,2,v\n"),
+            ":: 1.5 c=u k=#11 / :: nan c=u k=#12 / :: nan c= k=#13 / :: 2 c=v k=#1 seed");
+}
+
+TEST(Table, AHeaderStandsAboveShuffledRowNames) {
+  const std::string rows = "7,a,u\n3,b,u\n9,a,v\n4,b,v\n";
+  EXPECT_THAT(Read(",k,c\n" + rows), testing::StartsWith("7:: c=u k=a / 3::"));
+  EXPECT_THAT(Read(",0.5,1.5\n7,1,2\n3,2,2\n9,4,1\n"), HasSubstr("line 1 is ambiguous"));
 }
 
 TEST(Table, TheFewNumbersAmongWordsDoNotChooseAWrongSeparator) {

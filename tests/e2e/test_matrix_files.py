@@ -41,9 +41,10 @@ def write_h5ad(path, matrix, genes=GENES):
         file.create_group("var").attrs["_index"] = "symbol"
         file["var/symbol"] = genes
         obs = file.create_group("obs")
-        obs.attrs.update({"_index": "_index", "column-order": ["type", "depth", "ok", "age"]})
+        obs.attrs.update({"_index": "_index", "column-order": ["type", "depth", "ok", "age", "id"]})
         obs["_index"], obs["depth"], obs["ok"] = CELLS, np.arange(40) / 4, np.arange(40) < 9
         obs["type/categories"], obs["type/codes"] = ["B", "T"], np.int8([0, 1] * 19 + [0, -1])
+        obs["id"] = np.arange(40)
         obs["age/values"], obs["age/mask"] = np.arange(40), np.arange(40) == 39
     return path
 
@@ -56,8 +57,8 @@ def test_an_h5ad_file_gives_counts_with_their_cells_and_genes(server, client, tm
     model = client.model("m")
     assert model.info().column_names == GENES
     third, last = model.get_documents(["cell3", "cell39"])
-    assert (third.label, third.metadata) == ("T", {"depth": 0.75, "ok": True, "age": 3})
-    assert (last.label or None, last.metadata) == (None, {"depth": 9.75, "ok": False})
+    assert (third.label, third.metadata) == ("T", {"depth": 0.75, "ok": True, "age": 3, "id": 3})
+    assert (last.label or None, last.metadata) == (None, {"depth": 9.75, "ok": False, "id": 39})
     np.testing.assert_array_equal(coordinates(server, "m", path), expected)
 
     # Another file has its genes in another order, and one more.

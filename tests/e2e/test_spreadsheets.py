@@ -15,7 +15,7 @@ RANDOM = np.random.default_rng(0)
 HEADER = ["id", "seen", "size", "ok", "color"]
 ROWS = [
     [
-        f"r{i}",
+        1.125 if i == 3 else f"r{i}",
         datetime.datetime(2023, 1, 5, 9, 30) + datetime.timedelta(hours=77 * i),
         None if i == 7 else round(RANDOM.uniform(1, 9), 3),
         i % 3 == 0,

@@ -1,5 +1,6 @@
 """Tables with words, dates and gaps: what becomes of each column, and how they are answered."""
 
+import datetime
 import io
 import re
 
@@ -23,6 +24,7 @@ TABLE = pd.DataFrame(
         "color": RANDOM.choice(["red", "green", "dark blue"], 90),
         "tame": RANDOM.random(90) < 0.4,
         "born": pd.Timestamp("2020-01-13") + pd.to_timedelta(RANDOM.integers(0, 900, 90), "D"),
+        "wakes": [datetime.time(5 + i % 4, i * 7 % 60) for i in range(90)],
         "name": [f"N{i}x" for i in range(90)],
         "kind": np.where(SIZES > 0, "large", "small"),
     }
@@ -128,10 +130,10 @@ def test_one_table_gives_the_same_coordinates_from_every_source(
 def test_a_table_without_a_header_is_matched_by_position(server, client, csv):
     features = TABLE.drop(columns="kind")
     server.run("fit", "m", csv(TABLE, header=False), "--label-column", "last")
-    expected = client.model("m").embed(features.set_axis(range(6), axis=1))
+    expected = client.model("m").embed(features.set_axis(range(7), axis=1))
     for path in [csv(features), csv(features.drop(columns="name"), header=False)]:
         np.testing.assert_array_equal(coordinates(server, "m", path), expected)
-    assert "this model takes 5" in server.refusal("embed", "m", csv(TABLE, header=False))
+    assert "this model takes 6" in server.refusal("embed", "m", csv(TABLE, header=False))
 
 
 def test_an_unseen_category_or_a_new_gap_gets_an_answer(server, client, csv):
@@ -198,6 +200,8 @@ def test_a_stray_word_is_refused_and_makes_no_categories(server, client, csv, tm
     [
         ("born", lambda days: days.dt.strftime("%d/%m/%Y"), "ISO 8601"),
         ("size", lambda sizes: sizes.astype(str).str.replace(".", ","), "decimal comma"),
+        ("size", lambda _: ["15%", "15"] * 45, "another unit"),
+        ("size", lambda _: ["€1", "$4"] * 45, "another unit"),
     ],
 )
 def test_a_frames_text_that_only_a_whole_file_could_settle_is_refused(client, column, spell, cause):
@@ -239,6 +243,78 @@ def test_a_counter_stays_metadata_through_writes_refits_folds_and_exports(server
     assert len(copy.compare(method=["pca", "lle"], queries=table, labels="kind").trials) == 2
 
 
+def test_ids_in_a_column_of_metadata_stay_exact(server, client, csv):
+    table = TABLE.assign(
+        zip_id=[f"{7 * i:06}" for i in range(90)], order_id=1234567890123456789 + 3 * np.arange(90)
+    )
+    server.run("fit", "file", csv(table))
+    for model in [client.model("file"), client.fit("frame", table)]:
+        found = model.get_documents(1)[0].metadata
+        assert (found["zip_id"], found["order_id"]) == ("000007", 1234567890123456792)
+
+
+def test_an_upsert_finds_the_labels_and_ids_where_the_fit_did(server, client, csv, tmp_path):
+    table = TABLE.assign(kind=SIZES > 0)
+    table.to_parquet(path := tmp_path / "t.parquet")
+    server.run("fit", "file", path, "--label-column", "kind", "--id-column", "name")
+    for model in [client.model("file"), client.fit("frame", table, table["kind"], ids="name")]:
+        assert "kind" not in [column.name for column in model.info().report.columns]
+        assert "replaced 9" in server.run("upsert", model.id, csv(table[:9])).stderr
+        assert model.upsert(table[9:20]).replaced == 11
+        assert len({document.label for document in model.documents()}) == 2
+        assert model.evaluate(table).figures["accuracy"].value == 1
+
+
+def test_row_numbers_are_not_taken_for_the_ids_of_new_documents(server, tmp_path):
+    TABLE.to_csv(path := tmp_path / "t.csv")
+    server.run("fit", "m", path)
+    assert "would replace the first documents" in server.refusal("upsert", "m", path)
+    server.run("upsert", "m", path, "--id-column", "first")
+
+
+def test_what_pandas_notes_in_parquet_holds_as_in_the_frame(server, client, tmp_path):
+    grades = pd.Categorical(np.float32([0.1, 0.2, 0.7] * 30))
+    table = TABLE.assign(grade=grades, group=pd.Categorical(["1", "20"] * 45)).set_index("name")
+    table.to_parquet(path := tmp_path / "t.parquet")
+    model = client.fit("m", table)
+    assert types_of(model)[-2:] == ["categories", "categories"]
+    np.testing.assert_array_equal(coordinates(server, "m", path), model.embed(table))
+    server.run("fit", "other", path)
+    assert client.model("other").get_documents("N3x")[0].coordinates == pytest.approx(
+        model.embed(table)[3]
+    )
+
+
+def test_an_id_that_repeats_is_metadata(server, client, csv):
+    server.run("fit", "m", csv(TABLE.assign(ID=np.arange(90) // 3)))
+    assert client.model("m").get_documents(7)[0].metadata["ID"] == 2
+
+
+def test_a_query_of_one_row_is_known_by_the_models_names(server, client, csv):
+    words = pd.DataFrame({"city": ["new york", "oslo", "rome"] * 9, "a": [*"uv"] * 13 + ["u"]})
+    model = client.fit("m", words.assign(b=words["a"], c=words["city"]))
+    row = pd.DataFrame({"city": ["new york"], "a": None, "b": None, "c": None})
+    np.testing.assert_array_equal(coordinates(server, "m", csv(row)), model.embed(row))
+
+
+def test_numbers_with_gaps_are_rebuilt_in_the_tables_order(server, client, tmp_path):
+    numbers = pd.DataFrame({"weight": TABLE["mass"], "one": 1.0, "age": SIZES**2})
+    numbers.to_json(path := tmp_path / "t.jsonl", orient="records", lines=True)
+    server.run("fit", "m", path, "--method", "pca", "--dim", 3)
+    model, rows = client.model("m"), numbers.dropna().to_numpy()
+    assert model.info().column_names == list(numbers.columns)
+    np.testing.assert_allclose(model.reconstruct(model.embed(rows)), rows, atol=1e-3)
+    assert "weight" in model.plot(format="svg").data.decode()
+
+
+def test_the_only_word_of_a_column_is_erased_though_a_row_has_a_gap_there(client):
+    words = ["zqsecret"] * 5 + [f"w{i}" for i in range(84)] + [None]
+    model = client.fit("m", TABLE.assign(k=words), category_columns=["k"])
+    model.delete_documents(range(5))
+    model.export(file := io.BytesIO())
+    assert b"zqsecret" not in file.getvalue()
+
+
 def test_a_word_that_only_deleted_rows_had_is_erased(server, client):
     table = TABLE.copy()
     table.loc[:4, "color"] = "zqsecret"
@@ -257,7 +333,14 @@ def test_a_word_that_only_deleted_rows_had_is_erased(server, client):
 
 def test_a_raw_row_may_leave_out_a_gap_but_not_misspell_a_column(server, client):
     model = client.fit("m", TABLE, "kind")
-    row = {"size": 1, "color": "red", "tame": True, "born": "2021-03-01T01:00+01:00", "name": "?"}
+    row = {
+        "size": 1,
+        "wakes": "6:30",
+        "color": "red",
+        "tame": True,
+        "born": "2021-03-01T01:00+01:00",
+        "name": "?",
+    }
     [found] = call(server, query_pb2.EmbedRequest(model_id="m", records=[{"row": row}])).coordinates
     np.testing.assert_array_equal(
         found.values, model.embed(row | {"mass": None, "born": "2021-03-01"})[0]
@@ -270,7 +353,7 @@ def test_a_raw_row_may_leave_out_a_gap_but_not_misspell_a_column(server, client)
         ({"records": [{"row": row | {"born": 2021}}]}, "not a date"),
         ({"records": [{"row": row}], "packed": packed}, "in packed too"),
         ({"records": [{"row": row}, {"text": "a"}]}, "records[1] must have a row"),
-        ({"records": [{"vector": [1, 2, 3, 4, 5]}]}, "rows of a table"),
+        ({"records": [{"vector": [1, 2, 3, 4, 5, 6]}]}, "rows of a table"),
     ]:
         with pytest.raises(grpc.RpcError) as caught:
             call(server, query_pb2.EmbedRequest(model_id="m", **fields))
@@ -280,7 +363,7 @@ def test_a_raw_row_may_leave_out_a_gap_but_not_misspell_a_column(server, client)
 def test_results_are_written_as_parquet(server, client, csv, tmp_path):
     model = client.fit("m", TABLE, "kind", method="pca")
     queries = TABLE[:9].assign(id=["=1", *"bcdefghi"]).astype({"tame": object})
-    queries.loc[8, ["size", "mass", "color", "tame", "born"]] = None
+    queries.loc[8, ["size", "mass", "color", "tame", "born", "wakes"]] = None
     path, out = csv(queries), tmp_path / "out.parquet"
 
     def written(*command):

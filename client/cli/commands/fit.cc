@@ -70,6 +70,8 @@ void Run(const FitCommand& command, Session& session) {
   header.mutable_column_names()->Assign(columns.names.begin(), columns.names.end());
   header.mutable_feature_columns()->Assign(columns.features.begin(), columns.features.end());
   header.mutable_category_columns()->Assign(columns.categories.begin(), columns.categories.end());
+  header.set_label_column(columns.label);
+  header.set_id_column(columns.id);
   if (columns.are_counts && !header.spec().has_counts() &&
       header.spec().scaling() == v1::SCALING_UNSPECIFIED) {
     header.mutable_spec()->set_counts(true);

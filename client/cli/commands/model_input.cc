@@ -15,7 +15,11 @@ bool HoldsNumbers(v1::InputKind kind) {
 }
 
 ExpectedInput ExpectedBy(const v1::Model& model, ModelInput::Use use) {
-  ExpectedInput expected{.kind = model.input_kind(), .is_query = use == ModelInput::Use::kQueries};
+  ExpectedInput expected{.kind = model.input_kind(),
+                         .is_query = use != ModelInput::Use::kDocuments};
+  // Other commands print the labels and IDs that they read, so there only a flag adds any.
+  if (use != ModelInput::Use::kQueries) expected.label_column = model.label_column();
+  if (use == ModelInput::Use::kDocuments) expected.id_column = model.id_column();
   if (!HoldsNumbers(model.input_kind())) return expected;
   expected.table.assign(model.report().columns().begin(), model.report().columns().end());
   for (const v1::Column& column : expected.table) {

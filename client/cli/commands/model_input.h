@@ -17,7 +17,7 @@ namespace lowdim::cli {
 // Reads input as the kind that a stored model takes, with the columns in the model's order.
 class ModelInput {
  public:
-  enum class Use : uint8_t { kQueries, kDocuments };
+  enum class Use : uint8_t { kQueries, kScoredQueries, kDocuments };
 
   ModelInput(const v1::Model& model, const InputOptions& options, Use use, Session& session);
 

@@ -25,6 +25,8 @@ struct TableOptions {
   std::optional<char> separator = std::nullopt;
   std::optional<char> decimal_mark = std::nullopt;
   std::optional<tables::DateOrder> date_order = std::nullopt;
+  // No flag sets these. A row that has all of them is the header.
+  std::vector<std::string> model_columns = {};
 
   friend bool operator==(const TableOptions&, const TableOptions&) = default;
 };
@@ -54,6 +56,9 @@ struct ExpectedInput {
   bool is_query = false;  // A query's metadata is not stored, so it need not be understood.
   std::vector<v1::Column> table =
       {};  // It is empty unless the model was fitted on rows of a table.
+  // Columns of these names hold the labels and the IDs, unless a flag names others.
+  std::string label_column = {};
+  std::string id_column = {};
 };
 
 }  // namespace lowdim::cli

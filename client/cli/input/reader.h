@@ -29,6 +29,9 @@ struct InputColumns {
   // Flags have said that these are features, or categories.
   std::vector<std::string> features = {};
   std::vector<std::string> categories = {};
+  // These name the columns of the labels and of the IDs, if there are any.
+  std::string label = {};
+  std::string id = {};
 };
 
 // Reads the records of one format. All inputs must be of one kind, and dense vectors must be

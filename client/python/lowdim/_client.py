@@ -134,6 +134,8 @@ class AsyncClient(Connected):
         )
         header = service_pb2.FitHeader(
             spec=as_spec(settings),
+            label_column=rows.column_of("labels"),
+            id_column=rows.column_of("ids"),
             replace=replace,
             discard_documents=discard_documents,
             request_id=request_id or new_request_id(),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,14 +21,18 @@ class Columns:
     # A model that was fitted on a table has these, of which some may be metadata.
     table: Sequence[str] = ()
     takes_rows: bool = True
+    # The fit took its labels and IDs from columns of these names, if they are not empty.
+    label: str = ""
+    id: str = ""
 
     @classmethod
     def of(cls, model: model_pb2.Model) -> Self:
         table = model.report.columns
-        if not table:
-            return cls(model.column_names, takes_rows=False)
         features = [one.name for one in table if one.type <= model_pb2.COLUMN_TYPE_CATEGORIES]
-        return cls(features, [one.name for one in table])
+        names = [one.name for one in table]
+        return cls(
+            features or model.column_names, names, bool(table), model.label_column, model.id_column
+        )
 
     def choose(self, frame: Frame, taken: Sequence[str], *, with_metadata: bool) -> Frame:
         """Returns the model's columns under its names, or all but the `taken` if it has none."""
@@ -67,13 +71,17 @@ def describe_columns(
     header.feature_columns[:] = features
     header.category_columns[:] = categories
     for name, column in zip(frame.names, frame.columns, strict=True):
-        if is_categorical(column) and column.dtype.categories.dtype.kind in "iuf":
+        if is_categorical(column) and _are_numerals(column.dtype.categories):
             header.category_columns.append(name)
         if name.lower() == "text" and name not in features and as_numbers(column) is None:
             raise InvalidArgumentError(
                 f"the frame has a column {name!r}; for a model of texts pass frame[{name!r}], or "
                 "else name it in metadata_columns or feature_columns"
             )
+
+
+def _are_numerals(categories: Iterable[object]) -> bool:
+    return all(re.fullmatch(r"[-+.\deE]+", str(one)) for one in categories)
 
 
 def warn_of_columns(report: model_pb2.FitReport) -> None:

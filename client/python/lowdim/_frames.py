@@ -57,6 +57,17 @@ def as_frame(inputs: Any) -> Frame | None:
     return None
 
 
+def name_of_column(frame: Frame | None, given: Any) -> str | None:
+    """Returns the name of a series of pandas or Polars, if it is that very column of the frame."""
+    is_series = is_a(given, "pandas", "Series") or is_a(given, "polars", "Series")
+    if frame is None or not is_series or frame.names.count(name := _spelled(given.name)) != 1:
+        return None
+    column = frame.column(name, "")
+    if is_a(given, "pandas", "Series"):
+        return name if given.equals(column) else None
+    return name if np.array_equal(as_array(given), column) else None
+
+
 def _is_one_row(series: Any) -> bool:
     """A column of texts may have a stray number too, but then its index is not of names."""
     values = series.dropna()

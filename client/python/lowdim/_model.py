@@ -433,7 +433,7 @@ class AsyncModel:
     async def _rows(self, make: Callable[[], Rows]) -> Rows:
         rows = await self._connection.waiter.run(make)
         if rows.has_frames:
-            rows.model_columns = Columns.of(await self.info())
+            rows.follow(Columns.of(await self.info()))
         return rows
 
     async def _query(

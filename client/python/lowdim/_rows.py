@@ -58,10 +58,26 @@ class Rows:
         )
         self.has_frames = self._first_frame is not None
         self.model_columns = Columns()  # They pick and order a frame's columns.
+        for what in ("ids", "labels"):  # Such a column must not stay among the features too.
+            if name := _frames.name_of_column(self._whole_frame, self._given[what]):
+                self._given[what] = name
         if self._whole_frame is not None:
             self.count: int | None = len(self._whole_frame)
         else:
             self.count = None if self.has_frames else count_rows(inputs)
+
+    def column_of(self, what: Literal["ids", "labels"]) -> str:
+        given = self._given[what]
+        return given if isinstance(given, str) else ""
+
+    def follow(self, model: Columns) -> None:
+        """Reads frames by the model's columns. Documents and scored queries find its labels too."""
+        self.model_columns = model
+        if self._index == "none":
+            return
+        for what, name in [("labels", model.label), ("ids", model.id)]:
+            if self._given[what] is None and name and name in self._first_frame.names:
+                self._given[what] = name
 
     def first_columns(self) -> _frames.Frame:
         """Returns the columns that a new model is sent, as the first frame has them."""

@@ -29,6 +29,8 @@ __all__ = ["LowdimClassifier", "LowdimTransformer"]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _takes_frames = False  # The fit was on a frame with words or gaps.
+
     def __init__(
         self,
         n_components: int | Literal["auto"] | None = None,

@@ -110,6 +110,7 @@ StatusOr<TableCoding> TableCoding::Fit(const Records& rows, bool may_mark_number
                         tally.gaps < rows.size();
     if (tally.low < tally.high)
       column.values = tally.are_booleans ? Values::kBoolean : Values::kMeasure;
+    if (tally.low == tally.high) column.constant = tally.low;
     // Among many rows, a word that comes once tells nothing of any other row.
     if (tally.count_of_word.size() > 1 || column.marks_gaps)
       column.words = tally.CommonestWords(most_words, rows.size() < 50 ? 1 : 2);
@@ -139,6 +140,23 @@ void TableCoding::Finish() {
     }
     if (column.marks_gaps) names_.push_back(column.name + " is missing");
   }
+  decoded_names_.clear();
+  for (const ColumnCoding& column : columns_) {
+    if (column.type != ColumnType::kCategories) decoded_names_.push_back(column.name);
+    for (const std::string& word : column.words) decoded_names_.push_back(column.name + "=" + word);
+  }
+}
+
+std::vector<float> TableCoding::Decode(std::span<const float> values) const {
+  std::vector<float> decoded;
+  for (const ColumnCoding& column : columns_) {
+    if (column.type != ColumnType::kCategories) {
+      decoded.push_back(column.values == Values::kNone ? Narrowed(column.constant)
+                                                       : values[column.first]);
+    }
+    for (size_t i = 0; i < column.words.size(); ++i) decoded.push_back(values[column.first + i]);
+  }
+  return decoded;
 }
 
 bool TableCoding::holds_only_numbers() const {
@@ -170,7 +188,9 @@ Status TableCoding::Code(Input row, std::span<double> values) const {
     const bool is_gap = std::holds_alternative<std::monostate>(cells[col]);
     has_a_value = has_a_value || !is_gap;
     if (own.empty()) continue;
-    const bool is_a_category = column.type == ColumnType::kCategories && column.marks_gaps;
+    // A gap that was filled with a share of a column's only word would look like that word.
+    const bool is_a_category =
+        column.type == ColumnType::kCategories && (column.marks_gaps || column.words.size() == 1);
     std::ranges::fill(own, is_gap && !is_a_category ? NAN : 0);
     if (const auto* word = std::get_if<std::string_view>(&cells[col])) {
       const auto place = column.place_of_word.find(CategoryOf(*word));
@@ -210,8 +230,10 @@ StatusOr<TableCoding> TableCoding::Load(const Columns& columns, SectionReader& r
   LOWDIM_ASSIGN_OR_RETURN(const auto marks, reader.ReadList<uint8_t>("table.marks_gaps"));
   LOWDIM_ASSIGN_OR_RETURN(const auto counts, reader.ReadList<uint8_t>("table.word_counts"));
   LOWDIM_ASSIGN_OR_RETURN(std::vector<std::string> words, reader.ReadStrings("table.words"));
+  LOWDIM_ASSIGN_OR_RETURN(const auto constants, reader.ReadList<double>("table.constants"));
   const size_t size = coding.columns_.size();
-  if (values.size() != size || marks.size() != size || counts.size() != size ||
+  if (values.size() != size || constants.size() != size || marks.size() != size ||
+      counts.size() != size ||
       std::accumulate(counts.begin(), counts.end(), size_t{0}) != words.size()) {
     return reader.Damaged("does not fit the columns");
   }
@@ -224,6 +246,7 @@ StatusOr<TableCoding> TableCoding::Load(const Columns& columns, SectionReader& r
       return reader.Damaged("does not fit the columns' types");
     }
     column.values = values[col];
+    column.constant = constants[col];
     column.marks_gaps = marks[col] != 0;
     column.words.assign(word, word + counts[col]);
     word += counts[col];
@@ -234,11 +257,13 @@ StatusOr<TableCoding> TableCoding::Load(const Columns& columns, SectionReader& r
 
 void TableCoding::Save(SectionWriter& writer) const {
   std::vector<Values> values;
+  std::vector<double> constants;
   std::vector<uint8_t> marks;
   std::vector<uint8_t> counts;
   std::vector<std::string> words;
   for (const ColumnCoding& column : columns_) {
     values.push_back(column.values);
+    constants.push_back(column.constant);
     marks.push_back(column.marks_gaps ? 1 : 0);
     counts.push_back(column.words.size());
     words.insert(words.end(), column.words.begin(), column.words.end());
@@ -247,6 +272,7 @@ void TableCoding::Save(SectionWriter& writer) const {
   writer.WriteList("table.marks_gaps", marks);
   writer.WriteList("table.word_counts", counts);
   writer.WriteStrings("table.words", words);
+  writer.WriteList("table.constants", constants);
 }
 
 }  // namespace lowdim

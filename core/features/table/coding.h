@@ -33,6 +33,10 @@ class TableCoding {
   size_t size() const { return names_.size(); }
   // These are such as "mass", "island=biscoe" and "mass is missing".
   std::span<const std::string> names() const { return names_; }
+  // Returns the values in the table's order, with its constant numbers and without the indicators
+  // of gaps. For a table of numbers that is the row itself.
+  std::vector<float> Decode(std::span<const float> values) const;
+  std::span<const std::string> decoded_names() const { return decoded_names_; }
   // Returns whether each value is a number from the table, as it would be in a plain vector.
   bool holds_only_numbers() const;
   // Under standard scaling a value gets this weight, or if that is 0, one over its deviation.
@@ -55,6 +59,7 @@ class TableCoding {
     Values values = Values::kNone;
     std::vector<std::string> words = {};  // They are folded. A forgotten one is empty.
     bool marks_gaps = false;
+    double constant = 0;  // This is the one number of a column that has no values.
     // Finish derives these.
     size_t first = 0;
     std::unordered_map<std::string, size_t> place_of_word = {};
@@ -70,6 +75,7 @@ class TableCoding {
 
   std::vector<ColumnCoding> columns_;  // There is one for each cell of a row.
   std::vector<std::string> names_;
+  std::vector<std::string> decoded_names_;
 };
 
 }  // namespace lowdim

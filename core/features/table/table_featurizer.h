@@ -21,12 +21,17 @@ class TableFeaturizer final : public Featurizer {
   Metric metric() const override { return scaler_.metric(); }
   size_t size() const override { return scaler_.size(); }
   double scale() const override { return scaler_.scale(); }
-  std::span<const std::string> names() const override { return coding_.names(); }
+  size_t input_size() const override { return names().size(); }
+  std::span<const std::string> names() const override { return coding_.decoded_names(); }
+  std::span<const std::string> coded_names() const override { return coding_.names(); }
 
   std::unique_ptr<Featurizer> WithOnlyWordsOf(const LiveDocuments& live) const override;
 
   Status Apply(Input input, Features& features) const override;
-  void Invert(std::vector<float>& features) const override { scaler_.Invert(features); }
+  void Invert(std::vector<float>& features) const override {
+    scaler_.Invert(features);
+    features = coding_.Decode(features);
+  }
 
  private:
   TableCoding coding_;

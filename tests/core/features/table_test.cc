@@ -97,11 +97,16 @@ TEST(Table, CommonGapsGetAnIndicator) {
     herd[10 * i + 1].color = "";
   }
   const FittedModel fitted = Must(FitModel(TableOf(herd), {}, Parallel()));
-  EXPECT_THAT(fitted.model.map().parts().extractor.featurizer->names(),
+  EXPECT_THAT(fitted.model.map().parts().extractor.featurizer->coded_names(),
               testing::ElementsAre("mass", "mass is missing", "color=brown", "color=white",
                                    "color=red", "color is missing"));
-  EXPECT_THAT(CodingOf(fitted.model, {3, ""}), AreNear({3, 0, 0, 0, 0, 1}));
-  EXPECT_EQ(CodingOf(fitted.model, {NAN, "red"})[1], 1);
+  EXPECT_THAT(CodingOf(fitted.model, {3, ""}), AreNear({3, 0, 0, 0}));
+  const float filled = CodingOf(fitted.model, {NAN, "red"})[0];
+  const auto nearest = [&](double mass) {
+    return Must(fitted.model.Search(Input(RowOf({mass, "white"})), 1))[0].document->id;
+  };
+  EXPECT_EQ(std::stoi(nearest(NAN)) % 10, 0);
+  EXPECT_NE(std::stoi(nearest(filled)) % 10, 0);
   EXPECT_EQ(fitted.report.summaries[0].gaps, 6);
 }
 

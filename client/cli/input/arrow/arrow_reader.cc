@@ -1,10 +1,12 @@
 // Reads Parquet and Arrow. Numbers go straight into the dense rows, and any other cell is spelt and
 // read as it would be in a table of text.
 #include <absl/strings/ascii.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <nlohmann/json.hpp>
 
 #include "client/cli/input/arrow/arrow_cells.h"
 #include "client/cli/input/arrow/arrow_file.h"
@@ -20,6 +22,24 @@ long double NumberAt(const arrow::Array& array, int64_t row) {
   if (array.type_id() == arrow::Type::HALF_FLOAT) return std::stold(TextOf(array, row));
   WithNumbers(array, [&](const auto& numbers) { number = numbers.Value(row); });
   return number;
+}
+
+// pandas describes its frame in the schema's metadata, as JSON.
+void ReadNotesOfPandas(const arrow::Schema& schema, std::span<ColumnSample> samples) try {
+  if (schema.metadata() == nullptr) return;
+  const auto notes = nlohmann::json::parse(schema.metadata()->Get("pandas").ValueOr("{}"));
+  const nlohmann::json& indexes = notes.at("index_columns");
+  for (const nlohmann::json& column : notes.at("columns")) {
+    const int col = schema.GetFieldIndex(column.at("field_name").get<std::string>());
+    if (col < 0) continue;
+    samples[col].is_categorical = column.at("pandas_type") == "categorical";
+    // An index of integers that has no name may be a mere count.
+    samples[col].is_index =
+        indexes.size() == 1 && indexes[0] == column.at("field_name") &&
+        (!column.at("name").is_null() || samples[col].form == ColumnForm::kTexts);
+  }
+} catch (const nlohmann::json::exception&) {
+  return;  // The notes only refine what the cells show.
 }
 
 class ArrowReader final : public Reader {
@@ -69,6 +89,7 @@ class ArrowReader final : public Reader {
       samples.push_back({.form = forms_.emplace_back(FormOf(*field->type()))});
     }
     if (samples.empty()) throw Failure("there are no columns");
+    ReadNotesOfPandas(file_.schema(), samples);
     std::deque<std::string> texts;
     for (auto left = static_cast<int64_t>(tables::RowsOfHead(samples.size())); left > 0;) {
       const std::shared_ptr<arrow::RecordBatch> batch = file_.Next();

@@ -43,7 +43,7 @@ std::vector<size_t> PlacesInModel(const std::vector<std::string>& names,
 
 RecordBuilder BuilderFor(const AnnotatedMatrix& file, const InputOptions& options,
                          const ExpectedInput& expected) {
-  TableLayout layout{.separator = ','};
+  TableLayout layout{.separator = ',', .has_row_names = !file.row_names.empty()};
   TableOptions table = options.table;
   std::deque<std::string> texts;
   std::vector<ColumnSample> samples;
@@ -93,7 +93,11 @@ class AnnotatedReader final : public Reader {
   }
 
   InputColumns Columns() const override {
-    return {.names = file_.column_names, .are_counts = are_counts_};
+    const InputColumns beside = builder_.Columns();
+    return {.names = file_.column_names,
+            .are_counts = are_counts_,
+            .label = beside.label,
+            .id = beside.id};
   }
 
   std::string Describe() const override {

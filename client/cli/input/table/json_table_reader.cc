@@ -21,8 +21,8 @@ std::string CellOf(const nlohmann::json& value) {
 
 class JsonTableReader final : public Reader {
  public:
-  JsonTableReader(ByteStream& stream, TableOptions options, const ExpectedInput& expected)
-      : stream_(stream), builder_(BuilderFor(std::move(options), expected)) {}
+  JsonTableReader(ByteStream& stream, const TableOptions& options, const ExpectedInput& expected)
+      : stream_(stream), builder_(BuilderFor(options, expected)) {}
 
   bool Next(DenseValues& values, v1::Record& record) override {
     if (head_.empty() && !ReadObject()) return false;
@@ -45,8 +45,11 @@ class JsonTableReader final : public Reader {
   bool ReadObject() {
     Line line;
     if (!stream_.ReadNonBlankLine(line)) return false;
-    // Nothing in a cell is nested, so what is can be dropped as it is parsed.
-    const auto is_shallow = [](int depth, auto /*event*/, const auto& /*value*/) {
+    // An object forgets the order of its keys, so that is noted here. No cell is nested, so what
+    // is can be dropped.
+    const auto is_shallow = [&](int depth, auto event, const nlohmann::json& value) {
+      if (!has_columns_ && depth == 1 && event == nlohmann::json::parse_event_t::key)
+        keys_.try_emplace(value.get<std::string>(), keys_.size());
       return depth <= 1;
     };
     nlohmann::json object = nlohmann::json::parse(line.text, is_shallow, false);
@@ -58,24 +61,24 @@ class JsonTableReader final : public Reader {
     return true;
   }
 
-  RecordBuilder BuilderFor(TableOptions options, const ExpectedInput& expected) {
+  RecordBuilder BuilderFor(const TableOptions& options, const ExpectedInput& expected) {
     constexpr size_t kEnoughBytes = 16 << 20;
     while (head_.size() < tables::RowsOfHead(keys_.size()) && bytes_ < kEnoughBytes &&
            ReadObject()) {
-      for (const auto& item : head_.back().second.items()) keys_.try_emplace(item.key());
     }
-    TableLayout layout{.separator = ','};
+    has_columns_ = true;
+    TableLayout layout{.separator = ',',
+                       .columns = std::vector(keys_.size(), ColumnKind::kText),
+                       .names = std::vector<std::string>(keys_.size()),
+                       .has_typed_numbers = true};
     std::deque<std::string> cells;
-    std::vector<ColumnSample> samples;
-    for (auto& [key, col] : keys_) {
-      col = layout.names.size();
-      layout.names.push_back(key);
-      layout.columns.push_back(ColumnKind::kText);
-      ColumnSample& sample = samples.emplace_back();
+    std::vector<ColumnSample> samples(keys_.size());
+    for (const auto& [key, col] : keys_) {
+      layout.names[col] = key;
+      ColumnSample& sample = samples[col];
       for (const auto& [line, object] : head_)
         sample.cells.emplace_back(cells.emplace_back(CellOf(object.value(key, nlohmann::json()))));
     }
-    options.decimal_mark = '.';
     return {std::move(layout), samples, options, expected};
   }
 
@@ -99,6 +102,7 @@ class JsonTableReader final : public Reader {
   std::deque<std::pair<size_t, nlohmann::json>> head_;  // Each object has the number of its line.
   size_t bytes_ = 0;
   std::map<std::string, size_t> keys_;  // Each has its column.
+  bool has_columns_ = false;
   RecordBuilder builder_;
 };
 

@@ -52,7 +52,7 @@ class MetadataColumn {
 
   std::string name_;
   NumberReader numbers_;
-  std::string_view currency_;
+  std::string currency_;
   std::optional<DateColumn> dates_;
   Type type_ = Type::kStrings;
 };

@@ -20,8 +20,10 @@ std::optional<char> MarkShownBy(std::string_view cell) {
 
 }  // namespace
 
-NumberReader::NumberReader(std::optional<char> mark, char separator)
-    : mark_(mark), mark_is_certain_(mark.has_value()), separator_(separator) {}
+NumberReader::NumberReader(std::optional<char> mark, char separator, bool has_typed_numbers)
+    : mark_(mark), mark_is_certain_(mark.has_value()), separator_(separator) {
+  if (has_typed_numbers && !mark) mark_ = '.';
+}
 
 void NumberReader::Learn(std::span<const std::string_view> cells) {
   if (mark_) return;

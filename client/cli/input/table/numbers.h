@@ -15,8 +15,9 @@ using tables::KindOf;
 // Reads the numbers of one table, which has one decimal mark throughout.
 class NumberReader {
  public:
-  // `mark` is '.' or ',' if the user has said which.
-  NumberReader(std::optional<char> mark, char separator);
+  // `mark` is '.' or ',' if the user has said which. In a file with typed numbers it is the point
+  // otherwise, and a text such as 1,234 is then refused.
+  NumberReader(std::optional<char> mark, char separator, bool has_typed_numbers = false);
 
   // Settles the mark from these cells if they show it. Those that leave it open are judged as they
   // are read.

@@ -31,23 +31,19 @@ Content NumbersIn(const ColumnSample& sample) {
                                                                  : Content::kNumbers;
 }
 
-bool HasGaps(const ColumnSample& sample) {
-  return std::ranges::any_of(sample.numbers, [](double one) { return std::isnan(one); }) ||
-         std::ranges::any_of(sample.cells, tables::IsGapAmongNumbers);
-}
-
 }  // namespace
 
 RecordBuilder::RecordBuilder(TableLayout layout, std::span<const ColumnSample> samples,
                              const TableOptions& options, const ExpectedInput& expected,
                              bool has_own_input)
     : layout_(std::move(layout)),
-      numbers_(options.decimal_mark, layout_.separator),
+      is_for_fit_(expected.kind == v1::INPUT_KIND_UNSPECIFIED),
+      numbers_(options.decimal_mark, layout_.separator, layout_.has_typed_numbers),
       roles_(AssignRoles(layout_, samples, options, expected, has_own_input)),
       value_of_(roles_.size()),
       row_numbers_(roles_.size()) {
   if (std::ranges::any_of(roles_, IsOfInput)) {
-    if (expected.kind == v1::INPUT_KIND_UNSPECIFIED) {
+    if (is_for_fit_) {
       ChooseForFit(samples, options);
     } else if (expected.table.empty()) {
       ChooseForVectors(samples, options, expected);
@@ -75,7 +71,10 @@ void RecordBuilder::ChooseForFit(std::span<const ColumnSample> samples,
   for (size_t col = 0; col < roles_.size(); ++col) {
     if (!IsOfInput(roles_[col])) continue;
     Content& content = contents[col];
-    content = roles_[col] == Role::kCategory ? Content::kWords : ContentOf(samples[col]);
+    content = ContentOf(samples[col]);
+    if (roles_[col] == Role::kValue && samples[col].is_categorical && content == Content::kNumbers)
+      roles_[col] = Role::kCategory;
+    if (roles_[col] == Role::kCategory) content = Content::kWords;
     if (roles_[col] == Role::kFeature && content == Content::kNothing) content = Content::kNumbers;
     if (roles_[col] == Role::kValue && content == Content::kWords &&
         EqualsIgnoringCase(NameOf(col), "text")) {
@@ -95,6 +94,11 @@ void RecordBuilder::ChooseForFit(std::span<const ColumnSample> samples,
   for (size_t col = 0; col < roles_.size(); ++col) {
     if (!IsOfInput(roles_[col])) continue;
     const std::string name = sends_rows_ ? CheckedUtf8(NameOf(col)) : NameOf(col);
+    // A counter goes as its text, which keeps the zeros of 007.
+    if (sends_rows_ && roles_[col] == Role::kValue && samples[col].form == ColumnForm::kTexts &&
+        CountsRows(col, layout_.names, samples[col])) {
+      contents[col] = Content::kWords;
+    }
     values_.emplace_back(col, name, contents[col], samples[col], options.date_order);
     if (sends_rows_ && roles_[col] == Role::kFeature) feature_columns_.push_back(name);
     if (roles_[col] == Role::kCategory) category_columns_.push_back(name);
@@ -120,8 +124,10 @@ void RecordBuilder::ChooseForTable(std::span<const ColumnSample> samples,
        MatchTable(options.by_position ? none : layout_.names, expected, roles_)) {
     Content content = Content::kWords;
     if (column->type() == v1::COLUMN_TYPE_DATES) content = Content::kDates;
-    if (column->type() == v1::COLUMN_TYPE_NUMBERS || column->type() == v1::COLUMN_TYPE_COUNTER)
-      content = NumbersIn(samples[col]);
+    if (column->type() == v1::COLUMN_TYPE_NUMBERS) content = NumbersIn(samples[col]);
+    // What was empty in the fit has no type yet.
+    if (column->type() == v1::COLUMN_TYPE_EMPTY && ContentOf(samples[col]) == Content::kNumbers)
+      content = Content::kNumbers;
     values_.emplace_back(col, column->name(), content, samples[col], options.date_order);
   }
 }
@@ -137,9 +143,9 @@ void RecordBuilder::LearnFrom(std::span<const ColumnSample> samples, const Table
         (roles_[col] != Role::kMetadata || std::ranges::count(cells, CellKind::kWord, KindOf) > 0))
       continue;
     for (const std::string_view cell : cells) {
-      if (cell.find_first_of(".,") == std::string_view::npos) continue;
+      if (cell.find_first_of(".,") == cell.npos || cell.find(':') != cell.npos) continue;
       numerals.push_back(IsNumber(cell) ? cell
-                                        : amounts.emplace_back(tables::AmountIn(cell).numeral));
+                                        : amounts.emplace_back(tables::QuantityIn(cell).numeral));
     }
   }
   numbers_.Learn(numerals);
@@ -203,6 +209,10 @@ InputColumns RecordBuilder::Columns() const {
                        .may_have_gaps = true,
                        .features = feature_columns_,
                        .categories = category_columns_};
+  for (size_t col = 0; col < layout_.names.size(); ++col) {
+    if (roles_[col] == Role::kLabel && IsUtf8(name(col))) columns.label = name(col);
+    if (roles_[col] == Role::kId && IsUtf8(name(col))) columns.id = name(col);
+  }
   const bool has_names = !layout_.names.empty() && std::ranges::all_of(layout_.names, IsUtf8);
   for (const ValueColumn& column : values_) {
     if (sends_rows_ || has_names)
@@ -224,6 +234,12 @@ std::string RecordBuilder::Describe() const {
     if (contents.contains(roles_[col]))
       text += fmt::format(", {} in {}", contents.at(roles_[col]), DescribeColumn(col));
   }
+  // The report of a fit on rows lists the columns, and that of plain vectors does not.
+  constexpr size_t kMostListed = 12;
+  const bool lists_values =
+      is_for_fit_ && !sends_rows_ && !layout_.names.empty() && values_.size() <= kMostListed;
+  for (size_t i = 0; lists_values && i < values_.size(); ++i)
+    text += (i == 0 ? ", features " : " ") + Quoted(values_[i].name());
   if (const size_t ignored = std::ranges::count(roles_, Role::kIgnored); ignored > 0)
     text += fmt::format(", ignored {}", Counted(ignored, "column"));
   if (!sends_rows_ && !std::ranges::is_sorted(number_columns_))

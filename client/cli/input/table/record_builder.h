@@ -53,6 +53,7 @@ class RecordBuilder {
   std::string NameOf(size_t col) const;
 
   TableLayout layout_;
+  bool is_for_fit_;
   NumberReader numbers_;
   std::vector<Role> roles_;
   bool sends_rows_ = false;

@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 
@@ -80,8 +81,9 @@ class SheetLines final : public LineSource {
       col_ = std::max(col_ + 1, CellPlace(attributes["r"]).col);
       type_ = attributes["t"];
       size_t style = 0;
-      is_date_ = absl::SimpleAtoi(std::string(attributes["s"]), &style) &&
-                 style < book_.style_is_date.size() && book_.style_is_date[style];
+      const bool is_known =
+          absl::SimpleAtoi(std::string(attributes["s"]), &style) && style < book_.styles.size();
+      style_ = is_known ? book_.styles[style] : Workbook::Style::kPlain;
       has_formula_ = false;
       value_.clear();
     } else if (name == "f") {
@@ -120,13 +122,18 @@ class SheetLines final : public LineSource {
     }
     double number = 0;
     if ((!type_.empty() && type_ != "n") || !absl::SimpleAtod(value_, &number)) return value_;
-    if (is_date_) return book_.DateOf(number);
+    if (style_ == Workbook::Style::kDate) return book_.DateOf(number);
+    if (style_ == Workbook::Style::kClock && number >= 0 && number < 1e6) return ClockOf(number);
     std::string numeral = fmt::format("{}", number);
-    const size_t point = numeral.find('.');
-    if (point == std::string::npos) return numeral;
-    numeral[point] = decimal_mark_;
-    // Beside texts with decimal commas, 1.234 could pass for a thousand and more. 1.2340 cannot.
-    return point + 4 == numeral.size() && std::abs(number) >= 1 ? numeral + '0' : numeral;
+    std::ranges::replace(numeral, '.', decimal_mark_);
+    return numeral;
+  }
+
+  static std::string ClockOf(double days) {
+    const int64_t milliseconds = std::llround(days * 86'400'000);
+    const int64_t seconds = milliseconds / 1000;
+    return fmt::format("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                       milliseconds % 1000 == 0 ? "" : fmt::format(".{:03}", milliseconds % 1000));
   }
 
   void AddCell(const std::string& cell) {
@@ -159,7 +166,7 @@ class SheetLines final : public LineSource {
   size_t col_ = 0;
   std::string type_;
   std::string value_;
-  bool is_date_ = false;
+  Workbook::Style style_ = Workbook::Style::kPlain;
   bool has_formula_ = false;
   RichText string_;
   XmlStream xml_;

@@ -59,6 +59,29 @@ size_t FindColumn(const std::string& column, std::string_view flag,
                 Quoted(column), choices, names.size() > kNamesShown ? "..., " : "", columns.size());
 }
 
+std::vector<double> NumbersOf(const ColumnSample& sample) {
+  std::vector<double> numbers = sample.numbers;
+  for (const std::string_view cell : sample.cells)
+    numbers.push_back(tables::ParseNumber(cell).value_or(NAN));
+  return numbers;
+}
+
+bool HasRepeats(const ColumnSample& sample) {
+  std::set<double> numbers;
+  for (const double number : sample.numbers) {
+    if (std::abs(number) < 0x1p53 && !numbers.insert(number).second) return true;
+  }
+  return std::set(sample.cells.begin(), sample.cells.end()).size() < sample.cells.size();
+}
+
+// Returns whether the cells are 0, 1, 2 and so on, or 1, 2, 3.
+bool AreRowNumbers(const ColumnSample& sample) {
+  const std::vector<double> numbers = NumbersOf(sample);
+  const auto skips = [](double number, double next) { return next != number + 1; };
+  return !numbers.empty() && (numbers[0] == 0 || numbers[0] == 1) &&
+         std::ranges::adjacent_find(numbers, skips) == numbers.end();
+}
+
 class RoleAssigner {
  public:
   RoleAssigner(const TableLayout& layout, const TableOptions& options,
@@ -70,7 +93,7 @@ class RoleAssigner {
     has_own_input = has_own_input || !options_.text_column.empty();
     has_own_input = FindVectors(samples, has_own_input) || has_own_input;
     if (!has_own_input) FollowModel();
-    FollowConventions();
+    FollowConventions(samples, has_own_input);
     std::vector<Role> roles;
     for (size_t col = 0; col < roles_.size(); ++col) {
       const bool is_beside = has_own_input || samples[col].form == ColumnForm::kTags;
@@ -129,15 +152,39 @@ class RoleAssigner {
     if (!roles_[col]) roles_[col] = std::ranges::count(roles_, role) == 0 ? role : Role::kIgnored;
   }
 
-  void FollowConventions() {
+  void FollowConventions(std::span<const ColumnSample> samples, bool has_own_input) {
     for (size_t col = 0; col < roles_.size(); ++col) {
       if (layout_.columns[col] == ColumnKind::kBlank && !roles_[col]) roles_[col] = Role::kBlank;
     }
+    for (const auto& [name, role] : {std::pair(expected_.label_column, Role::kLabel),
+                                     std::pair(expected_.id_column, Role::kId)}) {
+      if (name.empty() || tables::IsNameOfRowNames(name)) continue;
+      for (const size_t col : ColumnsNamed(layout_.names, name)) Presume(col, role);
+    }
     for (const size_t col : ColumnsNamed(layout_.names, "label")) Presume(col, Role::kLabel);
-    for (const size_t col : ColumnsNamed(layout_.names, "id")) Presume(col, Role::kId);
+    const bool is_for_fit = expected_.kind == v1::INPUT_KIND_UNSPECIFIED;
+    for (const size_t col : ColumnsNamed(layout_.names, "id")) {
+      // In a table with several rows for each subject, the subject's ID is no row's.
+      const bool is_of_subjects =
+          is_for_fit && !has_own_input && HasRepeats(samples[col]) && !HasGaps(samples[col]);
+      if ((is_of_subjects || layout_.has_row_names) && !roles_[col]) roles_[col] = Role::kMetadata;
+      Presume(col, Role::kId);
+    }
+    for (size_t col = 0; col < roles_.size(); ++col) {
+      if (samples[col].is_index && !HasRepeats(samples[col])) Presume(col, Role::kId);
+    }
     const size_t first = FirstFilled(layout_.columns);
-    if (first < layout_.names.size() && tables::IsNameOfRowNames(layout_.names[first]))
-      Presume(first, layout_.labels_first ? Role::kLabel : Role::kId);
+    if (first >= layout_.names.size() || !tables::IsNameOfRowNames(layout_.names[first]) ||
+        roles_[first]) {
+      return;
+    }
+    Presume(first, layout_.labels_first ? Role::kLabel : Role::kId);
+    if (roles_[first] == Role::kId && !is_for_fit && !expected_.is_query &&
+        AreRowNumbers(samples[first])) {
+      throw Failure(
+          "its first column only numbers the rows, and as IDs would replace the first documents; "
+          "if that is meant, pass --id-column first");
+    }
   }
 
   // Returns whether a column of lists holds the inputs. Any other such column is left out.
@@ -189,15 +236,20 @@ std::vector<Role> AssignRoles(const TableLayout& layout, std::span<const ColumnS
   return RoleAssigner(layout, options, expected).Assign(samples, has_own_input);
 }
 
+bool HasGaps(const ColumnSample& sample) {
+  return std::ranges::any_of(sample.numbers, [](double one) { return std::isnan(one); }) ||
+         std::ranges::any_of(sample.cells, tables::IsGapAmongNumbers);
+}
+
+bool CountsRows(size_t col, const std::vector<std::string>& names, const ColumnSample& sample) {
+  return tables::IsRowCounter(col, NumbersOf(sample), names);
+}
+
 void SetCountersAside(const std::vector<std::string>& names, std::span<const ColumnSample> samples,
                       size_t fewest_values, std::vector<Role>& roles) {
   size_t values = std::ranges::count_if(roles, IsOfInput);
   for (size_t col = 0; col < roles.size() && values > fewest_values; ++col) {
-    if (roles[col] != Role::kValue) continue;
-    std::vector<double> numbers = samples[col].numbers;
-    for (const std::string_view cell : samples[col].cells)
-      numbers.push_back(tables::ParseNumber(cell).value_or(NAN));
-    if (!tables::IsRowCounter(col, numbers, names)) continue;
+    if (roles[col] != Role::kValue || !CountsRows(col, names, samples[col])) continue;
     roles[col] = Role::kCounter;
     --values;
   }

@@ -41,6 +41,9 @@ struct ColumnSample {
   ColumnForm form = ColumnForm::kTexts;
   std::vector<std::string_view> cells = {};
   std::vector<double> numbers = {};
+  // These are what pandas has noted in the file.
+  bool is_categorical = false;
+  bool is_index = false;
 };
 
 // The options come first, and then the model's names. Where those are silent, a column named
@@ -50,6 +53,9 @@ struct ColumnSample {
 std::vector<Role> AssignRoles(const TableLayout& layout, std::span<const ColumnSample> samples,
                               const TableOptions& options, const ExpectedInput& expected,
                               bool has_own_input);
+
+bool HasGaps(const ColumnSample& sample);
+bool CountsRows(size_t col, const std::vector<std::string>& names, const ColumnSample& sample);
 
 // Finds the values that count the rows, but leaves `fewest_values`, for a model may have been
 // fitted on a counter.

@@ -1,9 +1,11 @@
 // Tells the titles, the header and the comments of a table of numbers from its data.
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "client/cli/failure.h"
@@ -150,14 +152,26 @@ class HeaderFinder {
     const std::vector<std::string> asked = NamesAskedFor(options_);
     const auto is_here = [&](const std::string& name) { return HasCell(row, name); };
     if (!asked.empty()) return FitsAsHeader(row) && std::ranges::all_of(asked, is_here);
-    return row.FilledSize() == width_ && (is_here("id") || is_here("label"));
+    return row.FilledSize() == width_ &&
+           (is_here("id") || is_here("label") || HasModelsNames(row, options_));
   }
 
   // pandas leaves the name of its row numbers empty.
   bool HeadsAnIndex(size_t index) const {
     const TableRow& row = rows_[index];
-    return row.FilledSize() == width_ && row.cells[0].empty() &&
-           AreNumbered(rows_.subspan(index + 1));
+    if (row.FilledSize() != width_ || !row.cells[0].empty()) return false;
+    return AreNumbered(rows_.subspan(index + 1)) ||
+           (StandsAboveRowNames(index) && CountNumbers(row) == 0 && !RecursBelow(rows_, index));
+  }
+
+  // Row names that were shuffled or thinned are still all there, all different and no fractions.
+  bool StandsAboveRowNames(size_t index) const {
+    std::set<std::string_view> names = {""};
+    for (const TableRow& row : rows_.subspan(index + 1)) {
+      if (!names.insert(row.cells[0]).second) return false;
+    }
+    return rows_[index].cells[0].empty() && names.size() > 3 &&
+           (columns_[0] == ColumnKind::kIntegers || columns_[0] == ColumnKind::kText);
   }
 
   bool FitsAsHeader(const TableRow& row) const {
@@ -215,6 +229,12 @@ class HeaderFinder {
           "line is a header with --header or --no-header",
           row.line, col + 1, Quoted(row.cells[col]));
     }
+    if (StandsAboveRowNames(index) && !RecursBelow(rows_, index) && row.FilledSize() == width_) {
+      throw Failure(
+          "line {} is ambiguous: it may be a header above row names, or a row with a gap; pass "
+          "--header or --no-header",
+          row.line);
+    }
     if (BeginsWithNumericNames(rows_.subspan(index), columns_)) {
       throw Failure(
           "line {} is ambiguous: its numbers look like the names of columns; pass --header or "
@@ -249,6 +269,13 @@ class HeaderFinder {
 
 }  // namespace
 
+bool HasModelsNames(const TableRow& row, const TableOptions& options) {
+  const std::set<std::string_view> cells(row.cells.begin(), row.cells.end());
+  return !options.model_columns.empty() &&
+         std::ranges::all_of(options.model_columns,
+                             [&](const std::string& name) { return cells.contains(name); });
+}
+
 bool RecursBelow(std::span<const TableRow> rows, size_t index) {
   const std::vector<std::string>& cells = rows[index].cells;
   size_t filled = 0;
@@ -269,13 +296,15 @@ bool RecursBelow(std::span<const TableRow> rows, size_t index) {
 bool IsComment(const TableRow& row, std::span<const ColumnKind> columns) {
   const std::string& first = row.cells[0];
   if (!first.starts_with('#') || KindOf(first) == CellKind::kMissing) return false;
-  const bool may_be_data = columns[0] == ColumnKind::kText && row.HasWidth(columns.size()) &&
-                           row.FilledSize() > 1 && first.find(' ') == std::string::npos &&
-                           first != "#" && std::ranges::none_of(columns, IsNumeric);
-  if (may_be_data) return false;
-  if (!row.HasWidth(columns.size()) || CountNumbers(row) == 0) return true;
-  if (row.FilledSize() != columns.size() && columns[0] != ColumnKind::kText) return true;
-  return columns[0] != ColumnKind::kText && (first == "#" || first.starts_with("# "));
+  if (!row.HasWidth(columns.size()) || first == "#" || first.starts_with("# ")) {
+    return columns[0] != ColumnKind::kText || !row.HasWidth(columns.size()) ||
+           CountNumbers(row) == 0;
+  }
+  if (columns[0] != ColumnKind::kText)
+    return row.FilledSize() != columns.size() || CountNumbers(row) == 0;
+  // In a column of words a cell may be #1001, and the rest of its row words and gaps.
+  if (row.FilledSize() == 1) return !absl::ascii_isdigit(first[1]);
+  return CountNumbers(row) == 0 && CountInNumericColumns(row, columns, CellKind::kWord) > 0;
 }
 
 void FindHeaderAboveNumbers(std::span<const TableRow> rows, const TableOptions& options,

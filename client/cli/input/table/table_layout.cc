@@ -105,6 +105,9 @@ char FindSeparator(std::span<const Line> head) {
     const std::vector<TableRow> rows = SplitLines(head, separator);
     const Trial trial{separator, ShareOfNumbers(rows, separator), CountMisfits(rows)};
     const auto is_better = [&](const Trial& other) {
+      // Spaces cut "1,1 day" into a number and a word, but leave its header "n,x" whole.
+      if (separator == ' ' && other.share > 0 && other.misfits == 0 && trial.misfits > 0)
+        return true;
       return other.misfits < trial.misfits + (other.share > 0 ? 1 : 0) &&
              MostlyHoldInWords(rows, other.separator);
     };
@@ -168,6 +171,7 @@ struct SeparatorTrial {
 bool NamesColumns(const TableRow& row, const TableOptions& options) {
   const auto is_here = [&](const std::string& name) { return HasCell(row, name); };
   const std::vector<std::string> asked = NamesAskedFor(options);
+  if (asked.empty() && HasModelsNames(row, options)) return true;
   if (!asked.empty()) return std::ranges::all_of(asked, is_here);
   return is_here("text") || is_here("label") || is_here("id");
 }
@@ -266,7 +270,8 @@ TableLayout FindWordLayout(std::span<const Line> head, const TableOptions& optio
   const SeparatorTrial trial = BestTrial(head, options);
   const std::vector<TableRow>& rows = trial.rows;
   TableLayout layout{.separator = trial.separator};
-  if (trial.fit < 0.7) return layout;
+  if (trial.fit < 0.7 && !(trial.has_header() && HasModelsNames(rows[trial.header], options)))
+    return layout;
   size_t first = trial.has_header() ? trial.header : 0;
   while (!trial.has_header() && first + 1 < rows.size() &&
          (rows[first].FilledSize() < 2 || rows[first].cells[0].starts_with("# ")))

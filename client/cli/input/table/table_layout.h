@@ -28,6 +28,8 @@ struct TableLayout {
   size_t first_data_line = 0;
   size_t sample_rows = 0;     // This many rows of data decide the decimal mark and metadata types.
   bool labels_first = false;  // The header is one name short because labels come first.
+  bool has_typed_numbers = false;  // The format has numbers of its own, as a sheet has.
+  bool has_row_names = false;      // The file has IDs outside these columns.
 };
 
 // Reads enough lines from the start of a table to infer its layout.
@@ -41,6 +43,8 @@ TableLayout FindTableLayout(std::span<const Line> head, const TableOptions& opti
 // already has its separator and columns.
 void FindHeaderAboveNumbers(std::span<const TableRow> rows, const TableOptions& options,
                             TableLayout& layout);
+
+bool HasModelsNames(const TableRow& row, const TableOptions& options);
 
 // Returns whether most of a row's cells come again in their columns, as names do not.
 bool RecursBelow(std::span<const TableRow> rows, size_t index);

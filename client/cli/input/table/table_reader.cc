@@ -48,6 +48,15 @@ bool NamesASummary(const std::string& cell) {
                          {"total", "totals", "grand total", "sum", "average", "mean"});
 }
 
+TableLayout LayoutOf(std::span<const Line> head, TableOptions options,
+                     const ExpectedInput& expected, bool has_typed_numbers) {
+  if (std::ranges::none_of(expected.column_names, IsNumber))
+    options.model_columns = expected.column_names;
+  TableLayout layout = FindTableLayout(head, options);
+  layout.has_typed_numbers = has_typed_numbers;
+  return layout;
+}
+
 // Infers the layout from the first lines, and holds every later row to it.
 class TableReader final : public Reader {
  public:
@@ -55,7 +64,8 @@ class TableReader final : public Reader {
               const ExpectedInput& expected, std::string format)
       : format_(std::move(format)),
         of_texts_(!options.text_column.empty()),
-        layout_(FindTableLayout(head, options)),
+        is_query_(expected.is_query),
+        layout_(LayoutOf(head, options, expected, !format_.empty())),
         rows_(lines, head, layout_.separator, layout_.first_data_line,
               of_texts_ && layout_.separator == '\t' ? layout_.columns.size() : 0),
         builder_(layout_, SampleColumns(), options, expected),
@@ -172,6 +182,9 @@ class TableReader final : public Reader {
         (!of_texts_ && is_summary && blanks > 0)) {
       throw Failure("line {} holds the totals of the rows above it; remove it", last_row_.line);
     }
+    // A query may well ask about one category alone.
+    const size_t col = first - last_row_.cells.begin();
+    if (is_query_ && IsOfInput(builder_.role(col))) return;
     if (!of_texts_ && blanks > 1 && blanks + 1 == last_row_.cells.size() &&
         first->find_first_of(" :") != std::string::npos) {
       throw Failure("line {} holds only {}; if that is a note, remove it or begin it with #",
@@ -196,6 +209,7 @@ class TableReader final : public Reader {
 
   std::string format_;
   bool of_texts_;
+  bool is_query_;
   TableLayout layout_;
   RowSource rows_;
   RecordBuilder builder_;

@@ -35,7 +35,7 @@ class ValueColumn {
   size_t col_;
   std::string name_;
   tables::Content content_;
-  std::string_view unit_;  // This is the currency of the first amount, or "%".
+  std::string unit_;  // This is the unit of the first cell that has one.
   std::optional<DateColumn> dates_;
 };
 

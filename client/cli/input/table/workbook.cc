@@ -14,8 +14,9 @@
 namespace lowdim::cli {
 namespace {
 
-// A format that shows only a time of day leaves its cells as fractions of a day.
-bool ShowsADay(std::string_view format) {
+using Style = Workbook::Style;
+
+Style StyleOf(std::string_view format) {
   std::string letters;
   for (size_t at = 0; at < format.size(); ++at) {
     const char sign = format[at];
@@ -27,34 +28,37 @@ bool ShowsADay(std::string_view format) {
       letters += absl::ascii_tolower(sign);
     }
   }
-  return letters.find_first_of("dy") != std::string::npos || letters.find("mmm") != letters.npos;
+  if (letters.find_first_of("dy") != std::string::npos || letters.find("mmm") != letters.npos)
+    return Style::kDate;
+  return letters.find(':') != std::string::npos ? Style::kClock : Style::kPlain;
 }
 
-// The standard reserves these numbers for dates, those from 27 on in East Asian languages.
-bool IsBuiltInDate(int format) {
-  return (format >= 14 && format <= 17) || format == 22 || (format >= 27 && format <= 31) ||
-         format == 36 || format == 50 || format == 51 || format == 54 || format == 57 ||
-         format == 58;
+// The standard reserves these numbers. The dates from 27 on are those of East Asian languages.
+Style BuiltInStyle(int format) {
+  if ((format >= 18 && format <= 21) || (format >= 45 && format <= 47)) return Style::kClock;
+  const bool is_date = (format >= 14 && format <= 17) || format == 22 ||
+                       (format >= 27 && format <= 31) || format == 36 || format == 50 ||
+                       format == 51 || format == 54 || format == 57 || format == 58;
+  return is_date ? Style::kDate : Style::kPlain;
 }
 
-std::vector<bool> ReadDateStyles(std::unique_ptr<ByteStream> bytes) {
-  std::vector<bool> is_date;
-  std::map<int, bool> is_custom_date;
+std::vector<Style> ReadStyles(std::unique_ptr<ByteStream> bytes) {
+  std::vector<Style> styles;
+  std::map<int, Style> custom;
   bool is_of_cells = false;
   const auto on_start = [&](std::string_view name, const XmlStream::Attributes& attributes) {
     int format = 0;
     if (!absl::SimpleAtoi(std::string(attributes["numFmtId"]), &format)) format = 0;
-    if (name == "numFmt") is_custom_date.try_emplace(format, ShowsADay(attributes["formatCode"]));
+    if (name == "numFmt") custom.try_emplace(format, StyleOf(attributes["formatCode"]));
     if (name == "cellXfs") is_of_cells = true;
     if (name != "xf" || !is_of_cells) return;
-    is_date.push_back(is_custom_date.contains(format) ? is_custom_date[format]
-                                                      : IsBuiltInDate(format));
+    styles.push_back(custom.contains(format) ? custom[format] : BuiltInStyle(format));
   };
   const auto on_end = [&](std::string_view name, const std::string& /*text*/) {
     if (name == "cellXfs") is_of_cells = false;
   };
   XmlStream(std::move(bytes), {on_start, on_end}).ParseAll();
-  return is_date;
+  return styles;
 }
 
 std::vector<std::string> ReadSharedStrings(const ZipArchive& archive, const std::string& entry) {
@@ -96,7 +100,7 @@ Workbook::Workbook(const ZipArchive& archive) {
   };
   XmlStream(archive.Open(kWorkbookEntry), {on_start}).ParseAll();
   if (archive.Has(strings_entry)) strings = ReadSharedStrings(archive, strings_entry);
-  if (archive.Has(styles_entry)) style_is_date = ReadDateStyles(archive.Open(styles_entry));
+  if (archive.Has(styles_entry)) styles = ReadStyles(archive.Open(styles_entry));
 }
 
 std::string Workbook::DateOf(double days) const {

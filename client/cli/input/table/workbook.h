@@ -1,6 +1,7 @@
 // The parts of an .xlsx file that its sheets refer to.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@ namespace lowdim::cli {
 inline constexpr const char* kWorkbookEntry = "xl/workbook.xml";
 
 struct Workbook {
+  enum class Style : uint8_t { kPlain, kDate, kClock };
+
   struct Sheet {
     std::string name;
     std::string entry;
@@ -26,7 +29,7 @@ struct Workbook {
 
   std::vector<Sheet> sheets;
   std::vector<std::string> strings;
-  std::vector<bool> style_is_date;
+  std::vector<Style> styles;
   bool counts_from_1904 = false;
 };
 
