@@ -126,7 +126,7 @@ Status FitUpload::Add(const v1::FitBatch& batch, Reservation& memory) {
   // Beside its copy, a batch is listed cell by cell when it is judged.
   LOWDIM_RETURN_IF_ERROR(memory.Add(5 * batch.ByteSizeLong() + batch.SpaceUsedLong()));
   LOWDIM_RETURN_IF_ERROR(head_->Add(batch, Rules(head_->rows())));
-  return head_->is_full() ? BeginWithHead(memory) : OkStatus();
+  return head_->is_full() ? BeginWithHead(*head_, memory) : OkStatus();
 }
 
 Status FitUpload::BeginWith(const v1::FitBatch& first) {
@@ -147,14 +147,14 @@ Status FitUpload::BeginWith(const v1::FitBatch& first) {
   return OkStatus();
 }
 
-Status FitUpload::BeginWithHead(Reservation& memory) {
-  LOWDIM_ASSIGN_OR_RETURN(TableHead::Verdict verdict, head_->Judge());
+Status FitUpload::BeginWithHead(TableHead& head, Reservation& memory) {
+  LOWDIM_ASSIGN_OR_RETURN(TableHead::Verdict verdict, head.Judge());
   columns_.names = std::move(verdict.columns.names);
   columns_.types = std::move(verdict.columns.types);
   kind_ = verdict.kind;
   size_ = columns_.Features().size();
   BeginRecords(columns_, writer_);
-  for (const v1::FitBatch& batch : head_->batches()) LOWDIM_RETURN_IF_ERROR(Store(batch, memory));
+  for (const v1::FitBatch& batch : head.batches()) LOWDIM_RETURN_IF_ERROR(Store(batch, memory));
   head_.reset();
   return OkStatus();
 }
@@ -191,7 +191,7 @@ Status FitUpload::Store(const v1::FitBatch& batch, Reservation& memory) {
 }
 
 StatusOr<v1::Job> FitUpload::Commit(const v1::FitCommit& commit, Reservation& memory) {
-  if (head_ && head_->rows() > 0) LOWDIM_RETURN_IF_ERROR(BeginWithHead(memory));
+  if (head_ && head_->rows() > 0) LOWDIM_RETURN_IF_ERROR(BeginWithHead(*head_, memory));
   if (commit.rows() != documents_.rows()) {
     return InvalidArgument("commit.rows is {}, but {} rows arrived", commit.rows(),
                            documents_.rows());

@@ -46,6 +46,7 @@ class TableBatch {
   // Every row has a number or a gap in each of these columns.
   const std::vector<std::string>& packed_names() const { return names_; }
   GivenCell PackedCell(size_t row, size_t col) const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a batch with packed names has numbers.
     const Input numbers = (*numbers_)[row];
     const double number = numbers.At(col);
     return {number, nullptr, numbers.At(col, number)};

@@ -16,7 +16,7 @@ void Table(std::string_view bytes);
 void Npy(std::string_view bytes);
 void Idx(std::string_view bytes);
 void MatrixMarket(std::string_view bytes);
-void Image(std::string_view bytes);
+void Image(std::string_view file);
 // These take the entries of a zip archive, each as its name, a line break, its bytes, and a line
 // "--". Random bytes would seldom pass an archive's checksums.
 void Xlsx(std::string_view bytes);

@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 #include <arrow/io/memory.h>
+#include <arrow/memory_pool.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/schema.h>

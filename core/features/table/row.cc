@@ -7,10 +7,13 @@
 namespace lowdim {
 namespace {
 
-enum CellTag : char { kGapTag, kFloatTag, kDoubleTag, kWordTag };
+constexpr char kGapTag = 0;
+constexpr char kFloatTag = 1;
+constexpr char kDoubleTag = 2;
+constexpr char kWordTag = 3;
 
 template <typename T>
-void AppendTagged(CellTag tag, T value, std::string& row) {
+void AppendTagged(char tag, T value, std::string& row) {
   row += tag;
   row.append(reinterpret_cast<const char*>(&value), sizeof(value));
 }

@@ -153,7 +153,8 @@ TEST(Gaps, OfAnyShareAndInAnyPrecisionLeaveAFiniteMap) {
       const StatusOr<Embedding> placed = model.map().Embed(queries.inputs[row]);
       unplaced += placed.ok() ? 0 : 1;
       if (!placed.ok()) continue;
-      EXPECT_THAT(model.corpus().Find(std::to_string(row))->coordinates(),
+      const auto stored = model.corpus().Find(std::to_string(row));
+      EXPECT_THAT(stored ? stored->coordinates() : std::span<const float>(),
                   testing::ElementsAreArray(placed->coordinates));
     }
     EXPECT_EQ(unplaced, fitted.report.unplaced_rows);

@@ -169,7 +169,7 @@ class ArrowReader final : public Reader {
     const std::shared_ptr<arrow::Array> items = ItemsOf(array, next_);
     for (int64_t i = 0; i < items->length(); ++i) {
       const std::string tag = TextOf(*items, i);
-      file_.Count(static_cast<double>(tag.size() + sizeof(tag)));
+      file_.Count(static_cast<double>(tag.size() + sizeof(std::string)));
       if (!IsUtf8(tag)) throw Failure("{} is not UTF-8", Quoted(tag));
       tags.add_values(tag);
     }

@@ -175,7 +175,7 @@ std::unique_ptr<Reader> MakeAnnotatedReader(AnnotatedMatrix matrix, const InputO
 }
 
 std::string ChooseArray(const std::vector<std::string>& matrices, const InputOptions& options) {
-  const std::string wanted = options.array.empty() ? "X" : options.array;
+  std::string wanted = options.array.empty() ? "X" : options.array;
   if (std::ranges::count(matrices, wanted) > 0) return wanted;
   if (matrices.empty()) throw Failure("it holds no matrix of numbers");
   if (options.array.empty() && matrices.size() == 1) return matrices[0];

@@ -1,5 +1,7 @@
 // Cell Ranger writes counts as a folder of three files, each perhaps gzipped: a Matrix Market file
 // with a column for each cell, the cells' barcodes, and the genes.
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "client/cli/input/matrix/annotated_matrix.h"
@@ -9,7 +11,8 @@ namespace {
 
 std::string FileIn(const std::string& folder, std::initializer_list<std::string> names) {
   for (const std::string& name : names) {
-    for (const std::string& path : {folder + '/' + name, folder + '/' + name + ".gz"}) {
+    for (const char* ending : {"", ".gz"}) {
+      std::string path = fmt::format("{}/{}{}", folder, name, ending);
       if (std::error_code missing; std::filesystem::exists(path, missing)) return path;
     }
   }

@@ -41,7 +41,7 @@ std::vector<std::string> ReadStrings(hid_t stored, size_t count, const ReadValue
   std::vector<std::string> strings;
   if (H5Tis_variable_str(type) > 0) {
     std::vector<char*> pointers(count);
-    read(type, pointers.data());
+    read(type, static_cast<void*>(pointers.data()));
     for (char* pointer : pointers) {
       strings.emplace_back(pointer == nullptr ? "" : pointer);
       H5free_memory(pointer);
@@ -151,7 +151,8 @@ std::vector<std::string> Hdf5Node::Children() const {
   std::vector<std::string> names;
   if (!is_group()) return names;
   const auto add = [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) {
-    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->push_back(name);
+    if (link->type == H5L_TYPE_HARD)
+      static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
   Checked(H5Literate(*id_, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));

@@ -168,7 +168,8 @@ std::unique_ptr<Reader> MakeHdf5Reader(const std::string& path, const InputOptio
     if (!name.starts_with("obs") && root.Has(genes)) file.column_names = IndexOf(root[genes]);
   }
   for (const std::string& key : file.is_of_cells ? std::vector<std::string>() : root.Children()) {
-    if (CellOfRow cells = CellsOf(root[key], file.rows)) file.annotations.push_back({key, cells});
+    if (const CellOfRow cells = CellsOf(root[key], file.rows))
+      file.annotations.push_back({key, cells});
   }
   return MakeAnnotatedReader(std::move(file), options, expected);
 }

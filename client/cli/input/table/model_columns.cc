@@ -107,6 +107,7 @@ std::vector<std::pair<size_t, const v1::Column*>> MatchTable(const std::vector<s
                   Counted(chosen.size(), "column"), features.size());
   }
   std::vector<std::pair<size_t, const v1::Column*>> matches;
+  matches.reserve(spelt.size());
   for (size_t i = 0; i < chosen.size(); ++i)
     matches.emplace_back(chosen[i], (chosen.size() == all.size() ? all : features)[i]);
   for (size_t col = 0; col < spelt.size(); ++col) {

@@ -201,8 +201,7 @@ class TableReader final : public Reader {
 
   std::string AdviceForCell(const TableRow& row, size_t col) const {
     if (!builder_.holds_numbers(col)) return "";
-    const std::string advice = AdviceForRow(row);
-    if (layout_.columns[col] != ColumnKind::kText) return advice;
+    if (layout_.columns[col] != ColumnKind::kText) return AdviceForRow(row);
     return "; name a column of text with --label-column, --id-column, --text-column, "
            "--category-columns, --metadata-columns or --ignore-columns";
   }

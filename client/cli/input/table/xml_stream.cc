@@ -12,7 +12,7 @@ std::string_view LocalName(std::string_view name) { return name.substr(name.find
 }  // namespace
 
 std::string_view XmlStream::Attributes::operator[](std::string_view name) const {
-  for (const char** pair = pairs_; *pair != nullptr; pair += 2) {
+  for (const char* const* pair = pairs_; *pair != nullptr; pair += 2) {
     if (LocalName(pair[0]) == name) return pair[1];
   }
   return {};
