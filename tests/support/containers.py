@@ -21,6 +21,9 @@ class Buildah:
         root = folder / "base.tar"
         slim = [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ["doc", "locale", "man"]]
         bootstrap = ["mmdebstrap", "--quiet", "--variant=apt", "--mode=root", *slim, "bookworm"]
+        # Behind a proxy with an authority of its own, pip must trust what this system trusts.
+        if (authorities := Path("/usr/local/share/ca-certificates")).exists():
+            bootstrap.insert(-1, f"--customize-hook=copy-in {authorities} {authorities.parent}")
         subprocess.run([*bootstrap, root], check=True)
         container = self("from", "scratch")
         self("add", container, root, "/")

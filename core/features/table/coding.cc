@@ -18,8 +18,10 @@
 namespace lowdim {
 namespace {
 
-// "Male", "MALE" and their full-width forms are one category.
+// "Male", "MALE", "male." and their full-width forms are one category.
 std::string CategoryOf(std::string_view word) {
+  if (const size_t last = word.find_last_not_of('.'); last != std::string_view::npos)
+    word = word.substr(0, last + 1);
   if (!std::ranges::all_of(word, absl::ascii_isascii)) return FoldText(word);
   return absl::AsciiStrToLower({word.data(), word.size()});
 }

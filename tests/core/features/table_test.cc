@@ -70,7 +70,7 @@ TEST(Table, DistancesAreOfStandardisedNumbersAndOfIndicators) {
   EXPECT_THAT(model.map().parts().extractor.featurizer->names(),
               testing::ElementsAre("mass", "color=brown", "color=red", "color=white"));
   const double variance = (60 * 60 - 1) / 12.0;
-  for (const Animal& query : {Animal{7.5, "red"}, Animal{70, "RED"}, Animal{20, "unseen"}}) {
+  for (const Animal& query : {Animal{7.5, "red"}, Animal{70, "RED."}, Animal{20, "unseen"}}) {
     for (const Hit& hit : Must(model.Search(Input(RowOf(query)), 60))) {
       const Animal& other = herd[std::stoi(hit.document->id)];
       const double of_color = query.color == "unseen" ? 1 : other.color == "red" ? 0 : 2;
