@@ -1,4 +1,4 @@
-# All but Arrow comes from the system. `./run` installs the Debian packages.
+# All but Arrow and OpenVINO comes from the system. `./run` installs the Debian packages.
 include(${CMAKE_CURRENT_LIST_DIR}/client_dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/core_dependencies.cmake)
 
@@ -21,3 +21,6 @@ lowdim_import(zip::zip zip.h zip)
 find_package(EXPAT REQUIRED)
 pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5)
 include(${CMAKE_CURRENT_LIST_DIR}/arrow.cmake)
+find_package(LibXml2 REQUIRED)
+pkg_check_modules(md4c REQUIRED IMPORTED_TARGET md4c)
+include(${CMAKE_CURRENT_LIST_DIR}/openvino.cmake)

@@ -15,7 +15,8 @@ set(CPACK_DEBIAN_MAIN_PACKAGE_NAME lowdim)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "The server, its systemd service and the command line.")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_MAIN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LOWDIM_ARROW_DIR}/pyarrow)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LOWDIM_ARROW_DIR}/pyarrow
+  ${LOWDIM_OPENVINO_DIR}/openvino/libs)
 # The serial build of OpenBLAS is not safe to call from several threads.
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "ca-certificates, fonts-dejavu-core, libopenblas0-pthread, passwd")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)

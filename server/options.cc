@@ -52,6 +52,9 @@ void AddStore(CLI::App& app, Options& options) {
     return app.add_option(flag, value, help)->group("Store");
   };
   add("--data-dir", store.data_dir, "Where models are stored; made if it is missing");
+  add("--encoder-dir", options.encoder_dir, "Each folder in it is an encoder that a model may name")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
   add("--postgres", store.postgres, "A catalog for several replicas, as postgresql://USER@HOST/DB")
       ->type_name("URI");
   add("--s3-bucket", store.s3.bucket,

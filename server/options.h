@@ -19,6 +19,7 @@ struct Options {
   std::string backup_dir;
   std::string listen = "127.0.0.1:50051";
   StoreOptions store;
+  std::string encoder_dir;  // If it is empty, there are no encoders.
   Role role = Role::kAll;
   bool insecure = false;
   TlsOptions tls;

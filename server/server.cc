@@ -9,6 +9,7 @@
 #include "core/base/simd.h"
 #include "core/base/thread_pool.h"
 #include "server/address.h"
+#include "server/encoders/encoders.h"
 #include "server/grpc/service.h"
 #include "server/jobs/job_runner.h"
 #include "server/listener.h"
@@ -53,14 +54,17 @@ struct Server::Parts {
         background_pool(options.threads, Priority::kLow),
         models(store, query_pool, options.limits,
                [this](const std::string& id) { compactor.Wake(id); }),
+        encoders(options.encoder_dir, options.threads, models.memory()),
         tokens(options.tokens),
-        metrics(*store.catalog, models),
+        metrics(*store.catalog, models, encoders),
         collector(store, [this](const std::string& blob) { models.Drop(blob); }),
         compactor(store, models, collector, background_pool, options.compact_after),
-        jobs(store, models, collector, compactor, options.limits, background_pool, metrics),
+        jobs(store, models, encoders, collector, compactor, options.limits, background_pool,
+             metrics),
         service({.limits = options.limits,
                  .store = store,
                  .models = models,
+                 .encoders = encoders,
                  .collector = collector,
                  .compactor = compactor,
                  .jobs = jobs,
@@ -109,6 +113,7 @@ struct Server::Parts {
   ThreadPool query_pool;
   ThreadPool background_pool;
   ModelCache models;
+  Encoders encoders;
   Tokens tokens;
   Metrics metrics;
   Collector collector;

@@ -32,7 +32,8 @@ struct Rows {
 // Inputs, which the caller owns. There may be any number: the client cuts them into messages.
 //
 // Dense vectors go in `rows`, and then `records` is empty or gives each its ID, label and metadata.
-// Texts, images, sparse vectors and whole rows of a table go in `records` alone.
+// Texts, images, sparse vectors and whole rows of a table go in `records` alone. The vector of a
+// text goes in its record, or in `rows`.
 struct Batch {
   Rows rows = {};
   std::span<const v1::Record> records = {};

@@ -58,6 +58,8 @@ class Client {
   // Uploads the batch and waits for the model. A job that fails gives its error.
   absl::StatusOr<v1::Job> Fit(const v1::FitHeader& header, const Batch& batch) const;
   FitStream StartFit(const v1::FitHeader& header) const;
+  // Makes a model with no documents, for Upsert to fill.
+  absl::StatusOr<v1::Model> Create(const v1::CreateRequest& request) const;
   // Fits a new version to the stored documents. Refit waits as Fit does, and StartRefit does not.
   absl::StatusOr<v1::Job> Refit(const v1::RefitRequest& request) const;
   absl::StatusOr<v1::Job> StartRefit(const v1::RefitRequest& request) const;

@@ -72,6 +72,12 @@ absl::Status Client::Plot(const v1::PlotRequest& request, const WritePiece& writ
   return Download(*connection_->bulk_stub().Plot(&context, request), context, write);
 }
 
+absl::StatusOr<v1::Model> Client::Create(const v1::CreateRequest& request) const {
+  const absl::StatusOr<v1::CreateResponse> reply = connection_->Call(&Stub::Create, request);
+  if (!reply.ok()) return reply.status();
+  return reply->model();
+}
+
 absl::StatusOr<v1::Model> Client::ImportModel(const v1::ImportHeader& header,
                                               const ReadPiece& read) const {
   grpc::ClientContext context;

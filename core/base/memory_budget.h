@@ -62,6 +62,7 @@ class MemoryTally {
 
   Status Add(size_t bytes) { return budget_.Claim(sum_ += bytes).status(); }
   void Subtract(size_t bytes) { sum_ -= bytes; }
+  size_t sum() const { return sum_; }
 
  private:
   const MemoryBudget budget_;

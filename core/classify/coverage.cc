@@ -87,7 +87,7 @@ bool StrangenessScale::Covers(const Neighborhood& around, double coverage) const
 double StrangenessScale::StrangenessOf(const Neighborhood& around) const {
   // BM25 finds few documents for a text of rare words. The others share no term with it.
   constexpr double kUnrelatedTexts = 2;
-  const bool of_texts = around.others[0].stored.segment->terms() != nullptr;
+  const bool of_texts = around.others[0].stored.segment->inputs() == nullptr;
   const double missing = of_texts ? kUnrelatedTexts : around.others.back().squared_distance;
   double sum = 0;
   for (size_t i = 0; i < neighbors_; ++i) {

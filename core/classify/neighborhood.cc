@@ -26,16 +26,21 @@ ClassRow ClassRow::Of(const StoredDocument& stored, const Corpus& corpus) {
   return row;
 }
 
-// Rarity is that among the fitted documents, so a text keeps its row whatever is written later.
+// Rarity is that among the fitted documents, so a text keeps the row that the linear score was
+// fitted to. Until a fit, it is that among the live ones.
 ClassRow ClassRow::OfTerms(const TermCounts& terms, const Corpus& corpus) {
   const TermRarity& rarity = corpus.parts()[0].segment->terms()->rarity();
   ClassRow row;
   row.owned_.reserve(terms.size());
+  const size_t documents = corpus.size();
   for (const auto& [term, count] : terms) {
+    const float idf = corpus.rules().has_map
+                          ? rarity.RarityOf(term)
+                          : TermRarity::RarityOf(corpus.CountWith(term), documents);
     // The high bits keep the terms' order. A rare clash only joins two columns.
     const auto column = static_cast<uint32_t>(term >> 32);
     if (row.owned_.empty() || row.owned_.back().index != column) row.owned_.push_back({column, 0});
-    row.owned_.back().value += rarity.Weigh(term, count);
+    row.owned_.back().value += TermRarity::Weigh(idf, count);
   }
   const auto length = static_cast<float>(std::sqrt(SquaredLength(row.owned_)));
   for (SparseEntry& entry : row.owned_) entry.value /= length;

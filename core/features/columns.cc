@@ -6,6 +6,22 @@
 #include "core/io/section_writer.h"
 
 namespace lowdim {
+namespace {
+
+StatusOr<EncodingRules> LoadEncodingRules(SectionReader& reader) {
+  EncodingRules rules;
+  LOWDIM_ASSIGN_OR_RETURN(rules.size, reader.ReadValue<size_t>("encoding.size", 1, UINT32_MAX));
+  LOWDIM_ASSIGN_OR_RETURN(const auto names, reader.ReadStrings("encoding.encoder"));
+  if (names.size() != 1) return reader.Damaged("is not one name");
+  rules.encoder = names[0];
+  LOWDIM_ASSIGN_OR_RETURN(rules.checksum,
+                          reader.ReadValue<uint64_t>("encoding.checksum", 0, UINT64_MAX));
+  LOWDIM_ASSIGN_OR_RETURN(rules.passage_bytes,
+                          reader.ReadValue<size_t>("encoding.passage_bytes", 0, UINT32_MAX));
+  return rules;
+}
+
+}  // namespace
 
 std::vector<size_t> Columns::Features() const {
   std::vector<size_t> features;
@@ -41,6 +57,9 @@ StatusOr<Columns> Columns::Load(std::string_view section, SectionReader& reader)
     columns.label = both[0];
     columns.id = both[1];
   }
+  if (reader.IsNext("encoding.size")) {
+    LOWDIM_ASSIGN_OR_RETURN(columns.encoding, LoadEncodingRules(reader));
+  }
   return columns;
 }
 
@@ -50,6 +69,11 @@ void Columns::Save(std::string_view section, SectionWriter& writer) const {
   if (sparse_size > 0) writer.WriteValue("columns.sparse_size", sparse_size);
   if (!label.empty() || !id.empty())
     writer.WriteStrings("columns.label_and_id", std::vector{label, id});
+  if (encoding.size == 0) return;
+  writer.WriteValue("encoding.size", encoding.size);
+  writer.WriteStrings("encoding.encoder", std::vector{encoding.encoder});
+  writer.WriteValue("encoding.checksum", encoding.checksum);
+  writer.WriteValue("encoding.passage_bytes", encoding.passage_bytes);
 }
 
 }  // namespace lowdim

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/features/encoding.h"
 
 namespace lowdim {
 
@@ -37,6 +38,7 @@ struct Columns {
   // A client has read the labels and the IDs from columns of these names. Either may be empty.
   std::string label = {};
   std::string id = {};
+  EncodingRules encoding = {};
 
   ColumnType TypeOf(size_t col) const { return types.empty() ? ColumnType::kNumbers : types[col]; }
   // Returns the places of the columns that are features, or their names.

@@ -4,10 +4,12 @@
 #include <utility>
 
 #include "core/features/count_featurizer.h"
+#include "core/features/encoded_featurizer.h"
 #include "core/features/image/image_featurizer.h"
 #include "core/features/sparse_featurizer.h"
 #include "core/features/table/table_featurizer.h"
 #include "core/features/text/analyzer.h"
+#include "core/features/text/passages.h"
 #include "core/features/text/text_featurizer.h"
 #include "core/features/vector_featurizer.h"
 #include "core/io/section_reader.h"
@@ -22,15 +24,29 @@ StatusOr<Extractor> WithoutTerms(StatusOr<Kind> featurizer) {
   return Extractor{.featurizer = std::make_shared<Kind>(*std::move(featurizer))};
 }
 
-StatusOr<Extractor> LoadForTexts(SectionReader& reader) {
+StatusOr<Extractor> LoadForTexts(const Columns& columns, SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(const Metric metric, reader.ReadEnum("input.metric", Metric::kCosine));
   LOWDIM_ASSIGN_OR_RETURN(Analyzer analyzer, Analyzer::Load(reader));
-  LOWDIM_ASSIGN_OR_RETURN(auto featurizer, TextFeaturizer::Load(metric, reader));
-  return Extractor{std::make_shared<Analyzer>(std::move(analyzer)), std::move(featurizer)};
+  Extractor extractor{.analyzer = std::make_shared<Analyzer>(std::move(analyzer))};
+  if (reader.IsNext("text.passage_bytes")) {
+    LOWDIM_ASSIGN_OR_RETURN(
+        extractor.passage_bytes,
+        reader.ReadValue<size_t>("text.passage_bytes", kLeastPassageBytes, UINT32_MAX));
+  }
+  if (columns.encoding.size == 0) {
+    LOWDIM_ASSIGN_OR_RETURN(extractor.featurizer, TextFeaturizer::Load(metric, reader));
+    return extractor;
+  }
+  LOWDIM_ASSIGN_OR_RETURN(EncodedFeaturizer encoded,
+                          EncodedFeaturizer::Load(InputKind::kText, columns.encoding.size, reader));
+  extractor.featurizer = std::make_shared<EncodedFeaturizer>(std::move(encoded));
+  return extractor;
 }
 
 StatusOr<Extractor> LoadOfKind(InputKind kind, const Columns& columns, SectionReader& reader) {
-  if (kind == InputKind::kText) return LoadForTexts(reader);
+  if (kind == InputKind::kText) return LoadForTexts(columns, reader);
+  if (columns.encoding.size > 0)
+    return WithoutTerms(EncodedFeaturizer::Load(kind, columns.encoding.size, reader));
   if (kind == InputKind::kImage) return WithoutTerms(ImageFeaturizer::Load(reader));
   if (kind == InputKind::kTable) return WithoutTerms(TableFeaturizer::Load(columns, reader));
   if (reader.IsNext("counts.total")) return WithoutTerms(CountFeaturizer::Load(kind, reader));
@@ -69,6 +85,7 @@ void Extractor::Save(SectionWriter& writer) const {
   if (analyzer != nullptr) {
     writer.WriteEnum("input.metric", featurizer->metric());
     analyzer->Save(writer);
+    if (passage_bytes > 0) writer.WriteValue("text.passage_bytes", passage_bytes);
   }
   featurizer->Save(writer);
 }

@@ -17,6 +17,10 @@ struct Extractor {
   std::shared_ptr<const Featurizer> featurizer;
   std::shared_ptr<const Columns> columns = std::make_shared<Columns>();  // It is never null.
 
+  // Long texts are ranked in passages of this size. It is 0 for other inputs, and for a model of
+  // format 1.
+  size_t passage_bytes = 0;
+
   // Errors are as featurizer.h says. A text's terms are filled in even if it gets no feature row.
   Status Apply(Input input, Features& features) const;
 

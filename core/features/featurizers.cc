@@ -9,10 +9,12 @@
 #include "core/base/finite.h"
 #include "core/base/groups.h"
 #include "core/features/count_featurizer.h"
+#include "core/features/encoded_featurizer.h"
 #include "core/features/image/image_featurizer.h"
 #include "core/features/sparse_featurizer.h"
 #include "core/features/table/table_featurizer.h"
 #include "core/features/text/analyzer.h"
+#include "core/features/text/passages.h"
 #include "core/features/text/text_featurizer.h"
 #include "core/features/text/text_options.h"
 #include "core/features/vector_featurizer.h"
@@ -186,9 +188,7 @@ Status FitCounts(const Records& records, Metric metric, FittedFeatures& fitted,
 
 Status FitTexts(const InputList& texts, Metric metric, FittedFeatures& fitted, MemoryBudget& memory,
                 const Context& context) {
-  const v1::TextOptions options = Resolve(fitted.spec.text.value_or(v1::TextOptions()));
-  fitted.extractor.analyzer = std::make_shared<Analyzer>(options);
-  fitted.spec.text = options;
+  const v1::TextOptions options = fitted.spec.text.value_or(v1::TextOptions());
   LOWDIM_ASSIGN_OR_RETURN(auto owned,
                           TextFeaturizer::Fit(texts, *fitted.extractor.analyzer, options, metric,
                                               fitted.terms, context.Part(0, 0.9), memory));
@@ -206,6 +206,32 @@ Status FitTexts(const InputList& texts, Metric metric, FittedFeatures& fitted, M
   fitted.extractor.featurizer = std::move(owned);
   return CollectSparse([&](size_t i, auto& row) { return featurizer.Weigh(fitted.terms[i], row); },
                        fitted, context.Part(0.9, 1));
+}
+
+Status FitEncoded(const Records& records, FittedFeatures& fitted, MemoryBudget& memory,
+                  const Context& context) {
+  const Extractor& extractor = fitted.extractor;
+  const bool are_texts = extractor.analyzer != nullptr;
+  // The corpus gets its own copy of the texts.
+  LOWDIM_ASSIGN_OR_RETURN(
+      memory, memory.Claim(records.size() * extractor.featurizer->size() * sizeof(float) +
+                           (are_texts ? records.inputs.bytes().size() : 0)));
+  Matrix<float> rows(records.size(), extractor.featurizer->size());
+  fitted.terms.resize(are_texts ? records.size() : 0);
+  MemoryTally tally(memory);
+  LOWDIM_RETURN_IF_ERROR(ForEachRecord(records, context, [&](size_t i) {
+    Features features;
+    Status status = extractor.Apply(records.inputs[i], features);
+    if (IsMalformed(status)) return status;
+    if (!status.ok()) fitted.row_of[i] = kNone;
+    std::ranges::copy(features.dense, rows[i].begin());
+    const size_t terms = features.terms.size();
+    if (are_texts) fitted.terms[i] = std::move(features.terms);
+    return tally.Add(terms * kTermFootprint.peak());
+  }));
+  fitted.rows = RowStore::Distinct(std::move(rows), fitted.row_of);
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(tally.sum()));
+  return OkStatus();
 }
 
 StatusOr<ImageShape> ShapeOf(const Records& images, const v1::ImageOptions& options) {
@@ -226,10 +252,7 @@ Status FitImages(Records& images, Metric metric, FittedFeatures& fitted, MemoryB
                  const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(const ImageShape shape,
                           ShapeOf(images, fitted.spec.image.value_or(v1::ImageOptions())));
-  v1::ImageOptions& resolved = fitted.spec.image.emplace();
-  resolved.set_width(shape.width);
-  resolved.set_height(shape.height);
-  resolved.set_color(shape.color);
+  SetShape(shape, fitted.spec);
   LOWDIM_ASSIGN_OR_RETURN(Matrix<float> pixels,
                           PixelsOf(images, shape, memory, context.Part(0, 0.9)));
   LOWDIM_ASSIGN_OR_RETURN(VectorFeaturizer scaler,
@@ -249,8 +272,8 @@ bool AreEqual(const std::optional<Options>& a, const std::optional<Options>& b) 
 
 bool FeatureSpec::operator==(const FeatureSpec& other) const {
   return metric == other.metric && scaling == other.scaling && counts == other.counts &&
-         count_components == other.count_components && AreEqual(text, other.text) &&
-         AreEqual(image, other.image);
+         count_components == other.count_components && encoder == other.encoder &&
+         AreEqual(text, other.text) && AreEqual(image, other.image);
 }
 
 std::vector<double> OffsetsFor(const InputList& vectors, const FeatureSpec& spec) {
@@ -262,6 +285,10 @@ std::vector<double> OffsetsFor(const InputList& vectors, const FeatureSpec& spec
 Status Validate(const FeatureSpec& spec) {
   if (spec.counts && spec.scaling == ColumnScaling::kStandard)
     return InvalidArgument("spec.scaling is standard, which does not go with spec.counts");
+  if (!spec.encoder.empty() && spec.image)
+    return InvalidArgument("spec.image does not go with spec.encoder, which has its own size");
+  if (!spec.encoder.empty() && spec.metric == Metric::kEuclidean)
+    return InvalidArgument("spec.metric is euclidean, and an encoder's vectors need cosine");
   if (spec.text) LOWDIM_RETURN_IF_ERROR(Validate(*spec.text));
   return spec.image ? Validate(*spec.image) : OkStatus();
 }
@@ -285,21 +312,51 @@ Status CheckInputKind(const FeatureSpec& spec, InputKind kind) {
                          stray_text ? "text" : "image", NameOf(kind));
 }
 
-StatusOr<FittedFeatures> FitFeatures(Records& records, const FeatureSpec& spec,
-                                     MemoryBudget& memory, const Context& context) {
-  const InputKind kind =
-      records.packing && records.packing->image_shape ? InputKind::kImage : records.inputs.kind();
+void SetShape(const ImageShape& shape, FeatureSpec& spec) {
+  v1::ImageOptions& resolved = spec.image.emplace();
+  resolved.set_width(shape.width);
+  resolved.set_height(shape.height);
+  resolved.set_color(shape.color);
+}
+
+StatusOr<FittedFeatures> BeginFeatures(InputKind kind, std::shared_ptr<const Columns> columns,
+                                       const FeatureSpec& spec) {
   LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec, kind));
-  LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(WorkingBytes(records.inputs, context.threads())));
-  const Metric metric =
-      spec.metric.value_or(kind == InputKind::kText ? Metric::kCosine : Metric::kEuclidean);
-  FittedFeatures fitted{.spec = spec, .row_of = std::vector<RowId>(records.size())};
+  const EncodingRules& encoding = columns->encoding;
+  const Metric metric = spec.metric.value_or(
+      kind == InputKind::kText || encoding.size > 0 ? Metric::kCosine : Metric::kEuclidean);
+  FittedFeatures fitted{.spec = spec};
   fitted.spec.metric = metric;
-  fitted.extractor.columns = records.columns;
   const bool may_standardize =
       kind == InputKind::kTable || (kind == InputKind::kVector && metric != Metric::kCosine);
   if (!spec.scaling && (!may_standardize || spec.counts))
     fitted.spec.scaling = ColumnScaling::kNone;
+  Extractor& extractor = fitted.extractor;
+  if (kind == InputKind::kText) {
+    fitted.spec.text = Resolve(spec.text.value_or(v1::TextOptions()));
+    extractor.analyzer = std::make_shared<Analyzer>(*fitted.spec.text);
+    extractor.passage_bytes = encoding.encoder.empty()
+                                  ? kUsualPassageBytes
+                                  : std::max(kLeastPassageBytes, encoding.passage_bytes);
+  }
+  if (encoding.size > 0)
+    extractor.featurizer = std::make_shared<EncodedFeaturizer>(kind, encoding.size, metric);
+  extractor.columns = std::move(columns);
+  return fitted;
+}
+
+StatusOr<FittedFeatures> FitFeatures(Records& records, const FeatureSpec& spec,
+                                     MemoryBudget& memory, const Context& context) {
+  const InputKind kind =
+      records.packing && records.packing->image_shape ? InputKind::kImage : records.inputs.kind();
+  LOWDIM_ASSIGN_OR_RETURN(FittedFeatures fitted, BeginFeatures(kind, records.columns, spec));
+  LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(WorkingBytes(records.inputs, context.threads())));
+  const Metric metric = fitted.spec.metric.value_or(Metric::kEuclidean);
+  fitted.row_of.resize(records.size());
+  if (records.columns->encoding.size > 0) {
+    LOWDIM_RETURN_IF_ERROR(FitEncoded(records, fitted, memory, context));
+    return fitted;
+  }
   if (spec.counts) {
     LOWDIM_RETURN_IF_ERROR(FitCounts(records, metric, fitted, memory, context));
     return fitted;

@@ -17,7 +17,7 @@
 namespace lowdim {
 
 struct FeatureSpec {
-  // The default is cosine for texts and Euclidean for the rest.
+  // The default is cosine for texts and with an encoder, and Euclidean for the rest.
   std::optional<Metric> metric = std::nullopt;
   // Each may be set only for its kind of input.
   std::optional<v1::TextOptions> text = std::nullopt;
@@ -27,6 +27,8 @@ struct FeatureSpec {
   std::optional<ColumnScaling> scaling = std::nullopt;
   bool counts = false;
   std::optional<size_t> count_components = std::nullopt;
+  // The core only passes this name on. The inputs come with their encodings (encoding.h).
+  std::string encoder = {};
 
   bool operator==(const FeatureSpec& other) const;
 };
@@ -49,6 +51,13 @@ struct FittedFeatures {
   std::vector<TermCounts> terms;       // For texts, this holds the terms of each input.
   std::vector<ColumnSummary> columns;  // Dense vectors and tables have one for each column.
 };
+
+// Returns the spec with the defaults that need no data, and the parts of the extractor that need
+// none: the columns, a text's analyzer, and the featurizer of inputs that have encodings.
+StatusOr<FittedFeatures> BeginFeatures(InputKind kind, std::shared_ptr<const Columns> columns,
+                                       const FeatureSpec& spec);
+// Writes an image's shape into the spec.
+void SetShape(const ImageShape& shape, FeatureSpec& spec);
 
 // Fits a featurizer to at least one input, and applies it to them all. Dense vectors are taken from
 // `records`, so that their memory holds the features.

@@ -63,7 +63,18 @@ StatusOr<InputList> InputList::Load(SectionReader& reader) {
   for (size_t i = 0; i < list.size(); ++i) {
     if (!list.IsWellFormed(i)) return reader.Damaged("holds a malformed input");
   }
+  if (reader.IsNext("inputs.encoding_ends")) LOWDIM_RETURN_IF_ERROR(list.LoadEncodings(reader));
   return list;
+}
+
+Status InputList::LoadEncodings(SectionReader& reader) {
+  LOWDIM_ASSIGN_OR_RETURN(encoding_ends_, reader.ReadList<uint64_t>("inputs.encoding_ends"));
+  LOWDIM_ASSIGN_OR_RETURN(encodings_, reader.ReadList<float>("inputs.encodings"));
+  if (encoding_ends_.empty() || encoding_ends_.size() > size() ||
+      !std::ranges::is_sorted(encoding_ends_) || encoding_ends_.back() != encodings_.size()) {
+    return reader.Damaged("does not fit its inputs");
+  }
+  return OkStatus();
 }
 
 void InputList::Save(SectionWriter& writer) const {
@@ -71,11 +82,17 @@ void InputList::Save(SectionWriter& writer) const {
   if (kind_ == InputKind::kVector) writer.WriteEnum("inputs.precision", precision_);
   writer.WriteList("inputs.ends", ends_);
   writer.WriteString("inputs.bytes", bytes());
+  if (encodings_.empty()) return;
+  writer.WriteList("inputs.encoding_ends", encoding_ends_);
+  writer.WriteList("inputs.encodings", encodings_);
 }
 
 Input InputList::operator[](size_t i) const {
   const size_t begin = i == 0 ? 0 : ends_[i - 1];
-  return Input(bytes().substr(begin, ends_[i] - begin), precision_);
+  const Input input(bytes().substr(begin, ends_[i] - begin), precision_);
+  if (i >= encoding_ends_.size()) return input;
+  const size_t first = i == 0 ? 0 : encoding_ends_[i - 1];
+  return input.WithEncoding(std::span(encodings_).subspan(first, encoding_ends_[i] - first));
 }
 
 void InputList::Reserve(size_t bytes) {
@@ -95,6 +112,10 @@ void InputList::Add(Input input) {
     *this = std::move(wider);
   }
   Append(input);
+  if (input.encoding().empty()) return;
+  encoding_ends_.resize(size() - 1, encodings_.size());
+  encodings_.insert(encodings_.end(), input.encoding().begin(), input.encoding().end());
+  encoding_ends_.push_back(encodings_.size());
 }
 
 void InputList::Append(Input input) {

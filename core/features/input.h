@@ -53,6 +53,14 @@ class Input {
   std::string_view bytes() const { return bytes_; }
   SparseRow sparse() const { return As<SparseEntry>(); }
 
+  // Returns the vectors that stand for a text or an image, back to back (encoding.h).
+  std::span<const float> encoding() const { return encoding_; }
+  Input WithEncoding(std::span<const float> encoding) const {
+    Input input = *this;
+    input.encoding_ = encoding;
+    return input;
+  }
+
   // The remaining methods are for dense vectors.
   Precision precision() const { return precision_; }
   size_t columns() const { return bytes_.size() / BytesPerValue(precision_); }
@@ -76,6 +84,7 @@ class Input {
   }
 
   std::string_view bytes_;
+  std::span<const float> encoding_;
   Precision precision_ = Precision::kSingle;
 };
 
@@ -95,6 +104,7 @@ class InputList {
   Precision precision() const { return precision_; }
   size_t size() const { return ends_.size(); }
   std::string_view bytes() const { return {data(), ends_.empty() ? 0 : ends_.back()}; }
+  size_t encoding_bytes() const { return encodings_.size() * sizeof(float); }
   Input operator[](size_t i) const;
 
   // Makes room for this many bytes in all. What stays unused takes no real memory.
@@ -108,6 +118,7 @@ class InputList {
  private:
   char* data() const { return static_cast<char*>(buffer_.data()); }
   void Append(Input input);
+  Status LoadEncodings(SectionReader& reader);
   bool IsWellFormed(size_t i) const;
 
   InputKind kind_ = InputKind::kVector;
@@ -115,6 +126,8 @@ class InputList {
   Buffer buffer_;
   size_t capacity_ = 0;
   std::vector<uint64_t> ends_;
+  std::vector<float> encodings_;
+  std::vector<uint64_t> encoding_ends_;  // It stops at the last input that has an encoding.
 };
 
 }  // namespace lowdim

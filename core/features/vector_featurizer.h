@@ -36,6 +36,10 @@ class VectorFeaturizer final : public Featurizer {
   // `rounded` holds r for each fitted vector, with no gaps.
   static StatusOr<VectorFeaturizer> Fit(MatrixView<float> rounded, Options options,
                                         const Context& context);
+  // Returns one that has learnt nothing: it only brings vectors to unit length under cosine.
+  static VectorFeaturizer Plain(size_t size, Metric metric) {
+    return {metric, std::vector<double>(size)};
+  }
   static StatusOr<VectorFeaturizer> Load(SectionReader& reader);
   void Save(SectionWriter& writer) const override;
 

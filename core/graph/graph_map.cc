@@ -8,10 +8,10 @@
 #include "core/base/groups.h"
 #include "core/graph/layout.h"
 #include "core/graph/novelty.h"
-#include "core/graph/weights.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/neighbors/neighbor_index.h"
+#include "core/neighbors/weights.h"
 
 namespace lowdim {
 

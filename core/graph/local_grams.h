@@ -3,8 +3,8 @@
 #include <cstddef>
 
 #include "core/base/context.h"
-#include "core/graph/weights.h"
 #include "core/neighbors/neighbor.h"
+#include "core/neighbors/weights.h"
 
 namespace lowdim {
 

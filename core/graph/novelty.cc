@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/random.h"
-#include "core/graph/weights.h"
+#include "core/neighbors/weights.h"
 #include "core/reducers/reducer.h"
 
 namespace lowdim {

@@ -9,9 +9,9 @@
 #include "core/base/kernels.h"
 #include "core/base/random.h"
 #include "core/eigen/dense.h"
-#include "core/graph/weights.h"
 #include "core/linear/linear_map.h"
 #include "core/neighbors/neighbor_index.h"
+#include "core/neighbors/weights.h"
 
 namespace lowdim {
 namespace {

@@ -67,13 +67,14 @@ Calibration WithLiveClasses(const Model& model, const std::set<std::string_view>
 
 // The live documents of one part on their way into the new model.
 struct Survivors {
-  Survivors(const Corpus::Part& part, const Map& map)
-      : placements(CopyLive({&part, 1}, *map.rules(), rows)) {
+  Status CopyFrom(const Corpus::Part& part, const Map& map) {
+    LOWDIM_ASSIGN_OR_RETURN(placements, CopyLive({&part, 1}, *map.rules(), rows));
     for (size_t i = 0; i < placements.terms.size() && map.rules()->traits.columns_are_terms; ++i) {
       Features features;
       map.parts().extractor.Apply(Input(placements.texts[i]), features).IgnoreError();
       rows[i] = of_texts.emplace_back(std::move(features.sparse));
     }
+    return OkStatus();
   }
 
   bool is_placed(size_t i) const { return placements.row_of[i] != kNone; }
@@ -172,7 +173,7 @@ StatusOr<Model> WithNewMap(const Model& model, const Context& context) {
   std::deque<Survivors> survivors;
   for (const Corpus::Part& part : model.corpus().parts()) {
     LOWDIM_RETURN_IF_ERROR(context.CheckStop());
-    survivors.emplace_back(part, old);
+    LOWDIM_RETURN_IF_ERROR(survivors.emplace_back().CopyFrom(part, old));
   }
   std::set<std::string_view> labels;
   ForEachLive(model.corpus(),
@@ -194,6 +195,7 @@ StatusOr<Model> WithNewMap(const Model& model, const Context& context) {
   for (Survivors& part : survivors) {
     if (loses_rows) part.PlaceBy(*map);
     LOWDIM_RETURN_IF_ERROR(part.placements.IndexPoints(*map->rules(), context));
+    LOWDIM_RETURN_IF_ERROR(part.placements.passages.BuildIndex(*map->rules(), context));
   }
   if (!map->rules()->traits.columns_are_terms) survivors[0].placements.rows = fitted_rows;
   Corpus corpus(map->rules(), std::move(survivors[0].placements));

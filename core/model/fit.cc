@@ -76,10 +76,16 @@ StatusOr<FittedModel> FitUncalibrated(Records records, const ModelSpec& spec,
   report.method = std::move(fitted.report);
   report.warnings = std::move(fitted.warnings);
 
-  LOWDIM_ASSIGN_OR_RETURN(PlacedDocuments placed,
-                          pipeline.Place(std::move(records.documents), *fitted.reducer, report.spec,
-                                         context.Phase("placing", mapped, 0.97)));
+  const Context placing = context.Phase("placing", mapped, 0.97);
+  MemoryTally tally(pipeline.memory());
+  LOWDIM_ASSIGN_OR_RETURN(PassageSet passages,
+                          PassageSet::Of(records, data.extractor, tally, placing.Silent()));
+  LOWDIM_RETURN_IF_ERROR(pipeline.Reserve(tally.sum()));
+  LOWDIM_ASSIGN_OR_RETURN(
+      PlacedDocuments placed,
+      pipeline.Place(std::move(records.documents), *fitted.reducer, report.spec, placing));
   Placements& placements = placed.placements;
+  placements.passages = std::move(passages);
   placements.terms = pipeline.TakeTerms();
   for (size_t i = 0; i < placements.terms.size(); ++i)
     placements.texts.emplace_back(records.inputs[i].bytes());
@@ -98,9 +104,11 @@ StatusOr<FittedModel> FitUncalibrated(Records records, const ModelSpec& spec,
   const auto map = std::make_shared<Map>(
       Map::Parts{data.extractor, data.rows, pipeline.training_index(), std::move(fitted.reducer)},
       std::move(placed.rules));
-  if (placements.WantsPointIndex(*map->rules())) {
+  if (placements.WantsPointIndex(*map->rules()) || placements.passages.WantsIndex(*map->rules())) {
+    const Context indexing = context.Phase("search index", 0.98, 1);
+    LOWDIM_RETURN_IF_ERROR(placements.IndexPoints(*map->rules(), indexing));
     LOWDIM_RETURN_IF_ERROR(
-        placements.IndexPoints(*map->rules(), context.Phase("search index", 0.98, 1)));
+        placements.passages.BuildIndex(*map->rules(), indexing.Silent(), memory));
   }
   AddWarnings(data.set, placements, *map->rules(), fitted.advice, report);
   return FittedModel{

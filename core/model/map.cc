@@ -26,7 +26,7 @@ CorpusRules RulesFor(const Extractor& extractor, size_t dim, Metric output_metri
       .dim = dim,
       .output_metric = output_metric,
       .coder = std::move(coder),
-      .fuses_embedding = has_terms && dim >= kLeastDimOfTopics,
+      .fuses_embedding = featurizer.traits().columns_are_terms && dim >= kLeastDimOfTopics,
       .function_terms = has_terms ? extractor.analyzer->FunctionTerms() : std::vector<TermId>()};
 }
 
@@ -45,6 +45,7 @@ Embedding Map::Reduce(const FeatureRow& features, bool with_novelty) const {
 }
 
 StatusOr<Embedding> Map::Embed(Input input, bool with_novelty) const {
+  if (!rules_->has_map) return NoMapYet();
   Features features;
   LOWDIM_RETURN_IF_ERROR(parts_.extractor.Apply(input, features));
   return Reduce(features.row(), with_novelty);
@@ -60,7 +61,7 @@ StatusOr<Probe> Map::ProbeFor(Input input, SearchMode mode) const {
   Probe probe;
   probe.unplaced = parts_.extractor.Apply(input, probe.features);
   if (IsMalformed(probe.unplaced)) return probe.unplaced;
-  if (probe.unplaced.ok() && mode != SearchMode::kInput) {
+  if (probe.unplaced.ok() && NeedsMap(mode)) {
     probe.coordinates = Reduce(probe.features.row(), false).coordinates;
   }
   return probe;
@@ -74,7 +75,7 @@ StatusOr<PlacedRecords> Map::Place(const Records& records, const Context& contex
   const size_t each = kPlacementBytes + 4 * dim() * sizeof(float) +
                       (is_dense ? rules_->features * sizeof(float) : sizeof(Features));
   // Dense inputs become the rows. Sparse ones are scaled, stored and inverted.
-  const size_t inputs = records.inputs.bytes().size();
+  const size_t inputs = rules_->has_terms ? 0 : records.inputs.bytes().size();
   MemoryTally tally(memory);
   LOWDIM_RETURN_IF_ERROR(tally.Add(records.footprint().peak() - (is_dense ? inputs : 0) +
                                    (keeps_sparse_rows ? 2 * inputs : 0) + size * each +
@@ -96,6 +97,11 @@ StatusOr<PlacedRecords> Map::Place(const Records& records, const Context& contex
       all.texts[i] = records.inputs[i].bytes();
       all.terms[i] = std::move(features.terms);
     }
+    // Without a map no text has a row of terms, and none needs one.
+    if (!rules_->has_map && rules_->traits.columns_are_terms) {
+      unplaced[i] = OkStatus();
+      return OkStatus();
+    }
     if (!unplaced[i].ok()) return IsMalformed(unplaced[i]) ? unplaced[i] : OkStatus();
     const Embedding embedding = Reduce(features.row(), true);
     std::ranges::copy(embedding.coordinates, all.coordinates[i].begin());
@@ -109,6 +115,7 @@ StatusOr<PlacedRecords> Map::Place(const Records& records, const Context& contex
       is_dense
           ? all.SetRows(RowStore::Distinct(std::move(dense), all.row_of), *rules_, nullptr)
           : all.SetRows(std::vector<FeatureRow>(sparse.begin(), sparse.end()), *rules_, nullptr));
+  LOWDIM_ASSIGN_OR_RETURN(all.passages, PassageSet::Of(records, parts_.extractor, tally, context));
   return PlacedRecords{std::make_shared<Segment>(std::move(all), *rules_), std::move(unplaced)};
 }
 

@@ -41,6 +41,8 @@ class Map {
     std::shared_ptr<const RowStore> rows;
     std::shared_ptr<const NeighborIndex> index;  // It covers only the training rows.
     std::unique_ptr<Reducer> reducer;
+    // The kind of input is still open, and the extractor only stands in. See empty_model.h.
+    bool is_blank = false;
   };
 
   Map(Parts parts, CorpusRules rules);

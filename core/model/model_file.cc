@@ -4,6 +4,7 @@
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/methods/method.h"
+#include "core/model/empty_model.h"
 #include "core/model/model.h"
 #include "core/model/spec.h"
 
@@ -16,14 +17,36 @@ bool DocumentsHaveOwnIndex(const Map& map) {
          map.parts().index->rows().rows() < map.parts().rows->size();
 }
 
+Status LoadMapping(SectionReader& reader, Map::Parts& parts) {
+  LOWDIM_ASSIGN_OR_RETURN(const size_t training_rows,
+                          reader.ReadValue("training_rows", kMinTrainingRows, parts.rows->size()));
+  LOWDIM_ASSIGN_OR_RETURN(parts.index,
+                          NeighborIndex::Load(parts.rows->rows().Slice(0, training_rows), reader));
+  LOWDIM_ASSIGN_OR_RETURN(parts.reducer, LoadReducer(*parts.index, reader));
+  return OkStatus();
+}
+
+Status LoadNoMapping(SectionReader& reader, Map::Parts& parts) {
+  LOWDIM_ASSIGN_OR_RETURN(parts.is_blank, reader.ReadEnum("no_map.is_blank", true));
+  if (parts.rows->size() > 0) return reader.Damaged("follows the rows of a map");
+  LOWDIM_ASSIGN_OR_RETURN(
+      parts.index, NeighborIndex::Build(parts.rows->rows(), NeighborSearch::kExact, 0, Context()));
+  parts.reducer = NoReducer();
+  return OkStatus();
+}
+
 }  // namespace
 
 void Map::Save(SectionWriter& writer) const {
   parts_.extractor.Save(writer);
   parts_.rows->Save(writer);
-  writer.WriteValue("training_rows", parts_.index->rows().rows());
-  parts_.index->Save(writer);
-  SaveReducer(*parts_.reducer, writer);
+  if (rules_->has_map) {
+    writer.WriteValue("training_rows", parts_.index->rows().rows());
+    parts_.index->Save(writer);
+    SaveReducer(*parts_.reducer, writer);
+  } else {
+    writer.WriteEnum("no_map.is_blank", parts_.is_blank);
+  }
   rules_->coder.Save(writer);
   writer.WriteEnum("corpus.metric", rules_->output_metric);
   writer.WriteEnum("corpus.always_exact", rules_->always_exact);
@@ -39,16 +62,14 @@ StatusOr<std::shared_ptr<const Map>> Map::Load(SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(RowStore rows,
                           RowStore::Load(sparse, parts.extractor.featurizer->size(), reader));
   parts.rows = std::make_shared<RowStore>(std::move(rows));
-  LOWDIM_ASSIGN_OR_RETURN(const size_t training_rows,
-                          reader.ReadValue("training_rows", kMinTrainingRows, parts.rows->size()));
-  LOWDIM_ASSIGN_OR_RETURN(parts.index,
-                          NeighborIndex::Load(parts.rows->rows().Slice(0, training_rows), reader));
-  LOWDIM_ASSIGN_OR_RETURN(parts.reducer, LoadReducer(*parts.index, reader));
+  const bool has_map = !reader.IsNext("no_map.is_blank");
+  LOWDIM_RETURN_IF_ERROR(has_map ? LoadMapping(reader, parts) : LoadNoMapping(reader, parts));
   LOWDIM_ASSIGN_OR_RETURN(BinaryCoder coder, BinaryCoder::Load(parts.reducer->dim(), reader));
   LOWDIM_ASSIGN_OR_RETURN(const Metric metric, reader.ReadEnum("corpus.metric", Metric::kCosine));
   LOWDIM_ASSIGN_OR_RETURN(const bool always_exact, reader.ReadEnum("corpus.always_exact", true));
   CorpusRules rules =
       RulesFor(parts.extractor, parts.reducer->dim(), metric, std::move(coder), always_exact);
+  rules.has_map = has_map;
   rules.fuses_embedding = true;
   rules.joins_spellings = false;
   if (reader.version() >= 2) {

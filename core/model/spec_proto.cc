@@ -57,7 +57,8 @@ StatusOr<ModelSpec> SpecFromProto(const v1::Spec& proto) {
                    .image = OptionalOf(proto.has_image(), proto.image()),
                    .counts = proto.counts(),
                    .count_components =
-                       OptionalOf(proto.has_count_components(), proto.count_components())},
+                       OptionalOf(proto.has_count_components(), proto.count_components()),
+                   .encoder = proto.encoder()},
       .output_metric = EnumFromProto<Metric>(proto.output_metric()),
       .seed = proto.seed(),
       .max_training_rows = OptionalOf(proto.has_max_training_rows(), proto.max_training_rows()),
@@ -78,6 +79,7 @@ v1::Spec SpecToProto(const ModelSpec& spec) {
   if (spec.features.scaling == ColumnScaling::kStandard) proto.set_scaling(v1::SCALING_STANDARD);
   if (spec.features.counts) proto.set_counts(true);
   if (spec.features.count_components) proto.set_count_components(*spec.features.count_components);
+  if (!spec.features.encoder.empty()) proto.set_encoder(spec.features.encoder);
   if (spec.features.text) *proto.mutable_text() = *spec.features.text;
   if (spec.features.image) *proto.mutable_image() = *spec.features.image;
   *proto.mutable_codes() = spec.codes;

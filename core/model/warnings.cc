@@ -130,6 +130,9 @@ void AddWarnings(const TrainingSet& set, const Placements& placements, const Cor
         rules.traits.columns_are_terms
             ? "Texts with no word of the vocabulary were kept out of the map, though "
               "Search and Classify still use them"
+        : rules.has_terms
+            ? "Texts with no vector, or a vector of zeros, were kept out of the map, and only a "
+              "search by words finds them"
         : report.spec.features.counts
             ? "Rows with no counts were kept out of the map, and no query will find them"
         : rules.input_metric == Metric::kCosine

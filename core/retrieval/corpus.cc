@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <mutex>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -42,14 +44,23 @@ StatusOr<std::shared_ptr<const Segment>> LoadSegment(const CorpusRules& rules,
 
 }  // namespace
 
+// Where documents are hidden, counting those with a term takes a pass over its postings. So a
+// corpus remembers the counts of common terms.
+struct Corpus::CountedTerms {
+  std::mutex mutex;
+  std::unordered_map<TermId, size_t> counts;
+};
+
 Corpus::Corpus(std::shared_ptr<const CorpusRules> rules, Placements fitted)
     : rules_(std::move(rules)),
-      parts_{PartOf(std::make_shared<Segment>(std::move(fitted), *rules_))} {}
+      parts_{PartOf(std::make_shared<Segment>(std::move(fitted), *rules_))},
+      counted_(std::make_shared<CountedTerms>()) {}
 
 StatusOr<Corpus> Corpus::LoadChanges(SectionReader& reader) const {
   LOWDIM_ASSIGN_OR_RETURN(const size_t count, reader.ReadValue<size_t>("segments", 1, SIZE_MAX));
   Corpus corpus = *this;
   corpus.parts_.clear();
+  corpus.counted_ = std::make_shared<CountedTerms>();
   for (size_t i = 0; i < count; ++i) {
     LOWDIM_ASSIGN_OR_RETURN(auto segment,
                             i == 0 ? parts_[0].segment : LoadSegment(*rules_, reader));
@@ -99,14 +110,35 @@ size_t Corpus::CountClasses() const {
     const Segment& segment = *part.segment;
     Bitset used(segment.labels().size());
     part.live->ForEach([&](size_t i) {
-      if (segment.labelled()[i] && segment.placed()[i]) used.Set(segment.LabelOf(i));
+      const bool can_be_found = segment.placed()[i] || rules_->traits.columns_are_terms;
+      if (segment.labelled()[i] && can_be_found) used.Set(segment.LabelOf(i));
     });
     used.ForEach([&](size_t label) { labels.insert(segment.labels()[label]); });
   }
   return labels.size();
 }
 
+size_t Corpus::CountWith(TermId term) const {
+  constexpr size_t kLeastRemembered = 256;
+  size_t count = 0;
+  size_t to_pass_over = 0;
+  for (const Part& part : parts_)
+    (part.hides_any() ? to_pass_over : count) += part.segment->terms()->CountWith(term);
+  if (to_pass_over == 0) return count;
+  if (to_pass_over >= kLeastRemembered) {
+    const std::lock_guard lock(counted_->mutex);
+    if (const auto known = counted_->counts.find(term); known != counted_->counts.end())
+      return known->second;
+  }
+  for (const Part& part : parts_)
+    count += part.hides_any() ? part.segment->terms()->CountWith(term, *part.live) : 0;
+  if (to_pass_over < kLeastRemembered) return count;
+  const std::lock_guard lock(counted_->mutex);
+  return counted_->counts[term] = count;
+}
+
 Drift Corpus::MeasureDrift() const {
+  if (!rules_->has_map) return {};
   Drift drift{.added = size() - parts_[0].size,
               .removed = parts_[0].segment->size() - parts_[0].size};
   std::vector<float> novelty;
@@ -194,7 +226,11 @@ Corpus Corpus::WithMerged(std::span<const Part> sources,
 Corpus::Part Corpus::PartOf(std::shared_ptr<const Segment> segment) {
   Part part{.live = std::make_shared<Bitset>(segment->size(), true), .size = segment->size()};
   if (const TermIndex* terms = segment->terms()) {
-    for (RowId i = 0; i < part.size; ++i) part.words += terms->LengthOf(i);
+    for (RowId i = 0; i < part.size; ++i) {
+      part.words += terms->LengthOf(i);
+      part.passages += segment->passages()->CountPassages(i);
+      part.passage_words += segment->passages()->CountWords(i);
+    }
   }
   part.segment = std::move(segment);
   return part;
@@ -207,7 +243,10 @@ void Corpus::Hide(std::span<const RowId> documents, Part& part) {
     if (!(*live)[document]) continue;
     live->Clear(document);
     --part.size;
-    if (const TermIndex* terms = part.segment->terms()) part.words -= terms->LengthOf(document);
+    if (part.segment->terms() == nullptr) continue;
+    part.words -= part.segment->terms()->LengthOf(document);
+    part.passages -= part.segment->passages()->CountPassages(document);
+    part.passage_words -= part.segment->passages()->CountWords(document);
   }
   part.live = live;
 }
@@ -224,6 +263,7 @@ void Corpus::HideIds(const Ids& ids) {
 }
 
 void Corpus::Tidy() {
+  counted_ = std::make_shared<CountedTerms>();
   std::ranges::stable_sort(std::span(parts_).subspan(1), std::greater(), &Part::size);
   while (parts_.size() > 1 && parts_.back().size == 0) parts_.pop_back();
 }

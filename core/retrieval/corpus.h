@@ -53,8 +53,11 @@ class Corpus {
     std::shared_ptr<const Segment> segment;
     // A document is live unless a delete or a later write has hidden it.
     std::shared_ptr<const Bitset> live;
-    size_t size = 0;   // This counts the live documents.
-    size_t words = 0;  // This is their total length, if they are texts.
+    size_t size = 0;  // This counts the live documents.
+    // If they are texts, these are their total length, and the number and length of their passages.
+    size_t words = 0;
+    size_t passages = 0;
+    size_t passage_words = 0;
 
     bool hides_any() const { return size < segment->size(); }
     // Returns the live documents' share of the footprint of a segment written after the fit.
@@ -73,6 +76,8 @@ class Corpus {
   // Returns the footprint of the segments that were written since the fit.
   Footprint WrittenFootprint() const;
   size_t CountClasses() const;
+  // Returns how many of the documents, which must be texts, have the term.
+  size_t CountWith(TermId term) const;
   Drift MeasureDrift() const;
   std::optional<StoredDocument> Find(std::string_view id) const;
   // Works like Find, but falls back on a document whose ID is another spelling of this one
@@ -88,6 +93,8 @@ class Corpus {
   Corpus WithMerged(std::span<const Part> sources, std::shared_ptr<const Segment> merged) const;
 
  private:
+  struct CountedTerms;
+
   static Part PartOf(std::shared_ptr<const Segment> segment);
   static void Hide(std::span<const RowId> documents, Part& part);
   template <typename Ids>
@@ -97,6 +104,7 @@ class Corpus {
   std::shared_ptr<const CorpusRules> rules_;
   // The fitted part comes first, and then the others from the largest down.
   std::vector<Part> parts_;
+  std::shared_ptr<CountedTerms> counted_;
 };
 
 }  // namespace lowdim

@@ -21,6 +21,8 @@ struct CorpusRules {
   double input_scale = 1;  // Features are this many times farther apart than their inputs.
   bool always_exact = false;
 
+  // A model that has had no fit gives every document the one coordinate 0, which is never shown.
+  bool has_map = true;
   size_t dim = 0;
   Metric output_metric = Metric::kEuclidean;
   BinaryCoder coder;
@@ -31,6 +33,14 @@ struct CorpusRules {
   // This says that the map has been cut down to the documents of some moment, including added ones.
   // See erase.h.
   bool is_restricted = false;
+
+  // Returns whether the documents are texts that have vectors beside their terms.
+  bool has_terms_and_vectors() const { return has_terms && !traits.columns_are_terms; }
 };
+
+inline Status NoMapYet() {
+  return Error(StatusCode::kFailedPrecondition,
+               "the model has no map yet; refit it to learn one from its documents");
+}
 
 }  // namespace lowdim

@@ -36,14 +36,15 @@ std::vector<Corpus::Part> PlanMerge(const Corpus& corpus, MergeSize size) {
   return {};
 }
 
-Placements CopyLive(std::span<const Corpus::Part> parts, const CorpusRules& rules,
-                    std::vector<FeatureRow>& features) {
+StatusOr<Placements> CopyLive(std::span<const Corpus::Part> parts, const CorpusRules& rules,
+                              std::vector<FeatureRow>& features) {
   std::vector<StoredDocument> sources;
   for (const Corpus::Part& part : parts) {
     part.live->ForEach([&](size_t i) { sources.push_back({part.segment.get(), i}); });
   }
   Placements all{.coordinates = {sources.size(), rules.dim}};
   all.documents.reserve(sources.size());
+  std::vector<FeatureRow> of_passages;
   for (const StoredDocument& source : sources) {
     const Placements& from = source.segment->contents();
     std::ranges::copy(source.coordinates(), all.coordinates[all.documents.size()].begin());
@@ -54,7 +55,15 @@ Placements CopyLive(std::span<const Corpus::Part> parts, const CorpusRules& rule
     if (!rules.has_terms) continue;
     all.texts.emplace_back(source.text());
     all.terms.push_back(from.terms[source.number]);
+    const PassageIndex& passages = *source.segment->passages();
+    for (const RowId entry : passages.TermsOf(source.number))
+      all.passages.terms.push_back(from.passages.terms[entry]);
+    for (const RowId entry : passages.RowsOf(source.number))
+      of_passages.push_back(passages.VectorAt(entry));
+    all.passages.document_of_terms.resize(all.passages.terms.size(), all.terms.size() - 1);
+    all.passages.document_of_row.resize(of_passages.size(), all.terms.size() - 1);
   }
+  LOWDIM_RETURN_IF_ERROR(all.passages.SetRows(of_passages));
   return all;
 }
 
@@ -65,7 +74,8 @@ uint64_t BytesToMerge(std::span<const Corpus::Part> parts) {
     bytes += part.LiveFootprint().peak();
     if (part.segment->inputs() == nullptr) continue;
     const size_t cols = part.segment->contents().rows.store->rows().dense().cols();
-    bytes += part.size * (kGraphBytesPerRow + cols);
+    const size_t passages = part.segment->contents().passages.row_of.size();
+    bytes += (part.size + passages) * (kGraphBytesPerRow + cols);
   }
   return bytes;
 }
@@ -73,9 +83,10 @@ uint64_t BytesToMerge(std::span<const Corpus::Part> parts) {
 StatusOr<std::shared_ptr<const Segment>> Merge(std::span<const Corpus::Part> parts,
                                                const CorpusRules& rules, const Context& context) {
   std::vector<FeatureRow> features;
-  Placements all = CopyLive(parts, rules, features);
+  LOWDIM_ASSIGN_OR_RETURN(Placements all, CopyLive(parts, rules, features));
   LOWDIM_RETURN_IF_ERROR(all.SetRows(features, rules, &context));
   LOWDIM_RETURN_IF_ERROR(all.IndexPoints(rules, context));
+  LOWDIM_RETURN_IF_ERROR(all.passages.BuildIndex(rules, context));
   return std::make_shared<Segment>(std::move(all), rules);
 }
 

@@ -23,8 +23,8 @@ std::vector<Corpus::Part> PlanMerge(const Corpus& corpus, MergeSize size);
 
 // Returns a copy of the live documents, with no rows yet. `features` receives a view of each one's
 // row.
-Placements CopyLive(std::span<const Corpus::Part> parts, const CorpusRules& rules,
-                    std::vector<FeatureRow>& features);
+StatusOr<Placements> CopyLive(std::span<const Corpus::Part> parts, const CorpusRules& rules,
+                              std::vector<FeatureRow>& features);
 
 // Returns the memory needed to merge these written parts and to build their index.
 uint64_t BytesToMerge(std::span<const Corpus::Part> parts);

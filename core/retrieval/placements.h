@@ -8,6 +8,7 @@
 #include "core/features/text/term_counts.h"
 #include "core/retrieval/corpus_rules.h"
 #include "core/retrieval/input_space.h"
+#include "core/retrieval/passage_set.h"
 
 namespace lowdim {
 
@@ -27,6 +28,7 @@ struct Placements {
   IndexedRows points;
   std::vector<std::string> texts;
   std::vector<TermCounts> terms;
+  PassageSet passages = {};
 
   // Gives the documents a copy of their feature rows, and an exact index unless `context` is given
   // for building the best one. On entry, row_of only tells which have a place.

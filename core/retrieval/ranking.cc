@@ -6,6 +6,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/retrieval/relevance.h"
+#include "core/retrieval/term_query.h"
+
 namespace lowdim {
 namespace {
 
@@ -20,9 +23,8 @@ Hits Collect(const Selection& selection, const Search& search, const Convert& me
   Hits hits;
   for (const Selection::Part& part : selection.parts()) {
     for (const Neighbor& found : search(*part.segment, part)) {
-      const StoredDocument stored{part.segment, found.row};
       const auto [distance, score] = measure(found.squared_distance);
-      hits.push_back({&stored.document(), distance, score, stored.text(), part.segment, found.row});
+      hits.push_back(HitOf({part.segment, found.row}, distance, score));
     }
   }
   return hits;
@@ -35,57 +37,24 @@ auto Under(Metric metric, double scale = 1) {
   };
 }
 
-// The statistics are those of every live document, so a filter changes no score.
 StatusOr<Hits> ByTerms(const Selection& selection, const TermCounts& terms, size_t count, Ties ties,
                        Effort effort) {
-  constexpr double kFunctionWeight = 0.2;
-  constexpr size_t kMostRoughTerms = 64;
-  const Corpus& corpus = selection.corpus();
-  const size_t documents = corpus.size();
-  const auto is_function = [&](const TermCount& one) {
-    return std::ranges::binary_search(corpus.rules().function_terms, one.term);
-  };
-  std::vector<WeightedTerm> query;
-  for (const TermCount& one : terms) {
-    size_t with_term = 0;
-    for (const Corpus::Part& part : corpus.parts()) {
-      const TermIndex& index = *part.segment->terms();
-      with_term += part.size == part.segment->size() ? index.CountWith(one.term)
-                                                     : index.CountWith(one.term, *part.live);
-    }
-    if (with_term == 0) continue;
-    query.push_back({one.term, Bm25Weight(one.count, with_term, documents), !is_function(one)});
-  }
-  const bool all_alike =
-      effort == Effort::kRough || std::ranges::none_of(query, &WeightedTerm::finds);
-  double bound = 0;
-  for (WeightedTerm& one : query) {
-    one.finds |= all_alike;
-    if (!one.finds) one.weight *= kFunctionWeight;
-    bound += one.weight;
-  }
-  if (query.empty()) {
-    return Error(StatusCode::kFailedPrecondition, "the text has no word that any document has");
-  }
-  if (effort == Effort::kRough && query.size() > kMostRoughTerms) {
-    std::ranges::stable_sort(query, std::greater(), &WeightedTerm::weight);
-    query.resize(kMostRoughTerms);
-  }
-  double words = 0;
-  for (const Corpus::Part& part : corpus.parts()) words += static_cast<double>(part.words);
+  const TermQuery query = TermQuery::For(terms, selection.corpus(), TextUnit::kWholeText, effort);
+  if (query.terms.empty()) return NoKnownWord();
   return Collect(
       selection,
       [&](const Segment& segment, const Selection::Part& part) {
-        return segment.terms()->Search(query, words / documents, count, ties, part.chosen);
+        return BestScored(segment.terms()->Score(query.terms, query.mean_length), count, ties,
+                          part.chosen);
       },
-      [&](float minus_score) { return Measure(1 + minus_score / bound, -minus_score); });
+      [&](float minus_score) { return Measure(1 + minus_score / query.bound, -minus_score); });
 }
 
 // Returns at least the best `count`, in no order.
 StatusOr<Hits> Candidates(const Selection& selection, const Probe& probe, SearchMode mode,
                           size_t count, Ties ties, Effort effort) {
   const CorpusRules& rules = selection.corpus().rules();
-  if (mode == SearchMode::kInput && rules.has_terms) {
+  if (mode == SearchMode::kInput && rules.traits.columns_are_terms) {
     return ByTerms(selection, probe.features.terms, count, ties, effort);
   }
   LOWDIM_RETURN_IF_ERROR(probe.unplaced);
@@ -128,12 +97,24 @@ StatusOr<Hits> Fused(const Selection& selection, const Probe& probe, size_t coun
     for (size_t i = 0; hits.ok() && i < hits->size(); ++i) {
       const Hit& hit = (*hits)[i];
       const auto [entry, is_new] = place_of.try_emplace(hit.document, fused.size());
-      if (is_new) fused.push_back({hit.document, 0, 0, hit.text, hit.segment, hit.number});
+      if (is_new) fused.push_back(HitOf({hit.segment, hit.number}, 0, 0));
       fused[entry->second].score += (fuses ? 1 : 2) / (kDamping + 1 + i);
     }
   }
   for (Hit& hit : fused) hit.distance = 1 - hit.score / kBestScore;
   return fused;
+}
+
+// Returns at least the best options.count hits, in no order.
+StatusOr<Hits> FindHits(const Selection& selection, const Probe& probe,
+                        const RankOptions& options) {
+  if (options.mode == SearchMode::kHybrid) return Fused(selection, probe, options.count);
+  const bool is_relevance = options.mode == SearchMode::kRelevance;
+  if (is_relevance && selection.corpus().rules().has_terms)
+    return RankByRelevance(selection, probe, options);
+  return Candidates(selection, probe, is_relevance ? SearchMode::kInput : options.mode,
+                    options.count + (probe.self == nullptr ? 0 : 1),
+                    options.keep_ties ? Ties::kKeep : Ties::kLowerRow, options.effort);
 }
 
 }  // namespace
@@ -154,25 +135,25 @@ Probe Probe::Of(const StoredDocument& stored) {
 }
 
 StatusOr<Hits> Rank(const Selection& selection, const Probe& probe, const RankOptions& options) {
-  const size_t with_self = options.count + (probe.self == nullptr ? 0 : 1);
-  LOWDIM_ASSIGN_OR_RETURN(
-      Hits hits,
-      options.mode == SearchMode::kHybrid
-          ? Fused(selection, probe, options.count)
-          : Candidates(selection, probe, options.mode, with_self,
-                       options.keep_ties ? Ties::kKeep : Ties::kLowerRow, options.effort));
+  const Corpus& corpus = selection.corpus();
+  if (NeedsMap(options.mode) && !corpus.rules().has_map) return NoMapYet();
+  if (corpus.size() == 0) return Hits();
+  RankOptions with_skipped = options;
+  with_skipped.count += options.offset;
+  LOWDIM_ASSIGN_OR_RETURN(Hits hits, FindHits(selection, probe, with_skipped));
   std::erase_if(hits, [&](const Hit& hit) {
     return hit.document == probe.self || hit.distance > options.max_distance;
   });
   std::ranges::sort(hits, [](const Hit& a, const Hit& b) {
     return std::tie(a.distance, a.document->id) < std::tie(b.distance, b.document->id);
   });
-  size_t kept = std::min(options.count, hits.size());
+  size_t kept = std::min(with_skipped.count, hits.size());
   while (options.keep_ties && kept < hits.size() &&
          hits[kept].distance == hits[kept - 1].distance) {
     ++kept;
   }
   hits.resize(kept);
+  hits.erase(hits.begin(), hits.begin() + std::min(options.offset, kept));
   return hits;
 }
 

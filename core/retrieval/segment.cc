@@ -28,6 +28,7 @@ Placements SortedById(Placements all) {
   Reorder(order, all.novelty);
   Reorder(order, all.texts);
   Reorder(order, all.terms);
+  all.passages.Renumber(order);
   all.coordinates = GatherRows(all.coordinates.view(), order);
   return all;
 }
@@ -40,7 +41,7 @@ Segment::Segment(Placements placements, const CorpusRules& rules)
       labelled_(size()),
       label_of_(size(), kNone),
       joins_spellings_(rules.joins_spellings),
-      wants_index_(contents_.WantsPointIndex(rules)),
+      wants_index_(contents_.WantsPointIndex(rules) || contents_.passages.WantsIndex(rules)),
       coordinates_(contents_.coordinates.view(), rules.output_metric, contents_.points,
                    contents_.point_of) {
   std::unordered_map<std::string_view, RowId> number_of_label;
@@ -61,12 +62,15 @@ Segment::Segment(Placements placements, const CorpusRules& rules)
   }
   codes_ = PanelScan(codes.view());
 
-  if (rules.has_terms) terms_ = std::make_unique<TermIndex>(contents_.terms);
-  if (rules.traits.columns_are_terms) return;
-  inputs_ = std::make_unique<InputSpace>(contents_.rows, contents_.row_of);
-  const NeighborIndex& index = *contents_.rows.index;
-  wants_index_ |= !rules.always_exact && index.kind() == NeighborSearch::kExact &&
-                  DefaultNeighborSearch(index.rows()) != NeighborSearch::kExact;
+  if (!rules.traits.columns_are_terms) {
+    inputs_ = std::make_unique<InputSpace>(contents_.rows, contents_.row_of);
+    const NeighborIndex& index = *contents_.rows.index;
+    wants_index_ |= !rules.always_exact && index.kind() == NeighborSearch::kExact &&
+                    DefaultNeighborSearch(index.rows()) != NeighborSearch::kExact;
+  }
+  if (!rules.has_terms) return;
+  terms_ = std::make_unique<TermIndex>(contents_.terms);
+  passages_ = std::make_unique<PassageIndex>(contents_.passages, size(), *terms_, inputs_.get());
 }
 
 std::vector<size_t> Segment::CountLabels(const Bitset& among) const {

@@ -14,6 +14,7 @@
 #include "core/io/footprint.h"
 #include "core/retrieval/attribute_index.h"
 #include "core/retrieval/coordinate_space.h"
+#include "core/retrieval/passage_index.h"
 #include "core/retrieval/placements.h"
 #include "core/retrieval/term_index.h"
 
@@ -41,7 +42,8 @@ class Segment {
   // Returns how many of these documents have each label.
   std::vector<size_t> CountLabels(const Bitset& among) const;
   std::string_view TextOf(size_t document) const;
-  // Returns an empty row for a text, and for a document that the map could not place.
+  // Returns an empty row for a text without a vector, and for a document that the map could not
+  // place.
   FeatureRow FeaturesOf(size_t document) const;
 
   // Returns the first document whose ID is not before this one.
@@ -56,9 +58,11 @@ class Segment {
 
   const CoordinateSpace& coordinates() const { return coordinates_; }
   const PanelScan<uint64_t>& codes() const { return codes_; }
-  // One of these two returns null: texts have terms, and other documents have inputs.
+  // Texts have terms and passages. Other documents have inputs, and so do texts with vectors. Each
+  // returns null otherwise.
   const InputSpace* inputs() const { return inputs_.get(); }
   const TermIndex* terms() const { return terms_.get(); }
+  const PassageIndex* passages() const { return passages_.get(); }
   // The index is built on first use.
   const AttributeIndex& attributes() const;
 
@@ -80,6 +84,7 @@ class Segment {
   PanelScan<uint64_t> codes_;
   std::unique_ptr<InputSpace> inputs_;
   std::unique_ptr<TermIndex> terms_;
+  std::unique_ptr<PassageIndex> passages_;
   mutable std::once_flag measured_;
   mutable Footprint footprint_;
   mutable std::once_flag attributes_built_;

@@ -19,6 +19,24 @@ double Bm25Weight(size_t in_query, size_t documents_with_term, size_t documents)
   return in_query * (kSaturation + 1) * std::log1p((documents - with + 0.5) / (with + 0.5));
 }
 
+double Bm25Score(std::span<const WeightedTerm> query, double mean_length, const TermCounts& text) {
+  double length = 0;
+  for (const TermCount& one : text) length += static_cast<double>(one.count);
+  const double damping = kSaturation * (1 - kLengthWeight + kLengthWeight * length / mean_length);
+  double score = 0;
+  bool is_found = false;
+  for (const auto& [term, weight, finds] : query) {
+    const auto match = std::ranges::lower_bound(text, term, {}, &TermCount::term);
+    if (match == text.end() || match->term != term) continue;
+    const auto times = static_cast<double>(match->count);
+    score += weight * times / (times + damping);
+    is_found |= finds;
+  }
+  return is_found ? score : 0;
+}
+
+double Bm25OfOneMatch(double weight) { return weight / (1 + kSaturation); }
+
 TermIndex::TermIndex(std::span<const TermCounts> documents)
     : postings_(documents.size(),
                 [&](size_t i, const Postings::Add& add) {
@@ -42,8 +60,8 @@ const TermRarity& TermIndex::rarity() const {
   return *idf_;
 }
 
-std::vector<Neighbor> TermIndex::Search(std::span<const WeightedTerm> query, double mean_length,
-                                        size_t count, Ties ties, const Bitset& allowed) const {
+std::vector<double> TermIndex::Score(std::span<const WeightedTerm> query,
+                                     double mean_length) const {
   const double base = kSaturation * (1 - kLengthWeight);
   const double per_word = kSaturation * kLengthWeight / mean_length;
   std::vector<double> scores(lengths_.size());
@@ -56,6 +74,11 @@ std::vector<Neighbor> TermIndex::Search(std::span<const WeightedTerm> query, dou
       }
     }
   }
+  return scores;
+}
+
+std::vector<Neighbor> BestScored(std::span<const double> scores, size_t count, Ties ties,
+                                 const Bitset& allowed) {
   NearestSet best(count, ties);
   allowed.ForEach([&](size_t document) {
     if (scores[document] > 0) best.Offer(static_cast<float>(-scores[document]), document);

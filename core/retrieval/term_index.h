@@ -32,6 +32,16 @@ struct WeightedTerm {
 // Returns w(t) as defined above.
 double Bm25Weight(size_t in_query, size_t documents_with_term, size_t documents);
 
+// Returns the score of one text, which is in no index.
+double Bm25Score(std::span<const WeightedTerm> query, double mean_length, const TermCounts& text);
+
+// Returns the score of a text of mean length that has a term of this weight once.
+double Bm25OfOneMatch(double weight);
+
+// Returns the best of the allowed documents that have a score. Their "distance" is minus that.
+std::vector<Neighbor> BestScored(std::span<const double> scores, size_t count, Ties ties,
+                                 const Bitset& allowed);
+
 // An inverted index of some documents' terms. The caller supplies N, n and L, since they span many
 // such indexes. It is immutable, and so thread-safe.
 class TermIndex {
@@ -39,15 +49,14 @@ class TermIndex {
   explicit TermIndex(std::span<const TermCounts> documents);
 
   size_t LengthOf(RowId document) const { return lengths_[document]; }
+  SparseRow PostingsOf(TermId term) const { return postings_.Find(term); }
   size_t CountWith(TermId term) const { return postings_.Find(term).size(); }
   size_t CountWith(TermId term, const Bitset& among) const;
   // The table is built on first use.
   const TermRarity& rarity() const;
 
-  // Returns the best of the allowed documents that have some term. Their "distance" is minus their
-  // score.
-  std::vector<Neighbor> Search(std::span<const WeightedTerm> query, double mean_length,
-                               size_t count, Ties ties, const Bitset& allowed) const;
+  // Returns the score of each document.
+  std::vector<double> Score(std::span<const WeightedTerm> query, double mean_length) const;
 
  private:
   Postings postings_;

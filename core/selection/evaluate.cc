@@ -169,13 +169,22 @@ StatusOr<Evaluation> Evaluate(const Model& model, const Records& records, const 
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(records.footprint().held));
   Findings findings;
   const double middle = tests == nullptr ? 0.3 : 0.8;
-  LOWDIM_RETURN_IF_ERROR(ScoreOwnRows(model.map(), records, protocol, memory, findings,
-                                      context.Phase("neighborhoods", 0, middle)));
+  if (model.corpus().rules().has_map) {
+    LOWDIM_RETURN_IF_ERROR(ScoreOwnRows(model.map(), records, protocol, memory, findings,
+                                        context.Phase("neighborhoods", 0, middle)));
+  } else if (tests == nullptr || NeedsMap(protocol.mode)) {
+    return Error(StatusCode::kFailedPrecondition,
+                 "the model has no map yet, so it can be scored only on queries, in the default "
+                 "mode; refit it to learn a map");
+  }
   LOWDIM_RETURN_IF_ERROR(
       tests == nullptr
           ? ScoreFolds(records, model.map().rules()->traits, recipe, protocol, memory, findings,
                        context.Part(middle, 1))
           : ScoreTests(model, *tests, protocol, findings, context.Phase("queries", middle, 1)));
+  const bool is_by_relevance = protocol.judges_default_search && tests != nullptr &&
+                               tests->has_judgements() && model.corpus().rules().has_terms;
+  findings.evaluation.mode = is_by_relevance ? SearchMode::kRelevance : protocol.mode;
   for (const auto& [measure, scores] : findings.scores) {
     if (const size_t items = CountScored(scores); items > 0)
       findings.evaluation.figures.push_back({measure, Summarize(measure, scores), items});

@@ -20,7 +20,8 @@ struct Figure {
 struct Evaluation {
   std::vector<Figure> figures;  // They are in the order of Measure.
   size_t folds = 0;
-  size_t neighbors = 0;  // This is the k of the neighbourhood measures.
+  SearchMode mode = SearchMode::kInput;  // This is how documents were ranked.
+  size_t neighbors = 0;                  // This is the k of the neighbourhood measures.
   // This counts records by true label and predicted label. The second is empty where there was no
   // answer.
   std::map<std::pair<std::string, std::string>, size_t> confusion;

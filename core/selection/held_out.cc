@@ -10,9 +10,9 @@
 namespace lowdim {
 namespace {
 
-std::vector<Hit> HitsFor(const Probe& probe, const Selection& selection, const Protocol& protocol) {
-  return Rank(selection, probe, {.mode = protocol.mode, .count = protocol.top})
-      .value_or(std::vector<Hit>());
+std::vector<Hit> HitsFor(const Probe& probe, const Selection& selection, SearchMode mode,
+                         size_t top) {
+  return Rank(selection, probe, {.mode = mode, .count = top}).value_or(std::vector<Hit>());
 }
 
 double PrecisionOf(std::span<const Hit> hits, std::string_view label, size_t most) {
@@ -94,7 +94,7 @@ StatusOr<HeldOutSet::Result> HeldOutSet::Score(const Reducer& reducer, const Cor
     if (!NeedsLabels(measure)) return ReconstructionError(probe, reducer);
     if (label.empty()) return NAN;
     if (measure == Measure::kPrecision)
-      return PrecisionOf(HitsFor(probe, labelled, protocol), label, most_hits);
+      return PrecisionOf(HitsFor(probe, labelled, protocol.mode, protocol.top), label, most_hits);
     result.labels[i] = classifier.Classify(probe).value_or(Classification()).label;
     return NameKey(result.labels[i]) == label ? 1 : 0;
   };
@@ -125,7 +125,8 @@ double HeldOutSet::Relevance(size_t i, Measure measure, const Probe& probe, cons
   }
   if (judged.empty()) return NAN;
   std::vector<double> ranked;
-  for (const Hit& hit : HitsFor(probe, all, protocol)) {
+  const SearchMode mode = protocol.judges_default_search ? SearchMode::kRelevance : protocol.mode;
+  for (const Hit& hit : HitsFor(probe, all, mode, protocol.top)) {
     const auto known = grades.find(NameKey(hit.document->id));
     ranked.push_back(known == grades.end() ? 0 : known->second);
   }

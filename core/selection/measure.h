@@ -61,6 +61,8 @@ struct Protocol {
   size_t sample_rows = 2000;
   size_t top = 10;  // This is the k of those three, and of precision, nDCG and recall.
   SearchMode mode = SearchMode::kEmbedding;
+  // If it is set, nDCG and recall rank as Search does by default, and not in `mode`.
+  bool judges_default_search = false;
   ClassifierKind classifier = ClassifierKind::kNearest;
   uint64_t seed = 0;
 };

@@ -7,6 +7,7 @@
 #include "server/api/rows.h"
 #include "server/convert/documents.h"
 #include "server/convert/filter.h"
+#include "server/encoders/encoders.h"
 #include "server/models/compactor.h"
 #include "server/records/records_file.h"
 #include "server/records/stored_records.h"
@@ -14,15 +15,21 @@
 namespace lowdim::server {
 namespace {
 
+Status CheckHasIds(const v1::UpsertRequest& request) {
+  for (int row = 0; std::cmp_less(row, CountRows(request)); ++row) {
+    if (row >= request.records_size() || request.records(row).id().empty())
+      return InvalidArgument("records[{}].id is empty; an upsert needs an ID for each record", row);
+  }
+  return OkStatus();
+}
+
 StatusOr<Records> RecordsOf(const v1::UpsertRequest& request, const Map& map, const Corpus& corpus,
                             const Limits& limits) {
   LOWDIM_ASSIGN_OR_RETURN(InputBatch inputs, InputsOf(request, map, limits));
+  LOWDIM_RETURN_IF_ERROR(CheckHasIds(request));
   Records records{.inputs = inputs.Copy()};
   DocumentReader reader(limits, corpus.LabelSpellings());
   for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
-    if (request.records().empty() || request.records(row).id().empty()) {
-      return InvalidArgument("records[{}].id is empty; an upsert needs an ID for each record", row);
-    }
     LOWDIM_ASSIGN_OR_RETURN(records.documents.emplace_back(),
                             reader.Next(request.records(row), inputs.TakeMetadata(row)));
     std::string& id = records.documents.back().id;
@@ -49,12 +56,18 @@ Status CheckGrowth(const LiveModel& live, const Corpus& after, const Limit& memo
                InMebibytes(memory.value), memory.flag);
 }
 
-// Sets `was_overtaken`, and stores nothing, if another write has meanwhile stored one of the IDs
-// in another spelling.
+// Sets `was_overtaken`, and stores nothing, if the model was blank, or if another write has
+// meanwhile stored one of the IDs in another spelling.
 Status TryUpsert(const v1::UpsertRequest& request, v1::UpsertResponse& response,
                  const Backend& backend, const Call& call, bool& was_overtaken) {
   const Limits& limits = backend.limits;
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
+  if (open.is_blank()) {
+    was_overtaken = CountRows(request) > 0;
+    LOWDIM_RETURN_IF_ERROR(call.check_stop());
+    LOWDIM_RETURN_IF_ERROR(CheckHasIds(request));
+    return was_overtaken ? ShapeBlankModel(request, open.head, backend, call) : OkStatus();
+  }
   // A log is read whole, so writers wait for a checkpoint rather than outrun it.
   if (BytesToReadLog(open.head) > limits.memory.value / 4)
     LOWDIM_RETURN_IF_ERROR(backend.compactor.CheckpointNow(request.model_id(), call.check_stop));
@@ -62,6 +75,11 @@ Status TryUpsert(const v1::UpsertRequest& request, v1::UpsertResponse& response,
   LOWDIM_ASSIGN_OR_RETURN(change.upserted, RecordsOf(request, open.map(), open.corpus(), limits));
   // With helpers of low priority, a write takes one core at most from the queries.
   const Context context(&backend.background_pool, call.check_stop);
+  LOWDIM_RETURN_IF_ERROR(backend.encoders.Complete(change.upserted, open.map().columns().encoding,
+                                                   Side::kDocument, 0, call.memory.Budget(),
+                                                   context));
+  // The vectors are copied into the log's entry, and by the catalog.
+  LOWDIM_RETURN_IF_ERROR(call.memory.Add(2 * change.upserted.inputs.encoding_bytes()));
   LOWDIM_ASSIGN_OR_RETURN(const PlacedRecords placed,
                           open.map().Place(change.upserted, context, call.memory.Budget()));
   AddRowErrors(placed.unplaced, *response.mutable_row_errors());
@@ -93,10 +111,10 @@ Status TryUpsert(const v1::UpsertRequest& request, v1::UpsertResponse& response,
 }
 
 // Adds a document to the reply, and returns its size.
-StatusOr<size_t> AddDocument(const StoredDocument& stored, const Map& map, bool with_text,
+StatusOr<size_t> AddDocument(const StoredDocument& stored, const Map& map, const auto& request,
                              ReplySize& size, auto& response) {
   v1::Document proto;
-  DocumentToProto(stored, map, with_text, proto);
+  DocumentToProto(stored, map, {request.with_text(), request.with_vector()}, proto);
   std::string encoded = proto.SerializeAsString();
   const size_t bytes = encoded.size();
   LOWDIM_RETURN_IF_ERROR(size.Add(bytes));
@@ -128,8 +146,7 @@ Status Answer(const v1::GetDocumentsRequest& request, v1::GetDocumentsResponse& 
   ReplySize size(limits.message_bytes, call.memory);
   for (const std::string& id : request.ids()) {
     if (const std::optional<StoredDocument> stored = open.corpus().FindAnySpelling(id)) {
-      LOWDIM_RETURN_IF_ERROR(
-          AddDocument(*stored, open.map(), request.with_text(), size, response).status());
+      LOWDIM_RETURN_IF_ERROR(AddDocument(*stored, open.map(), request, size, response).status());
     } else {
       response.add_missing_ids(id);
     }
@@ -154,8 +171,8 @@ Status Answer(const v1::ListDocumentsRequest& request, v1::ListDocumentsResponse
   size_t count = 0;
   for (size_t bytes = 0; count < std::min(listed.size(), page_size) && bytes <= kPageBytes;
        ++count) {
-    LOWDIM_ASSIGN_OR_RETURN(const size_t added, AddDocument(listed[count], open.map(),
-                                                            request.with_text(), size, response));
+    LOWDIM_ASSIGN_OR_RETURN(const size_t added,
+                            AddDocument(listed[count], open.map(), request, size, response));
     bytes += added;
   }
   if (count < listed.size()) response.set_next_page_token(listed[count - 1].document().id);

@@ -7,6 +7,7 @@
 #include "core/model/training_data.h"
 #include "server/convert/inputs.h"
 #include "server/convert/spec.h"
+#include "server/encoders/encoders.h"
 #include "server/records/records_file.h"
 #include "server/store/collector.h"
 #include "server/store/store.h"
@@ -32,6 +33,8 @@ class FitUpload::Fingerprint final : public ByteSink {
       InputList alone(records.inputs.kind());  // Its precision then depends on no other row.
       alone.Add(records.inputs[row]);
       writer.WriteString("input", alone.bytes());
+      if (!alone[0].encoding().empty())
+        writer.WriteString("encoding", Input(alone[0].encoding()).bytes());
       SaveDocuments(std::span(&records.documents[row], 1), writer);
       LOWDIM_RETURN_IF_ERROR(writer.status());
     }
@@ -70,8 +73,23 @@ StatusOr<std::unique_ptr<FitUpload>> FitUpload::Begin(const v1::FitHeader& heade
   submission.job.DiscardUnknownFields();
   LOWDIM_RETURN_IF_ERROR(backend.store.catalog->CheckSubmission(submission));
   LOWDIM_ASSIGN_OR_RETURN(auto blob, NewBlob::Create(backend.store, kRecordsKind));
-  return std::make_unique<FitUpload>(std::move(submission), spec.features, header, std::move(blob),
-                                     backend);
+  auto upload = std::make_unique<FitUpload>(std::move(submission), spec.features, header,
+                                            std::move(blob), backend);
+  if (!spec.features.encoder.empty()) LOWDIM_RETURN_IF_ERROR(upload->BeginWithEncoder());
+  return upload;
+}
+
+// The job does the encoding, which may take long.
+Status FitUpload::BeginWithEncoder() {
+  if (names_columns_ || !columns_.names.empty())
+    return InvalidArgument("spec.encoder applies only to texts and images, which have no columns");
+  LOWDIM_ASSIGN_OR_RETURN(const Encoders::Description encoder,
+                          backend_.encoders.Describe(features_.encoder));
+  kind_ = encoder.kind;
+  columns_.encoding = encoder.rules;
+  head_.reset();
+  BeginRecords(columns_, writer_);
+  return OkStatus();
 }
 
 FitUpload::FitUpload(Submission submission, FeatureSpec features, const v1::FitHeader& header,
@@ -99,14 +117,15 @@ FitUpload::~FitUpload() {
 
 BatchRules FitUpload::Rules(size_t first_row) const {
   return {.columns = size_,
-          .wants = !columns_.types.empty()   ? "the first rows have"
-                   : !columns_.names.empty() ? "header.column_names has"
-                                             : "the first row has",
+          .wants = !features_.encoder.empty() ? "the encoder takes"
+                   : !columns_.types.empty()  ? "the first rows have"
+                   : !columns_.names.empty()  ? "header.column_names has"
+                                              : "the first row has",
           .first_row = first_row,
           .max_rows = backend_.limits.fit_rows,
           .max_columns = backend_.limits.features,
           .known = &columns_,
-          .keeps_metadata = true};
+          .are_documents = true};
 }
 
 Status FitUpload::Add(const v1::FitBatch& batch, Reservation& memory) {
@@ -134,14 +153,8 @@ Status FitUpload::BeginWith(const v1::FitBatch& first) {
     return InvalidArgument(
         "header.feature_columns and header.category_columns apply only to the rows of a table");
   }
-  if (!first.records().empty() && first.records(0).has_sparse()) {
-    columns_.sparse_size = size_ > 0 ? size_ : first.records(0).sparse().size();
-    LOWDIM_RETURN_IF_ERROR(
-        backend_.limits.features.Check(columns_.sparse_size, "records[0].sparse.size"));
-    kind_ = InputKind::kSparse;
-  } else if (size_ > 0) {
-    kind_ = InputKind::kVector;
-  }
+  LOWDIM_ASSIGN_OR_RETURN(
+      kind_, NoteFirstRecord(first.records(), PackedOrNull(first), columns_, backend_.limits));
   head_.reset();
   BeginRecords(columns_, writer_);
   return OkStatus();

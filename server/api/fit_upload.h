@@ -36,6 +36,7 @@ class FitUpload {
   BatchRules Rules(size_t first_row) const;
   // These settle the columns and the kind of input, and begin the file.
   Status BeginWith(const v1::FitBatch& first);
+  Status BeginWithEncoder();
   Status BeginWithHead(TableHead& head, Reservation& memory);
   Status Store(const v1::FitBatch& batch, Reservation& memory);
 

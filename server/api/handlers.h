@@ -14,8 +14,10 @@ namespace lowdim::server {
 
 class Collector;
 class Compactor;
+class Encoders;
 class JobRunner;
 class ModelCache;
+struct Head;
 struct Store;
 
 // What the handlers work with.
@@ -23,6 +25,7 @@ struct Backend {
   const Limits& limits;
   const Store& store;
   ModelCache& models;
+  Encoders& encoders;
   Collector& collector;
   Compactor& compactor;
   JobRunner& jobs;
@@ -69,6 +72,12 @@ Status Answer(const v1::ListJobsRequest& request, v1::ListJobsResponse& response
               const Backend& backend, const Call& call);
 Status Answer(const v1::CancelJobRequest& request, v1::CancelJobResponse& response,
               const Backend& backend);
+
+// These are in creation.cc. The second gives a blank model the kind of input that the request has.
+Status Answer(const v1::CreateRequest& request, v1::CreateResponse& response,
+              const Backend& backend, const Call& call);
+Status ShapeBlankModel(const v1::UpsertRequest& request, const Head& head, const Backend& backend,
+                       const Call& call);
 
 // These are in models.cc.
 Status Answer(const v1::GetModelRequest& request, v1::GetModelResponse& response,

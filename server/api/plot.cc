@@ -87,6 +87,7 @@ Status PlotModel(const v1::PlotRequest& request, TextFile& file, const Backend& 
   LOWDIM_RETURN_IF_ERROR(CheckId(id, "model_id", backend.limits));
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open,
                           backend.models.Open(id, ModelCache::Need::kDocuments, request.version()));
+  if (!open.corpus().rules().has_map) return NoMapYet();
   LOWDIM_ASSIGN_OR_RETURN(const DescribedVersion stored,
                           backend.store.catalog->Describe(id, open.head.version));
   const v1::Model& model = stored.model;

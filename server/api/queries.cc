@@ -10,23 +10,59 @@
 #include "server/convert/documents.h"
 #include "server/convert/filter.h"
 #include "server/convert/query_options.h"
+#include "server/convert/spec.h"
+#include "server/encoders/encoders.h"
 
 namespace lowdim::server {
 namespace {
 
+// Names the row in the error of a malformed input.
+template <typename Request>
+Status AboutRow(const Request& request, int row, InputKind kind, const Status& error) {
+  return AboutInput(error, kind, row, request.records().empty() ? "" : request.records(row).id());
+}
+
+// Gives the encoder's vectors to the queries that have none of their own.
+template <typename Request>
+Status EncodeQueries(const Request& request, const EncodingRules& rules, InputBatch& inputs,
+                     const Backend& backend, const Call& call) {
+  std::vector<int> rows;
+  std::vector<Input> lacking;
+  for (int row = 0; std::cmp_less(row, inputs.size()); ++row) {
+    if (!inputs[row].encoding().empty()) continue;
+    rows.push_back(row);
+    lacking.push_back(inputs[row]);
+  }
+  LOWDIM_ASSIGN_OR_RETURN(
+      std::vector<Encoding> encodings,
+      backend.encoders.Encode(rules, lacking, Side::kQuery, call.memory.Budget(),
+                              Context(&backend.query_pool, call.check_stop)));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (!encodings[i].ok()) return AboutRow(request, rows[i], inputs.kind(), encodings[i].status());
+    inputs.SetEncoding(rows[i], *std::move(encodings[i]));
+  }
+  return OkStatus();
+}
+
 // Returns the inputs of a query, once the memory to work on them is reserved.
 template <typename Request>
 StatusOr<InputBatch> QueriesOf(const Request& request, const OpenModel& open,
-                               const Backend& backend, const Call& call) {
+                               const Backend& backend, const Call& call,
+                               bool needs_vectors = true) {
   constexpr size_t kBytesPerRow = 128;
   const Map& map = open.map();
   LOWDIM_ASSIGN_OR_RETURN(InputBatch inputs, InputsOf(request, map, backend.limits));
   const size_t threads = std::min(backend.query_pool.threads(), inputs.size());
   // An inverted index keeps a score for each document.
-  const size_t scores =
-      map.parts().rows->rows().is_sparse() ? open.corpus().size() * sizeof(double) : 0;
+  size_t scores = 0;
+  if (map.rules()->traits.is_sparse || map.rules()->has_terms) {
+    for (const Corpus::Part& part : open.corpus().parts())
+      scores += (part.size + part.passages) * sizeof(double);
+  }
   LOWDIM_RETURN_IF_ERROR(call.memory.Add(inputs.size() * kBytesPerRow + threads * scores +
                                          inputs.own_bytes() + WorkingBytes(inputs, threads)));
+  if (const EncodingRules& rules = map.columns().encoding; needs_vectors && !rules.encoder.empty())
+    LOWDIM_RETURN_IF_ERROR(EncodeQueries(request, rules, inputs, backend, call));
   return inputs;
 }
 
@@ -68,12 +104,10 @@ Status EncodeRows(size_t rows, Response& response, const Backend& backend, const
   return OkStatus();
 }
 
-// Names the row in the error of a malformed input.
 template <typename Request, typename Result>
 StatusOr<Result> ForRow(const Request& request, int row, InputKind kind, StatusOr<Result> result) {
   if (!IsMalformed(result.status())) return result;
-  return AboutInput(result.status(), kind, row,
-                    request.records().empty() ? "" : request.records(row).id());
+  return AboutRow(request, row, kind, result.status());
 }
 
 // The reply's size is known in advance, so it is checked before its memory is taken.
@@ -97,6 +131,14 @@ StatusOr<Probe> ProbeOfDocument(const std::string& id, const Corpus& corpus) {
   return Error(StatusCode::kNotFound, "there is no document {}", Quoted(id));
 }
 
+Status CheckApplies(const v1::SearchRequest& request, const CorpusRules& rules) {
+  if (request.has_spread() && !rules.has_terms)
+    return InvalidArgument("spread applies only to a model of texts");
+  if (request.has_vector_weight() && !rules.has_terms_and_vectors())
+    return InvalidArgument("vector_weight applies only to a model of texts with vectors");
+  return OkStatus();
+}
+
 }  // namespace
 
 Status Answer(const v1::EmbedRequest& request, v1::EmbedResponse& response, const Backend& backend,
@@ -104,6 +146,7 @@ Status Answer(const v1::EmbedRequest& request, v1::EmbedResponse& response, cons
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend,
                                                         ModelCache::Need::kMap, request.version()));
   const Map& map = open.map();
+  if (!map.rules()->has_map) return NoMapYet();
   LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs, QueriesOf(request, open, backend, call));
   ReplySize size(backend.limits.message_bytes, call.memory);
   LOWDIM_ASSIGN_OR_RETURN(const VectorWriter writer,
@@ -131,6 +174,8 @@ Status Answer(const v1::ClassifyRequest& request, v1::ClassifyResponse& response
   LOWDIM_ASSIGN_OR_RETURN(const Filter filter, FilterOf(request, backend.limits));
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
   const Map& map = open.map();
+  if (open.is_blank()) return NoDocumentsYet(request.model_id());
+  if (NeedsMap(options.ResolvedMode()) && !map.rules()->has_map) return NoMapYet();
   if (options.kind == ClassifierKind::kSoftmax && map.scorer() == nullptr) {
     return Error(
         StatusCode::kFailedPrecondition,
@@ -144,11 +189,11 @@ Status Answer(const v1::ClassifyRequest& request, v1::ClassifyResponse& response
                               options, filter, Context(&backend.query_pool, call.check_stop)));
   NameUnknownKeys(filter, open.corpus(), response);
   if (!classifier.has_voters()) {
-    return Error(
-        StatusCode::kFailedPrecondition, "model {} has no labelled documents{}{}",
-        Quoted(request.model_id()),
-        request.has_filter() ? " that pass the filter" : "; fit it with labels to classify",
-        AboutUnknownKeys(filter, open.corpus()));
+    return Error(StatusCode::kFailedPrecondition, "model {} has no labelled documents{}{}",
+                 Quoted(request.model_id()),
+                 request.has_filter() ? " that pass the filter"
+                                      : "; fit or upsert some with labels to classify",
+                 AboutUnknownKeys(filter, open.corpus()));
   }
   const SearchMode mode = options.ResolvedMode();
   response.set_classifier(ClassifierToProto(options.ResolvedKind()));
@@ -184,10 +229,21 @@ Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
   LOWDIM_ASSIGN_OR_RETURN(const Filter filter, FilterOf(request, limits));
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
   const Map& map = open.map();
-  LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs, QueriesOf(request, open, backend, call));
+  const CorpusRules& rules = *map.rules();
+  if (NeedsMap(options.mode) && !rules.has_map) return NoMapYet();
+  const bool is_relevance = options.mode == SearchMode::kRelevance;
+  response.set_mode(
+      ModeToProto(is_relevance && !rules.has_terms ? SearchMode::kInput : options.mode));
+  if (open.is_blank() && !by_document) {
+    LOWDIM_RETURN_IF_ERROR(limits.query_rows.Check(CountRows(request), "the number of rows"));
+    for (size_t row = 0; row < CountRows(request); ++row) response.add_results();
+    return OkStatus();
+  }
+  LOWDIM_RETURN_IF_ERROR(CheckApplies(request, rules));
+  LOWDIM_ASSIGN_OR_RETURN(const InputBatch inputs,
+                          QueriesOf(request, open, backend, call, options.vector_weight > 0));
   ReplySize size(backend.limits.message_bytes, call.memory);
   const Selection selection(open.corpus(), filter);
-  response.set_mode(ModeToProto(options.mode));
   NameUnknownKeys(filter, open.corpus(), response);
   const size_t rows = by_document ? request.document_ids_size() : inputs.size();
   return EncodeRows(rows, response, backend, call, [&](int row, std::string& bytes) -> Status {
@@ -196,10 +252,17 @@ Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
         by_document ? ProbeOfDocument(request.document_ids(row), open.corpus())
                     : ForRow(request, row, map.kind(), map.ProbeFor(inputs[row], options.mode)));
     LOWDIM_ASSIGN_OR_RETURN(const std::vector<Hit> hits, Rank(selection, probe, options));
+    std::optional<SnippetFinder> snippets;
+    if (request.with_snippet() && rules.has_terms)
+      snippets.emplace(open.corpus(), map.parts().extractor, probe);
     v1::Hit proto;
     for (const Hit& hit : hits) {
       proto.Clear();
       HitToProto(hit, request.with_text(), proto);
+      if (snippets) {
+        LOWDIM_RETURN_IF_ERROR(call.check_stop());
+        SnippetToProto(snippets->Find(hit), hit.text, *proto.mutable_snippet());
+      }
       LOWDIM_RETURN_IF_ERROR(
           size.Add(AppendEncoded(v1::SearchResult::kHitsFieldNumber, proto, bytes)));
     }
@@ -212,6 +275,7 @@ Status Answer(const v1::ReconstructRequest& request, v1::ReconstructResponse& re
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open,
                           OpenFor(request, response, backend, ModelCache::Need::kMap));
   const Map& map = open.map();
+  if (!map.rules()->has_map) return NoMapYet();
   if (!map.can_reconstruct()) {
     return Error(StatusCode::kFailedPrecondition,
                  "the method of model {} has no way back to inputs", Quoted(request.model_id()));

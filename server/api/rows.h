@@ -47,13 +47,23 @@ StatusOr<InputBatch> InputsOf(const Request& request, InputKind kind, size_t siz
   BatchRules rules = QueryRules(size, limits);
   rules.known = &columns;
   rules.is_for_model = true;
-  rules.keeps_metadata = std::is_same_v<Request, v1::UpsertRequest>;
+  rules.are_documents = std::is_same_v<Request, v1::UpsertRequest>;
   return InputBatch::From(request.records(), PackedOrNull(request), kind, rules, limits);
 }
 
 template <typename Request>
 StatusOr<InputBatch> InputsOf(const Request& request, const Map& map, const Limits& limits) {
   return InputsOf(request, map.kind(), map.input_size(), map.columns(), limits);
+}
+
+// Counts a request's rows without reading them, for a model that cannot.
+template <typename Request>
+size_t CountRows(const Request& request) {
+  const v1::PackedMatrix& packed = request.packed();
+  const size_t values =
+      packed.data().size() / sizeof(float) +
+      (packed.doubles().size() + packed.double_pairs().size() / 2) / sizeof(double);
+  return packed.columns() == 0 ? request.records_size() : values / packed.columns();
 }
 
 // `errors` has a status for each row.

@@ -60,6 +60,8 @@ StatusOr<TestSet> TestsOf(const v1::Queries& queries, const v1::Model& model,
 template <typename Request>
 Status Submit(const Request& request, JobOnModel& start, v1::Job& job, const Backend& backend,
               const Call& call) {
+  if (start.model.input_kind() == v1::INPUT_KIND_UNSPECIFIED)
+    return NoDocumentsYet(request.model_id());
   Submission& submission = start.submission;
   v1::Study& study = *submission.job.mutable_study();
   study.set_version(start.model.version());

@@ -62,11 +62,12 @@ Status Answer(const v1::RefitRequest& request, v1::RefitResponse& response, cons
   v1::Job& job = start.submission.job;
   job.set_keep_inactive(request.keep_inactive());
   job.set_purge(request.purge());
-  *job.mutable_spec() = schema::MergeSpec(
-      request.reset_spec() ? v1::Spec() : active.requested_spec(), request.spec());
+  v1::Spec kept = request.reset_spec() ? v1::Spec() : active.requested_spec();
+  if (active.spec().has_encoder()) kept.set_encoder(active.spec().encoder());
+  *job.mutable_spec() = schema::MergeSpec(kept, request.spec());
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(job.spec(), backend.limits));
   LOWDIM_RETURN_IF_ERROR(CheckNoOtherMethod(job.spec()));
-  LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec.features, KindFromProto(active.input_kind())));
+  LOWDIM_RETURN_IF_ERROR(CheckSuitsDocuments(spec, active));
 
   LOWDIM_ASSIGN_OR_RETURN(*response.mutable_job(), backend.store.catalog->Submit(start.submission));
   return FinishSubmission(*response.mutable_job(), request.wait(), backend, call);

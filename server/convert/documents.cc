@@ -106,12 +106,30 @@ void HitToProto(const Hit& hit, bool with_text, v1::Hit& proto) {
   if (with_text) proto.set_text(std::string(hit.text));
 }
 
-void DocumentToProto(const StoredDocument& stored, const Map& map, bool with_text,
+void SnippetToProto(const Snippet& snippet, std::string_view text, v1::Snippet& proto) {
+  const auto code_points = [](const char* begin, const char* end) {
+    return std::count_if(begin, end, [](char byte) { return (byte & 0xC0) != 0x80; });
+  };
+  proto.set_text(std::string(snippet.text));
+  proto.set_offset(code_points(text.data(), snippet.text.data()));
+  for (const std::string_view word : snippet.matches) {
+    v1::Match& match = *proto.add_matches();
+    match.set_start(code_points(snippet.text.data(), word.data()));
+    match.set_end(match.start() + code_points(word.begin(), word.end()));
+  }
+}
+
+void DocumentToProto(const StoredDocument& stored, const Map& map, DocumentParts with,
                      v1::Document& proto) {
   Describe(stored.document(), proto);
+  if (with.text) proto.set_text(std::string(stored.text()));
+  if (with.vector && map.columns().encoding.size > 0) {
+    const std::span<const float> vector = stored.segment->FeaturesOf(stored.number).dense;
+    proto.mutable_vector()->Assign(vector.begin(), vector.end());
+  }
+  if (!map.rules()->has_map) return;
   proto.mutable_coordinates()->Assign(stored.coordinates().begin(), stored.coordinates().end());
   proto.set_novelty(map.NoveltyOf(stored));
-  if (with_text) proto.set_text(std::string(stored.text()));
 }
 
 }  // namespace lowdim::server

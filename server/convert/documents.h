@@ -8,6 +8,7 @@
 #include "core/model/map.h"
 #include "core/retrieval/corpus.h"
 #include "core/retrieval/hit.h"
+#include "core/retrieval/snippets.h"
 #include "lowdim/v1/documents.pb.h"
 #include "lowdim/v1/query.pb.h"
 #include "lowdim/v1/records.pb.h"
@@ -35,7 +36,14 @@ class DocumentReader {
 };
 
 void HitToProto(const Hit& hit, bool with_text, v1::Hit& proto);
-void DocumentToProto(const StoredDocument& stored, const Map& map, bool with_text,
+// `text` is the whole text of the snippet's document.
+void SnippetToProto(const Snippet& snippet, std::string_view text, v1::Snippet& proto);
+
+struct DocumentParts {
+  bool text;
+  bool vector;
+};
+void DocumentToProto(const StoredDocument& stored, const Map& map, DocumentParts with,
                      v1::Document& proto);
 
 }  // namespace lowdim::server

@@ -78,7 +78,7 @@ v1::Evaluation EvaluationToProto(const Evaluation& evaluation, const Protocol& p
   }
   proto.set_folds(evaluation.folds);
   proto.set_top(protocol.top);
-  proto.set_mode(ModeToProto(protocol.mode));
+  proto.set_mode(ModeToProto(evaluation.mode));
   proto.set_classifier(ClassifierToProto(protocol.classifier));
   proto.set_neighbors(evaluation.neighbors);
   proto.mutable_warnings()->Assign(evaluation.warnings.begin(), evaluation.warnings.end());
@@ -209,6 +209,8 @@ InputKind KindFromProto(v1::InputKind kind) { return static_cast<InputKind>(kind
 
 Columns ColumnsOf(const v1::Model& description) {
   Columns columns{.sparse_size = description.has_sparse_size() ? description.input_size() : 0};
+  if (description.has_vectors())
+    columns.encoding = {.size = description.input_size(), .encoder = description.spec().encoder()};
   for (const v1::Column& column : description.report().columns()) {
     columns.names.push_back(column.name());
     columns.types.push_back(static_cast<ColumnType>(column.type() - 1));
@@ -220,14 +222,21 @@ Columns ColumnsOf(const v1::Model& description) {
 
 void DescribeContents(const Model& model, v1::Model& description) {
   const Map& map = model.map();
-  description.set_input_kind(static_cast<v1::InputKind>(static_cast<int>(map.kind()) + 1));
-  description.set_input_size(map.input_size());
+  const CorpusRules& rules = *map.rules();
+  const bool has_columns = rules.has_map || !rules.traits.columns_are_terms;
+  description.set_input_kind(map.parts().is_blank
+                                 ? v1::INPUT_KIND_UNSPECIFIED
+                                 : static_cast<v1::InputKind>(static_cast<int>(map.kind()) + 1));
+  description.set_input_size(has_columns ? map.input_size() : 0);
+  description.set_lacks_map(!rules.has_map);
+  description.set_has_vectors(map.columns().encoding.size > 0);
   description.set_label_column(map.columns().label);
   description.set_id_column(map.columns().id);
   description.set_has_sparse_size(map.columns().sparse_size > 0);
   ColumnsToProto(map.columns(), *description.mutable_report());
   const std::span<const std::string> names = map.parts().extractor.featurizer->names();
-  if (!names.empty()) description.mutable_column_names()->Assign(names.begin(), names.end());
+  if (has_columns && !names.empty())
+    description.mutable_column_names()->Assign(names.begin(), names.end());
 
   description.set_documents(model.corpus().size());
   description.set_classes(model.corpus().CountClasses());
@@ -238,6 +247,13 @@ void DescribeContents(const Model& model, v1::Model& description) {
   proto.set_removed(drift.removed);
   proto.set_median_novelty(drift.median_novelty);
   proto.set_high_novelty(drift.high_novelty);
+}
+
+void DescribeEmptyModel(const Model& model, const ModelSpec& spec, v1::Model& description) {
+  *description.mutable_spec() = *description.mutable_report()->mutable_spec() = SpecToProto(spec);
+  const std::vector<std::string> names = model.map().columns().FeatureNames();
+  description.mutable_column_names()->Assign(names.begin(), names.end());
+  DescribeContents(model, description);
 }
 
 }  // namespace lowdim::server

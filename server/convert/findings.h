@@ -30,6 +30,8 @@ inline void DropDetails(v1::FitReport& report) {
 
 // Fills in what a description says of the map's inputs and of the documents.
 void DescribeContents(const Model& model, v1::Model& description);
+// Does the same, and what a fit would have done, for a model that has no map.
+void DescribeEmptyModel(const Model& model, const ModelSpec& spec, v1::Model& description);
 
 InputKind KindFromProto(v1::InputKind kind);
 // Returns the columns that DescribeContents has described.

@@ -6,6 +6,7 @@
 
 #include "core/features/image/decoder.h"
 #include "core/features/scaling.h"
+#include "server/convert/markup.h"
 #include "server/convert/table_rows.h"
 
 namespace lowdim::server {
@@ -27,8 +28,10 @@ Status CheckKinds(const Repeated<v1::Record>& records, bool is_packed, InputKind
     const InputKind found = KindOf(records[i]);
     const bool has_vector = !records[i].vector().empty();
     if (found != InputKind::kVector && (has_vector || is_packed)) {
-      return InvalidArgument("records[{}] has both a vector and its {} set; give one input",
-                             rules.first_row + i, NameOf(found));
+      return InvalidArgument(
+          "records[{}] has both a vector and its {} set; {}", rules.first_row + i, NameOf(found),
+          found == InputKind::kText ? "a model takes both only if its first document had both"
+                                    : "give one input");
     }
     if (found == kind) continue;
     return InvalidArgument("records[{}] has {} input; {} {} inputs", rules.first_row + i,
@@ -76,9 +79,32 @@ Status CheckInput(Input input, InputKind kind, const Limits& limits) {
       fmt::format("at {} x {}, its number of pixels", image.width, image.height));
 }
 
+StatusOr<std::optional<InputKind>> NoteFirstRecord(const Repeated<v1::Record>& records,
+                                                   const v1::PackedMatrix* packed, Columns& columns,
+                                                   const Limits& limits) {
+  const v1::Record& first = records.empty() ? v1::Record::default_instance() : records[0];
+  if (first.has_sparse()) {
+    columns.sparse_size = columns.names.empty() ? first.sparse().size() : columns.names.size();
+    LOWDIM_RETURN_IF_ERROR(limits.features.Check(columns.sparse_size, "records[0].sparse.size"));
+    return InputKind::kSparse;
+  }
+  if (!columns.names.empty()) return InputKind::kVector;
+  if (!first.has_text()) return std::nullopt;
+  columns.encoding.size = packed != nullptr ? packed->columns() : first.vector_size();
+  LOWDIM_RETURN_IF_ERROR(
+      limits.features.Check(columns.encoding.size, "the length of records[0].vector"));
+  return InputKind::kText;
+}
+
 StatusOr<InputBatch> InputBatch::From(const Repeated<v1::Record>& records,
                                       const v1::PackedMatrix* packed, std::optional<InputKind> kind,
                                       const BatchRules& rules, const Limits& limits) {
+  for (int i = 0; i < records.size(); ++i) {
+    if (records[i].markup() != v1::MARKUP_UNSPECIFIED && !records[i].has_text())
+      return InvalidArgument("records[{}].markup applies only to a text", rules.first_row + i);
+  }
+  if (rules.known->encoding.size > 0)
+    return WithVectors(records, packed, kind.value_or(InputKind::kText), rules, limits);
   InputKind given = InputKind::kVector;
   if (TableBatch::IsIn(records, packed)) {
     given = InputKind::kTable;
@@ -210,7 +236,77 @@ Status InputBatch::Add(const v1::Record& record, size_t sparse_size, const Limit
     inputs_.emplace_back(
         std::string_view(kind_ == InputKind::kText ? record.text() : record.image()));
   }
+  LOWDIM_RETURN_IF_ERROR(CheckInput(inputs_.back(), kind_, limits));
+  return ReadMarkup(record.markup(), limits);
+}
+
+// Replaces the last input by its text.
+Status InputBatch::ReadMarkup(v1::Markup markup, const Limits& limits) {
+  if (markup == v1::MARKUP_UNSPECIFIED) return OkStatus();
+  if (!v1::Markup_IsValid(markup)) return InvalidArgument("its markup is unknown");
+  const auto read = markup == v1::MARKUP_HTML ? TextOfHtml : TextOfMarkdown;
+  LOWDIM_ASSIGN_OR_RETURN(texts_.emplace_back(), read(inputs_.back().bytes()));
+  inputs_.back() = Input(std::string_view(texts_.back()));
+  own_bytes_ += texts_.back().size();
   return CheckInput(inputs_.back(), kind_, limits);
+}
+
+StatusOr<InputBatch> InputBatch::WithVectors(const Repeated<v1::Record>& records,
+                                             const v1::PackedMatrix* packed, InputKind kind,
+                                             const BatchRules& rules, const Limits& limits) {
+  InputBatch batch(kind);
+  std::optional<VectorBatch> vectors;
+  if (packed != nullptr) {
+    BatchRules sized = rules;
+    sized.columns = rules.known->encoding.size;
+    LOWDIM_ASSIGN_OR_RETURN(vectors, VectorBatch::From(records, packed, sized));
+  }
+  LOWDIM_RETURN_IF_ERROR(rules.CheckRowCount(records.size()));
+  for (int row = 0; std::cmp_less(row, vectors ? vectors->size() : records.size()); ++row) {
+    const v1::Record& record = records.empty() ? v1::Record::default_instance() : records[row];
+    const std::span<const float> own(record.vector().data(), record.vector_size());
+    std::optional<Input> vector;
+    if (vectors || !own.empty()) vector = vectors ? (*vectors)[row] : Input(own);
+    const Status added = batch.AddWithVector(record, vector, rules, limits);
+    if (!added.ok()) return AboutInput(added, kind, rules.first_row + row, record.id());
+  }
+  return batch;
+}
+
+Status InputBatch::AddWithVector(const v1::Record& record, std::optional<Input> vector,
+                                 const BatchRules& rules, const Limits& limits) {
+  const EncodingRules& encoding = rules.known->encoding;
+  const InputKind found = KindOf(record);
+  if (found == kind_) {
+    LOWDIM_RETURN_IF_ERROR(Add(record, 0, limits));
+  } else if (found == InputKind::kVector && vector) {
+    inputs_.emplace_back();
+  } else {
+    return InvalidArgument("it has {} input; {} {} inputs",
+                           found == InputKind::kVector ? "no" : NameOf(found), rules.wants,
+                           NameOf(kind_));
+  }
+  if (rules.are_documents && vector.has_value() != encoding.encoder.empty()) {
+    return InvalidArgument("{}", vector
+                                     ? "it has a vector, but this model's come from its encoder"
+                                     : "it has no vector, which each document of this model needs");
+  }
+  if (!vector) return OkStatus();
+  if (vector->columns() != encoding.size) {
+    return InvalidArgument("its vector has {} values; {} {}", vector->columns(), rules.wants,
+                           encoding.size);
+  }
+  if (const std::optional<size_t> col = vector->FindOutOfRange(false))
+    return InvalidArgument("its vector[{}] is {}; values must be finite", *col, vector->At(*col));
+  std::vector<float> values(encoding.size);
+  for (size_t col = 0; col < values.size(); ++col) values[col] = Narrowed(vector->At(col));
+  SetEncoding(size() - 1, std::move(values));
+  return OkStatus();
+}
+
+void InputBatch::SetEncoding(size_t row, std::vector<float> encoding) {
+  own_bytes_ += encoding.size() * sizeof(float);
+  inputs_[row] = inputs_[row].WithEncoding(encodings_.emplace_back(std::move(encoding)));
 }
 
 InputList InputBatch::Copy() const {

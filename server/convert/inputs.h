@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -13,6 +14,12 @@ namespace lowdim::server {
 
 // Checks the limits on a text, a sparse vector or an image. It reads only an image's header.
 Status CheckInput(Input input, InputKind kind, const Limits& limits);
+
+// Notes in `columns` what the first of a model's records shows: the size of sparse vectors, or that
+// of the vectors beside texts. Returns the kind of input, if that settles it.
+StatusOr<std::optional<InputKind>> NoteFirstRecord(const Repeated<v1::Record>& records,
+                                                   const v1::PackedMatrix* packed, Columns& columns,
+                                                   const Limits& limits);
 
 // A request's inputs, checked: of one kind, well formed, and within the limits. It may point into
 // the request.
@@ -28,7 +35,9 @@ class InputBatch {
   Input operator[](size_t row) const { return inputs_[row]; }
 
   // Returns the bytes that it takes beside the request.
-  size_t own_bytes() const { return owned_ ? owned_->bytes().size() : 0; }
+  size_t own_bytes() const { return own_bytes_ + (owned_ ? owned_->bytes().size() : 0); }
+
+  void SetEncoding(size_t row, std::vector<float> encoding);
 
   InputList Copy() const;
   // Moves out the cells of a table's row that are no features.
@@ -47,7 +56,13 @@ class InputBatch {
   static StatusOr<InputBatch> OfTable(const Repeated<v1::Record>& records,
                                       const v1::PackedMatrix* packed, InputKind kind,
                                       const BatchRules& rules, const Limits& limits);
+  static StatusOr<InputBatch> WithVectors(const Repeated<v1::Record>& records,
+                                          const v1::PackedMatrix* packed, InputKind kind,
+                                          const BatchRules& rules, const Limits& limits);
   Status Add(const v1::Record& record, size_t sparse_size, const Limits& limits);
+  Status AddWithVector(const v1::Record& record, std::optional<Input> vector,
+                       const BatchRules& rules, const Limits& limits);
+  Status ReadMarkup(v1::Markup markup, const Limits& limits);
   StatusOr<InputBatch> AsSparse(const BatchRules& rules) const;
   StatusOr<InputBatch> AsDense(const BatchRules& rules, const Limits& limits) const;
 
@@ -57,6 +72,9 @@ class InputBatch {
   std::optional<VectorBatch> vectors_;
   std::vector<std::vector<SparseEntry>> sparse_;
   std::optional<InputList> owned_;
+  std::list<std::string> texts_;
+  std::vector<std::vector<float>> encodings_;
+  size_t own_bytes_ = 0;  // This counts the last two.
   std::vector<Metadata> metadata_;
 };
 

@@ -23,7 +23,8 @@ StatusOr<size_t> Count(bool is_set, size_t value, std::string_view field, const 
 constexpr std::array kModes = {std::pair(SearchMode::kEmbedding, v1::SEARCH_MODE_EMBEDDING),
                                std::pair(SearchMode::kInput, v1::SEARCH_MODE_INPUT),
                                std::pair(SearchMode::kHamming, v1::SEARCH_MODE_HAMMING),
-                               std::pair(SearchMode::kHybrid, v1::SEARCH_MODE_HYBRID)};
+                               std::pair(SearchMode::kHybrid, v1::SEARCH_MODE_HYBRID),
+                               std::pair(SearchMode::kRelevance, v1::SEARCH_MODE_RELEVANCE)};
 
 constexpr std::array kClassifiers = {
     std::pair(ClassifierKind::kReconstruction, v1::CLASSIFIER_RECONSTRUCTION),
@@ -47,6 +48,13 @@ StatusOr<double> MaxDistanceOf(const Request& request) {
   if (!request.has_max_distance()) return std::numeric_limits<double>::infinity();
   if (request.max_distance() >= 0) return request.max_distance();
   return InvalidArgument("max_distance is {}; it must be at least 0", request.max_distance());
+}
+
+StatusOr<double> ShareOf(double value, std::string_view field, SearchMode mode) {
+  if (mode != SearchMode::kRelevance)
+    return InvalidArgument("{} applies only to relevance mode", field);
+  if (value >= 0 && value <= 1) return value;
+  return InvalidArgument("{} is {}; it must be from 0 to 1", field, value);
 }
 
 }  // namespace
@@ -87,9 +95,18 @@ StatusOr<RankOptions> OptionsOf(const v1::SearchRequest& request, const Limits& 
   RankOptions options;
   LOWDIM_ASSIGN_OR_RETURN(const std::optional<SearchMode> mode,
                           ChoiceOf(kModes, request.mode(), "mode"));
-  options.mode = mode.value_or(options.mode);
+  options.mode = mode.value_or(SearchMode::kRelevance);
   LOWDIM_ASSIGN_OR_RETURN(options.count, Count(request.has_top(), request.top(), "top", limits));
   LOWDIM_ASSIGN_OR_RETURN(options.max_distance, MaxDistanceOf(request));
+  options.offset = request.offset();
+  LOWDIM_RETURN_IF_ERROR(limits.top.Check(options.offset + options.count, "offset plus top"));
+  if (request.has_vector_weight()) {
+    LOWDIM_ASSIGN_OR_RETURN(options.vector_weight,
+                            ShareOf(request.vector_weight(), "vector_weight", options.mode));
+  }
+  if (request.has_spread()) {
+    LOWDIM_ASSIGN_OR_RETURN(options.spread, ShareOf(request.spread(), "spread", options.mode));
+  }
   return options;
 }
 

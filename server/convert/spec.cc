@@ -40,6 +40,8 @@ Status CheckLimits(const v1::Spec& proto, const ModelSpec& spec, const Limits& l
         neighbors, fmt::format("with {}, the default of {}",
                                by_dim ? "this spec.dim" : "these options", field)));
   }
+  LOWDIM_RETURN_IF_ERROR(
+      limits.id_bytes.Check(proto.encoder().size(), "spec.encoder's size in bytes"));
   const v1::TextOptions& text = proto.text();
   LOWDIM_RETURN_IF_ERROR(
       limits.features.Check(text.vocabulary_size(), "spec.text.vocabulary_size"));
@@ -129,6 +131,7 @@ StatusOr<Protocol> ProtocolFromProto(v1::Scoring scoring, const Limits& limits) 
                   .sample_rows = scoring.sample_rows(),
                   .top = scoring.top(),
                   .mode = options.ResolvedMode(),
+                  .judges_default_search = !options.mode && !options.kind,
                   .classifier = options.ResolvedKind(),
                   .seed = scoring.seed()};
 }
@@ -143,6 +146,20 @@ StatusOr<CompareOptions> OptionsOf(const v1::Study& study, const Limits& limits)
   return options;
 }
 
+Status CheckSuitsDocuments(const ModelSpec& spec, const v1::Model& active) {
+  if (active.input_kind() == v1::INPUT_KIND_UNSPECIFIED) return NoDocumentsYet(active.id());
+  if (spec.features.encoder != active.spec().encoder()) {
+    return InvalidArgument(
+        "spec.encoder cannot change, since the documents' vectors are stored; make a new model");
+  }
+  return CheckInputKind(spec.features, KindFromProto(active.input_kind()));
+}
+
+Status NoDocumentsYet(std::string_view model_id) {
+  return Error(StatusCode::kFailedPrecondition, "model {} has no documents yet; upsert some",
+               Quoted(model_id));
+}
+
 const v1::Spec& RecipeOf(const v1::Model& model) {
   return model.report().has_tuning() ? model.report().tuning().spec() : model.requested_spec();
 }
@@ -151,6 +168,8 @@ StatusOr<std::vector<v1::Spec>> CandidatesOf(const v1::CompareRequest& request,
                                              const v1::Model& active, const Limits& limits) {
   v1::Spec base = RecipeOf(active);
   base.set_method(active.spec().method());
+  if (request.scoring().mode() == v1::SEARCH_MODE_RELEVANCE)
+    return InvalidArgument("scoring.mode is relevance, which uses no map; Evaluate scores it");
   schema::DropOtherMethods(base);
   // The specs end up in the job, which has to fit in a reply.
   const auto check_size = [&](size_t count, size_t bytes) {
@@ -164,7 +183,7 @@ StatusOr<std::vector<v1::Spec>> CandidatesOf(const v1::CompareRequest& request,
       return InvalidArgument("a candidate cannot have automatic settings; Refit takes those");
     LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(proto, limits));
     LOWDIM_RETURN_IF_ERROR(CheckNoOtherMethod(proto));
-    LOWDIM_RETURN_IF_ERROR(CheckInputKind(spec.features, KindFromProto(active.input_kind())));
+    LOWDIM_RETURN_IF_ERROR(CheckSuitsDocuments(spec, active));
   }
   return specs;
 }

@@ -21,6 +21,10 @@ Status CheckNoOtherMethod(const v1::Spec& spec);
 StatusOr<Protocol> ProtocolFromProto(v1::Scoring scoring, const Limits& limits);
 StatusOr<CompareOptions> OptionsOf(const v1::Study& study, const Limits& limits);
 
+// Checks that a new version of `active` could be fitted by this spec.
+Status CheckSuitsDocuments(const ModelSpec& spec, const v1::Model& active);
+Status NoDocumentsYet(std::string_view model_id);
+
 // Returns the requested spec, with its automatic settings as they were chosen.
 const v1::Spec& RecipeOf(const v1::Model& model);
 

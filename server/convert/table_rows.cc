@@ -225,10 +225,10 @@ StatusOr<TableRows> ReadTableRows(const TableBatch& batch, const Columns& column
   RowReader reader(batch, columns, kind, limits);
   if (reader.has_twins())
     return InvalidArgument("records[0] is a row, and two of this model's columns have one name");
-  TableRows rows{InputList(kind), std::vector<Metadata>(rules.keeps_metadata ? batch.size() : 0)};
+  TableRows rows{InputList(kind), std::vector<Metadata>(rules.are_documents ? batch.size() : 0)};
   for (size_t row = 0; row < batch.size(); ++row) {
     const Status read =
-        reader.Read(row, rows.inputs, rules.keeps_metadata ? &rows.metadata[row] : nullptr);
+        reader.Read(row, rows.inputs, rules.are_documents ? &rows.metadata[row] : nullptr);
     if (!read.ok())
       return AboutInput(read, InputKind::kTable, rules.first_row + row, batch.IdOf(row));
   }

@@ -25,8 +25,10 @@ struct BatchRules {
   const Limit& max_columns;  // It bounds a length that the first row sets.
   // These are the columns of the model or of the upload. An InputBatch needs them.
   const Columns* known = nullptr;
-  bool is_for_model = false;    // A model takes dense vectors for sparse ones, and the reverse.
-  bool keeps_metadata = false;  // Cells of a table that are no features become metadata.
+  bool is_for_model = false;  // A model takes dense vectors for sparse ones, and the reverse.
+  // The rows are to be stored. So cells of a table that are no features become metadata, and a
+  // text needs its vector.
+  bool are_documents = false;
 
   Status CheckRowCount(size_t rows) const {
     return max_rows.Check(first_row + rows, "the number of rows");

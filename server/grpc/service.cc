@@ -72,6 +72,7 @@ Service::Service(const Backend& backend, const Tokens& tokens, Metrics& metrics)
     : gate_(backend, tokens, metrics) {
   using enum Effect;
   AddUpload<v1::FitRequest, v1::FitResponse>(kWrites);
+  AddUnary<v1::CreateRequest, v1::CreateResponse>(kWrites);
   AddDownload<v1::WatchJobRequest, v1::WatchJobResponse>(kReads);
   AddUnary<v1::GetJobRequest, v1::GetJobResponse>(kReads);
   AddUnary<v1::ListJobsRequest, v1::ListJobsResponse>(kReads);

@@ -51,7 +51,7 @@ Status FindEarlierMap(const v1::Spec& settled, const JobContext& run, Training& 
   if (job.kind() != v1::JOB_KIND_REFIT) return OkStatus();
   LOWDIM_ASSIGN_OR_RETURN(const DescribedVersion active,
                           run.store.catalog->Describe(job.model_id(), kActiveVersion));
-  if (!schema::AreSame(job.spec(), active.model.requested_spec()) ||
+  if (active.model.lacks_map() || !schema::AreSame(job.spec(), active.model.requested_spec()) ||
       schema::NameOf(settled.method()) != schema::NameOf(active.model.spec().method())) {
     return OkStatus();
   }
@@ -79,18 +79,20 @@ Status FitOrRefit(const JobContext& run, const Context& context) {
                               : StoredRecords::Open(run.store, run.claim.generation));
   LOWDIM_ASSIGN_OR_RETURN(const std::optional<Tuning> tuning,
                           TuningFromProto(job.spec(), run.limits));
-  const Context reading = context.Phase("reading", 0, 0.02);
-  ReadOptions how{.purge = job.purge()};
+  const bool encodes = job.kind() == v1::JOB_KIND_FIT && !job.spec().encoder().empty();
+  const double read = encodes ? 0.8 : 0.02;
+  const Context reading = context.Phase(encodes ? "encoding" : "reading", 0, read);
+  ReadOptions how{.rewrites = job.purge() || encodes, .encodes = encodes};
   if (!tuning && job.kind() == v1::JOB_KIND_REFIT && stored.bytes() > run.limits.memory.value / 4) {
     LOWDIM_ASSIGN_OR_RETURN(how.packing, PlanPacking(run, reading));
   }
   LOWDIM_ASSIGN_OR_RETURN(Training training, ReadTraining(std::move(stored), how, run, reading));
   NewVersion version;
   *version.description.mutable_requested_spec() = job.spec();
-  const double start = tuning ? 0.75 : 0.02;
+  const double start = tuning ? read + 0.75 * (1 - read) : read;
   if (tuning) {
     LOWDIM_RETURN_IF_ERROR(
-        TuneVersion(training.records, *tuning, version, run, context.Part(0.02, start)));
+        TuneVersion(training.records, *tuning, version, run, context.Part(read, start)));
   }
   const v1::Spec settled = RecipeOf(version.description);
   LOWDIM_RETURN_IF_ERROR(FindEarlierMap(settled, run, training, version));
@@ -102,6 +104,8 @@ Status FitOrRefit(const JobContext& run, const Context& context) {
 Status RunFitJob(const JobContext& run, const Context& context) {
   Status status = FitOrRefit(run, context);
   if (!run.claim.job.purge() || !absl::IsInvalidArgument(status)) return status;
+  status = PurgeWithoutMap(status, run, context.Silent());
+  if (!absl::IsInvalidArgument(status)) return status;
   return InvalidArgument(
       "{}; nothing was erased, and if too few documents are left for a fit, delete the model",
       Message(status));
@@ -109,7 +113,6 @@ Status RunFitJob(const JobContext& run, const Context& context) {
 
 Status FitVersion(Training training, const v1::Spec& settled, NewVersion version,
                   const JobContext& run, const Context& context) {
-  const v1::Job& job = run.claim.job;
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(settled, run.limits));
   LOWDIM_ASSIGN_OR_RETURN(
       const FittedModel fitted,
@@ -124,21 +127,26 @@ Status FitVersion(Training training, const v1::Spec& settled, NewVersion version
   run.reserved.Set(bytes);
   LOWDIM_ASSIGN_OR_RETURN(const auto blob, SaveFitted(fitted.model, run.store));
   version.model = blob->blob();
-  version.position = training.position;
-  if (training.purged != nullptr) version.records = training.purged->blob();
   v1::Model& description = version.description;
   description.mutable_report()->MergeFrom(ReportToProto(fitted.report, run.progress.phase_times()));
   *description.mutable_spec() = description.report().spec();
   const std::vector<std::string> names = fitted.model.map().columns().FeatureNames();
   description.mutable_column_names()->Assign(names.begin(), names.end());
   DescribeContents(fitted.model, description);
+  return PublishVersion(fitted.model, training, std::move(version), run, context);
+}
 
+Status PublishVersion(const Model& model, const Training& training, NewVersion version,
+                      const JobContext& run, const Context& context) {
+  const v1::Job& job = run.claim.job;
+  version.position = training.position;
+  if (training.rewritten != nullptr) version.records = training.rewritten->blob();
   if (!job.keep_inactive()) {
     run.reserved.Set(0);  // From here on the model has its own place in the account.
     LOWDIM_ASSIGN_OR_RETURN(Snapshot snapshot,
-                            CatchUp({fitted.model, training.position}, run, context.Silent()));
+                            CatchUp({model, training.position}, run, context.Silent()));
     // If publishing fails, the collector drops it from the cache along with the file.
-    if (run.serves) run.models.Put(job.model_id(), blob->blob(), std::move(snapshot));
+    if (run.serves) run.models.Put(job.model_id(), version.model, std::move(snapshot));
   }
   LOWDIM_ASSIGN_OR_RETURN(const uint64_t number,
                           run.store.catalog->Publish(run.claim.lease, version));

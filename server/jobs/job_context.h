@@ -12,6 +12,7 @@
 
 namespace lowdim::server {
 
+class Encoders;
 class ModelCache;
 
 // What one attempt at a job works with. Its claim holds the job and the lease, which is the right
@@ -20,6 +21,7 @@ struct JobContext {
   const Claim& claim;
   const Store& store;
   ModelCache& models;
+  Encoders& encoders;
   const Limits& limits;
   const Progress& progress;  // The job's Context reports its progress here.
   Reservation& reserved;
@@ -27,12 +29,18 @@ struct JobContext {
   bool serves;          // It is true if this server answers queries too.
 };
 
+inline const Status& StatusOf(const Status& status) { return status; }
+template <typename T>
+const Status& StatusOf(const StatusOr<T>& result) {
+  return result.status();
+}
+
 // Repeats a step that is refused only for want of memory just now, since a job can wait.
 template <typename Step>
 std::invoke_result_t<Step> OnceThereIsRoom(const Step& step, const Context& context) {
   while (true) {
     LOWDIM_RETURN_IF_ERROR(context.CheckStop());
-    if (auto result = step(); !IsOverload(result.status())) return result;
+    if (auto result = step(); !IsOverload(StatusOf(result))) return result;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }

@@ -41,10 +41,12 @@ void Describe(const Progress& progress, v1::Job& job) {
 
 }  // namespace
 
-JobRunner::JobRunner(const Store& store, ModelCache& models, Collector& collector,
-                     Compactor& compactor, const Limits& limits, ThreadPool& pool, Metrics& metrics)
+JobRunner::JobRunner(const Store& store, ModelCache& models, Encoders& encoders,
+                     Collector& collector, Compactor& compactor, const Limits& limits,
+                     ThreadPool& pool, Metrics& metrics)
     : store_(store),
       models_(models),
+      encoders_(encoders),
       collector_(collector),
       compactor_(compactor),
       limits_(limits),
@@ -248,9 +250,9 @@ Status JobRunner::Execute(Attempt& attempt) {
   const MemoryBudget memory(limits_.memory.value,
                             [&](size_t bytes) { return Reserve(attempt, reserved, bytes); });
   const Context context(&pool_, [&] { return CheckStop(attempt); }, &attempt.progress);
-  return work.run(
-      {attempt.claim, store_, models_, limits_, attempt.progress, reserved, memory, serves_},
-      context);
+  return work.run({attempt.claim, store_, models_, encoders_, limits_, attempt.progress, reserved,
+                   memory, serves_},
+                  context);
 }
 
 // The oldest job waits for memory, and the others step back for it, so that none waits for ever.

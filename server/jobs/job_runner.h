@@ -22,6 +22,7 @@ namespace lowdim::server {
 class Collector;
 class Compactor;
 class Metrics;
+class Encoders;
 class ModelCache;
 class Reservation;
 
@@ -30,8 +31,8 @@ class Reservation;
 // a recent copy of the running ones' progress. Thread-safe.
 class JobRunner {
  public:
-  JobRunner(const Store& store, ModelCache& models, Collector& collector, Compactor& compactor,
-            const Limits& limits, ThreadPool& pool, Metrics& metrics);
+  JobRunner(const Store& store, ModelCache& models, Encoders& encoders, Collector& collector,
+            Compactor& compactor, const Limits& limits, ThreadPool& pool, Metrics& metrics);
   ~JobRunner();
 
   // `serves` says whether to keep the fitted models in memory.
@@ -82,6 +83,7 @@ class JobRunner {
 
   const Store& store_;
   ModelCache& models_;
+  Encoders& encoders_;
   Collector& collector_;
   Compactor& compactor_;
   const Limits& limits_;

@@ -6,6 +6,7 @@
 #include "core/features/names.h"
 #include "server/convert/findings.h"
 #include "server/convert/spec.h"
+#include "server/encoders/encoders.h"
 #include "server/jobs/work.h"
 #include "server/models/model_cache.h"
 #include "server/records/queries_file.h"
@@ -16,9 +17,15 @@ namespace {
 using Warnings = google::protobuf::RepeatedPtrField<std::string>;
 
 // Returns null if the job has no queries.
-StatusOr<std::unique_ptr<TestSet>> QueriesOf(const JobContext& run) {
+StatusOr<std::unique_ptr<TestSet>> QueriesOf(const Records& documents, const JobContext& run,
+                                             const Context& context) {
   if (run.claim.upload_blob.empty()) return nullptr;
   LOWDIM_ASSIGN_OR_RETURN(TestSet tests, LoadQueries(run.claim.upload_blob, run.store));
+  const auto encode = [&] {
+    return run.encoders.Complete(tests.records, documents.columns->encoding, Side::kQuery, 0,
+                                 run.memory, context.Silent());
+  };
+  LOWDIM_RETURN_IF_ERROR(OnceThereIsRoom(encode, context));
   return std::make_unique<TestSet>(std::move(tests));
 }
 
@@ -119,7 +126,7 @@ Status RunEvaluateJob(const JobContext& run, const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec recipe, SpecFromProto(RecipeOf(model), run.limits));
   LOWDIM_ASSIGN_OR_RETURN(const Protocol protocol,
                           ProtocolFromProto(job.study().scoring(), run.limits));
-  LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(run));
+  LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(subject.records, run, context));
   Warnings warnings;
   LOWDIM_RETURN_IF_ERROR(CheckQueries(tests.get(), subject.records, warnings));
   const v1::FitReport& report = model.report();
@@ -153,7 +160,7 @@ Status RunCompareJob(const JobContext& run, const Context& context) {
                           StoredRecords::Open(run.store, run.claim.generation));
   LOWDIM_ASSIGN_OR_RETURN(Training training, ReadTraining(std::move(stored), {}, run,
                                                           context.Phase("reading", 0, 0.02)));
-  LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(run));
+  LOWDIM_ASSIGN_OR_RETURN(const auto tests, QueriesOf(training.records, run, context));
   Warnings warnings;
   LOWDIM_RETURN_IF_ERROR(CheckQueries(tests.get(), training.records, warnings));
   const double end = study.store() ? 0.8 : 1;

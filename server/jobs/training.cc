@@ -4,6 +4,7 @@
 #include "core/features/packing.h"
 #include "core/model/training_data.h"
 #include "server/convert/spec.h"
+#include "server/encoders/encoders.h"
 #include "server/errors.h"
 #include "server/jobs/work.h"
 
@@ -18,6 +19,15 @@ Status WithAdviceOnMemory(const Status& status, const Limits& limits) {
                   Message(status), limits.memory.flag);
 }
 
+// An encoded image's file is of no more use. Its vector stands in, so that copies still show.
+void DropImageFiles(InputList& inputs) {
+  if (inputs.kind() != InputKind::kImage) return;
+  InputList smaller(InputKind::kImage);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    smaller.Add(Input(inputs[i].encoding()).WithEncoding(inputs[i].encoding()));
+  inputs = std::move(smaller);
+}
+
 }  // namespace
 
 StatusOr<std::optional<Packing>> PlanPacking(const JobContext& run, const Context& context) {
@@ -25,7 +35,8 @@ StatusOr<std::optional<Packing>> PlanPacking(const JobContext& run, const Contex
   LOWDIM_ASSIGN_OR_RETURN(const DescribedVersion active,
                           run.store.catalog->Describe(job.model_id(), kActiveVersion));
   const v1::InputKind kind = active.model.input_kind();
-  if (kind != v1::INPUT_KIND_VECTOR && kind != v1::INPUT_KIND_IMAGE) return std::nullopt;
+  if ((kind != v1::INPUT_KIND_VECTOR && kind != v1::INPUT_KIND_IMAGE) || active.model.has_vectors())
+    return std::nullopt;
   LOWDIM_ASSIGN_OR_RETURN(const ModelSpec spec, SpecFromProto(job.spec(), run.limits));
   LOWDIM_ASSIGN_OR_RETURN(StoredRecords stored,
                           StoredRecords::Open(run.store, run.claim.generation));
@@ -55,8 +66,20 @@ StatusOr<Training> ReadTraining(StoredRecords stored, const ReadOptions& how, co
       all.columns = std::make_shared<Columns>(std::move(columns));
     };
     LOWDIM_RETURN_IF_ERROR(std::move(stored).Read(take_columns, [&](RecordBatch& batch) {
-      if (copy != nullptr) LOWDIM_RETURN_IF_ERROR(WriteBatch(batch, *copy));
+      const double start = static_cast<double>(bytes_read) / static_cast<double>(bytes);
       bytes_read += batch.records.inputs.bytes().size();
+      const double end = static_cast<double>(bytes_read) / static_cast<double>(bytes);
+      if (how.encodes) {
+        LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget rest, run.memory.Claim(tally.sum()));
+        LOWDIM_RETURN_IF_ERROR(OnceThereIsRoom(
+            [&] {
+              return run.encoders.Complete(batch.records, all.columns->encoding, Side::kDocument,
+                                           all.size(), rest, context.Part(start, end));
+            },
+            context));
+      }
+      if (copy != nullptr) LOWDIM_RETURN_IF_ERROR(WriteBatch(batch, *copy));
+      if (all.columns->encoding.size > 0) DropImageFiles(batch.records.inputs);
       if (how.packing) {
         LOWDIM_RETURN_IF_ERROR(WithAdviceOnMemory(
             Pack(batch.records, *how.packing, tally, context.Silent()), run.limits));
@@ -74,15 +97,15 @@ StatusOr<Training> ReadTraining(StoredRecords stored, const ReadOptions& how, co
         all.inputs.Add(batch.records.inputs[row]);
         all.documents.push_back(std::move(batch.records.documents[row]));
       }
-      context.Advance(static_cast<double>(bytes_read) / static_cast<double>(bytes));
+      context.Advance(end);
       return context.CheckStop();
     }));
     if (copy != nullptr) EndRecords(*copy);
     return OkStatus();
   };
-  if (how.purge) {
+  if (how.rewrites) {
     LOWDIM_ASSIGN_OR_RETURN(
-        training.purged,
+        training.rewritten,
         NewBlob::Write(run.store, kRecordsKind, [&](SectionWriter& copy) { return read(&copy); }));
   } else {
     LOWDIM_RETURN_IF_ERROR(read(nullptr));

@@ -18,12 +18,13 @@ namespace lowdim::server {
 struct Training {
   Records records;
   uint64_t position = 0;
-  std::unique_ptr<NewBlob> purged;  // A purge also writes a file of just these records.
+  std::unique_ptr<NewBlob> rewritten;  // This file has just these records, if one was asked for.
   EarlierMap earlier = {};
 };
 
 struct ReadOptions {
-  bool purge = false;
+  bool rewrites = false;
+  bool encodes = false;  // The records are an upload, which the model's encoder has yet to see.
   std::optional<Packing> packing = std::nullopt;
 };
 
@@ -41,6 +42,14 @@ Status RunFitJob(const JobContext& run, const Context& context);
 // Fits, saves and publishes. `version` has the requested spec, and whatever the job has found.
 Status FitVersion(Training training, const v1::Spec& settled, NewVersion version,
                   const JobContext& run, const Context& context);
+
+// Stores the live documents as a version without a map, for a purge that leaves too few for one.
+// Returns `fit_error` if the model has a map, and enough documents to keep it.
+Status PurgeWithoutMap(const Status& fit_error, const JobContext& run, const Context& context);
+
+// Publishes a model of the records at `training.position`, whose files `version` names.
+Status PublishVersion(const Model& model, const Training& training, NewVersion version,
+                      const JobContext& run, const Context& context);
 
 Status RunEvaluateJob(const JobContext& run, const Context& context);
 Status RunCompareJob(const JobContext& run, const Context& context);

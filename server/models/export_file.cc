@@ -70,6 +70,9 @@ Status CopyRecords(SectionReader& reader, const Snapshot& snapshot, const Limits
                                        inputs[row].sparse().back().index >= columns.sparse_size))) {
         return reader.Damaged("does not fit the size of the vectors");
       }
+      const size_t encoded = inputs[row].encoding().size();
+      if (columns.encoding.size == 0 ? encoded > 0 : encoded % columns.encoding.size != 0)
+        return reader.Damaged("does not fit the size of the vectors");
       if (inputs.kind() == InputKind::kTable) {
         if (Features features; IsMalformed(map.parts().extractor.Apply(inputs[row], features)))
           return reader.Damaged("does not fit the columns");
@@ -95,6 +98,8 @@ StatusOr<Imported> ReadExport(SectionReader& reader, const Store& store, const L
   LOWDIM_ASSIGN_OR_RETURN(const Model fitted, Model::LoadFitted(reader));
   LOWDIM_ASSIGN_OR_RETURN(Corpus corpus, fitted.corpus().LoadChanges(reader));
   Imported imported{std::move(description), {fitted.WithCorpus(std::move(corpus)), position}};
+  if (imported.description.spec().encoder() != fitted.map().columns().encoding.encoder)
+    return reader.Damaged("ends a model whose encoder is not the one described");
   LOWDIM_RETURN_IF_ERROR(CheckLimits(imported.snapshot.model, limits));
   LOWDIM_ASSIGN_OR_RETURN(
       imported.records, NewBlob::Write(store, kRecordsKind, [&](SectionWriter& writer) {

@@ -29,6 +29,8 @@ struct OpenModel {
 
   const Map& map() const { return snapshot->model.map(); }
   const Corpus& corpus() const { return snapshot->model.corpus(); }
+  // Returns whether the first write has yet to set the kind of input.
+  bool is_blank() const { return map().parts().is_blank && snapshot->position == 0; }
 };
 
 // Loads versions on first use, and unloads those that were used longest ago when memory is short.

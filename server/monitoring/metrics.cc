@@ -11,6 +11,7 @@
 #include <ctime>
 #include <vector>
 
+#include "server/encoders/encoders.h"
 #include "server/memory/process.h"
 #include "server/models/model_cache.h"
 
@@ -36,13 +37,16 @@ MetricFamily Counter(const char* name, const char* help, double value) {
 }
 
 // Reads the metrics that are taken at each scrape: what the store holds and the process uses.
-std::vector<MetricFamily> TakeReadings(Catalog& catalog, const ModelCache& models) {
+std::vector<MetricFamily> TakeReadings(Catalog& catalog, const ModelCache& models,
+                                       const Encoders& encoders) {
   const double cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   std::vector<MetricFamily> families = {
       Gauge("process_resident_memory_bytes", "Resident memory.", ResidentBytes()),
       Counter("process_cpu_seconds_total", "User and system time.", cpu_seconds),
       Counter("lowdim_unloaded_versions_total", "Versions that left memory to make room.",
               static_cast<double>(models.unloaded())),
+      Counter("lowdim_encoded_inputs_total", "Texts and images that an encoder was run on.",
+              static_cast<double>(encoders.encoded())),
       Gauge("lowdim_loaded_versions", "Versions in memory.", models.size()),
       Gauge("lowdim_reserved_memory_bytes", "The estimate of what models, jobs and calls hold.",
             models.memory().held())};
@@ -89,8 +93,8 @@ struct Metrics::Parts {
       prometheus::BuildHistogram(), "lowdim_job_duration_seconds", "Time of a fit or a refit.");
 };
 
-Metrics::Metrics(Catalog& catalog, const ModelCache& models)
-    : catalog_(catalog), models_(models), parts_(std::make_unique<Parts>()) {
+Metrics::Metrics(Catalog& catalog, const ModelCache& models, const Encoders& encoders)
+    : catalog_(catalog), models_(models), encoders_(encoders), parts_(std::make_unique<Parts>()) {
   // A series that begins at 1 would hide its first step from rate().
   for (const char* outcome : {"succeeded", "failed", "stopped"}) parts_->JobSeconds(outcome);
 }
@@ -100,7 +104,7 @@ Metrics::~Metrics() = default;
 std::string Metrics::Render() const {
   const prometheus::TextSerializer text;
   return text.Serialize(parts_->registry.Collect()) +
-         text.Serialize(TakeReadings(catalog_, models_));
+         text.Serialize(TakeReadings(catalog_, models_, encoders_));
 }
 
 Metrics::Rpc Metrics::ForRpc(const std::string& method) {

@@ -14,6 +14,7 @@ class Histogram;
 namespace lowdim::server {
 
 class Catalog;
+class Encoders;
 class ModelCache;
 
 // What the server tells Prometheus. No label holds a model's ID or any other text of a user, so the
@@ -28,7 +29,7 @@ class Metrics {
     prometheus::Histogram& seconds;
   };
 
-  Metrics(Catalog& catalog, const ModelCache& models);
+  Metrics(Catalog& catalog, const ModelCache& models, const Encoders& encoders);
   ~Metrics();
 
   // Returns all metrics in Prometheus's text format.
@@ -45,6 +46,7 @@ class Metrics {
 
   Catalog& catalog_;
   const ModelCache& models_;
+  const Encoders& encoders_;
   std::unique_ptr<Parts> parts_;
 };
 

@@ -113,7 +113,8 @@ Status FoldedLog::TakeBatches(const VisitBatch& visit) {
       if (last_change_.at(records.documents[row].id) != number) continue;
       batch.Take(records, row, positions_[number]);
     }
-    if (batch.records.inputs.bytes().size() >= kBatchBytes ||
+    const InputList& inputs = batch.records.inputs;
+    if (inputs.bytes().size() + inputs.encoding_bytes() >= kBatchBytes ||
         batch.records.size() >= kBatchRecords) {
       LOWDIM_RETURN_IF_ERROR(visit(batch));
       batch = {};

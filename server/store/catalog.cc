@@ -224,6 +224,11 @@ StatusOr<uint64_t> Catalog::Import(const IdClaim& id_claim, const NewVersion& ve
   return Do(*database_, Use::kWrite, tables::Import, id_claim, version);
 }
 
+Status Catalog::ReplaceBlank(const std::string& model_id, const std::string& model_blob,
+                             const NewVersion& version) {
+  return Do(*database_, Use::kWrite, tables::ReplaceBlank, model_id, model_blob, version);
+}
+
 Status Catalog::ActivateVersion(const std::string& model_id, uint64_t version) {
   return Do(*database_, Use::kWrite, tables::ActivateVersion, model_id, version);
 }

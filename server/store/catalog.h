@@ -99,6 +99,10 @@ class Catalog {
   // Checks whether Import would take this ID now.
   Status CheckIdClaim(const IdClaim& id_claim);
   StatusOr<uint64_t> Import(const IdClaim& id_claim, const NewVersion& version);
+  // Puts new files and a new description in the place of a model that was never written to. Does
+  // nothing if `model_blob` is no longer the file of such a model.
+  Status ReplaceBlank(const std::string& model_id, const std::string& model_blob,
+                      const NewVersion& version);
   Status ActivateVersion(const std::string& model_id, uint64_t version);
   Status DeleteVersion(const std::string& model_id, uint64_t version);
 

@@ -1,9 +1,10 @@
 // What goes into a catalog and comes out of it.
 //
-// A model's documents belong to a generation, which Fit and ImportModel start and Refit keeps. It
-// has a blob of records, and a log of the writes since. Its position counts the documents that were
-// written or deleted, and so names a state of them. Each version has a blob with its map and the
-// documents that it was fitted with, and perhaps another with its changes up to some position.
+// A model's documents belong to a generation, which Fit, Create and ImportModel start and Refit
+// keeps. It has a blob of records, and a log of the writes since. Its position counts the documents
+// that were written or deleted, and so names a state of them. Each version has a blob with its map
+// and the documents that it was fitted with, and perhaps another with its changes up to some
+// position.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +39,7 @@ struct BlobUse {
   int64_t version = 0;  // It is a version's number, kRecords or kUpload.
 };
 
-// A request by Fit or ImportModel to take a model ID, and what to do if the ID is in use.
+// A request by Fit, Create or ImportModel to take a model ID, and what to do if the ID is in use.
 struct IdClaim {
   std::string model_id;
   bool replace = false;
@@ -80,7 +81,7 @@ struct NewVersion {
   v1::Model description;
   Blob model;
   Blob changes;
-  Blob records;           // Only a purge or an import sets it.
+  Blob records;           // It is set unless the job's upload or the generation's file will do.
   uint64_t position = 0;  // The files hold the documents as of this position.
   v1::Job findings;       // These are merged into the job.
 };

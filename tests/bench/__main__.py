@@ -20,6 +20,7 @@ from tests.bench import (
     scale,
     search,
     sharing,
+    texts,
 )
 from tests.bench.bounds import Machine
 from tests.bench.problem import ALL_ROWS, DIM, NEIGHBORS, PEER_PYTHON, Problem, Result, run_peer
@@ -114,6 +115,7 @@ def main() -> None:
     other.add_argument("--corpus", action="store_true", help="filters, and a stream of upserts")
     other.add_argument("--python", action="store_true", help="Embed from Python beside the CLI")
     other.add_argument("--parquet", action="store_true", help="an upload of Parquet beside .npy")
+    other.add_argument("--texts", action="store_true", help="encoding, and searching texts")
     other.add_argument("--grid", action="store_true", help="Compare beside separate fits")
     other.add_argument("--pictures", action="store_true", help="UMAP and t-SNE beside their peers")
     other.add_argument("--million-umap", action="store_true", help="UMAP beside its own graph")
@@ -123,6 +125,8 @@ def main() -> None:
         parser.error("the peers for this are installed with micromamba, which is missing")
     if arguments.python:
         python_client.run()
+    elif arguments.texts:
+        texts.run()
     elif arguments.parquet:
         parquet.run()
     elif arguments.pictures:

@@ -146,7 +146,7 @@ def test_the_picture_of_a_job_outside_the_prefix_cannot_be_told_from_none(place)
 
 
 def test_a_model_inside_the_prefix_takes_every_call(place):
-    last = {"DeleteVersion": 1, "DeleteModel": 2}
+    last = {"DeleteVersion": 1, "Create": 2, "DeleteModel": 3}
     for method in sorted(SERVICE.methods, key=lambda method: last.get(method.name, 0)):
         code = place.call(method, bearer(SHOP), "shop/m")[0]
         assert code not in REFUSALS | {StatusCode.NOT_FOUND}, method.name

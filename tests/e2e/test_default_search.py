@@ -4,7 +4,7 @@ import lowdim
 import numpy as np
 import pytest
 
-from tests.experiments import no_settings
+from tests.experiments import no_settings, retrieval
 
 pytestmark = pytest.mark.filterwarnings("ignore::lowdim.FitWarning")
 
@@ -16,9 +16,17 @@ def found(model, query, **options):
 
 
 @pytest.mark.quality
-def test_texts_are_ranked_as_well_as_by_bm25(server):
-    assert no_settings.cranfield_ndcg(server) >= 0.38
-    assert no_settings.scifact_ndcg(server) >= 0.68
+def test_texts_are_ranked_as_well_as_by_bm25(client):
+    for one, least in [
+        (retrieval.cranfield_collection(), 0.395),
+        (retrieval.scifact_collection(), 0.685),
+    ]:
+        fitted = client.fit(
+            "m", list(one.documents.values()), ids=list(one.documents), replace=True
+        )
+        score = retrieval.ndcg(fitted, one, slice(None))
+        assert score >= least
+        assert retrieval.ndcg(retrieval.by_upserts(client, one, None), one, slice(None)) == score
 
 
 @pytest.mark.parametrize("name", ["clumps", "lengths"])
@@ -41,7 +49,7 @@ def test_a_small_map_does_not_spoil_hybrid_mode(client, kind):
     inputs = rows if kind == "vectors" else [" ".join(f"w{n}" for n in row) for row in rows]
     model = client.fit("m", inputs)
     for query in (inputs[:1], inputs[7:8]):
-        assert found(model, query, mode="hybrid") == found(model, query)
+        assert found(model, query, mode="hybrid") == found(model, query, mode="input")
 
 
 def test_numbers_are_terms_unless_turned_off(client):

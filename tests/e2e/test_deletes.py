@@ -86,7 +86,7 @@ def test_the_command_line_says_all_and_counts(server, client):
     assert model.info().documents == 30
     server.run(*delete, "--all")
     assert model.info().documents == 0
-    assert "nothing was erased" in server.refusal("refit", "m", "--purge")
+    assert "has no map until" in server.run("refit", "m", "--purge").stderr
 
 
 def test_an_export_is_private(server, client, tmp_path):

@@ -163,7 +163,7 @@ def test_a_megabyte_of_combining_marks_is_one_word(client, marks):
     model = client.fit("m", ["red sky", "blue sky", "green sea", "red sea"], method="pca")
     text = "a" + marks[0] * 160_000 + marks[1] * 160_000
     model.upsert([text + " sky"] * 4, list("abcd"))
-    assert {hit.id for hit in model.search([text])[0]} == set("abcd")
+    assert {hit.id for hit in model.search([text], mode="input")[0]} == set("abcd")
 
 
 def test_replies_that_pass_the_limit_are_fetched_in_parts(tmp_path):

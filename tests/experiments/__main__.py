@@ -15,11 +15,13 @@ from tests.experiments import (
     page,
     pgvector,
     pictures,
+    retrieval,
     separation,
     tables,
     topics,
     tuning,
 )
+from tests.support import encoders
 from tests.support.data import MissingDataError
 from tests.support.server import ROOT, Server
 
@@ -30,6 +32,9 @@ EXPERIMENTS = {
     "counts": tables.counts,
     "coverage": no_settings.coverage,
     "search": no_settings.search,
+    "ranking": retrieval.ranking,
+    "intents": retrieval.intents,
+    "encoders": retrieval.agreement,
     "swiss-roll": pictures.swiss_roll,
     "hand": pictures.hand,
     "digits": pictures.digits,
@@ -51,10 +56,11 @@ EXPERIMENTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run experiments", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
+    encoders.FOLDER.mkdir(exist_ok=True)
     for name in parser.parse_args().only:
         with (
             tempfile.TemporaryDirectory(dir=ROOT / "build") as folder,
-            Server(Path(folder)) as server,
+            Server(Path(folder), "--encoder-dir", encoders.FOLDER) as server,
         ):
             try:
                 table = EXPERIMENTS[name](server)

@@ -1,8 +1,6 @@
 """Classify and Search with no settings, beside peers. docs/quality.md gives the protocols."""
 
-import json
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -17,10 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
-from tests.experiments import cranfield
 from tests.experiments.labelled_sets import OTHER_KINDS, STANDARD, Rows, Split, clinc, encoded
 from tests.experiments.page import Table
-from tests.support.data import unpacked
 from tests.support.server import Server
 
 
@@ -106,40 +102,6 @@ def coverage(server: Server) -> Table:
         ]
 
 
-def default_ndcg(
-    server: Server,
-    documents: list[dict[str, str]],
-    queries: list[dict[str, str]],
-    judged: Mapping[str, set[str]],
-) -> float:
-    server.run("fit", "texts", server.save_jsonl(documents), "--replace")
-    rows = server.jsonl("search", "texts", server.save_jsonl(queries))
-    return cranfield.mean_ndcg(rows, judged)
-
-
-def cranfield_ndcg(server: Server) -> float:
-    folder = unpacked("cranfield")
-    documents, queries = (
-        cranfield.entries(folder / name) for name in ("cran.all.1400", "cran.qry")
-    )
-    return default_ndcg(server, documents, queries, cranfield.judgements(folder))
-
-
-def scifact_ndcg(server: Server) -> float:
-    folder = unpacked("scifact")
-    judged = defaultdict(set)
-    for line in (folder / "judgements.tsv").read_text().splitlines()[1:]:
-        query, document, _ = line.split()
-        judged[query].add(document)
-
-    def read(name: str) -> list[dict[str, str]]:
-        rows = map(json.loads, (folder / name).read_bytes().splitlines())
-        return [{"id": row["_id"], "text": f"{row.get('title', '')} {row['text']}"} for row in rows]
-
-    queries = [query for query in read("queries.jsonl") if query["id"] in judged]
-    return default_ndcg(server, read("corpus.jsonl"), queries, judged)
-
-
 def hard_vectors(name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Rows on which a graph's walk goes astray, and queries for them."""
     random = np.random.default_rng(0)
@@ -163,8 +125,6 @@ def search(server: Server) -> Table:
     with lowdim.Client(server.address) as client:
         return [
             ["", "Measure", "lowdim"],
-            ["Cranfield", "nDCG@10", cranfield_ndcg(server)],
-            ["SciFact", "nDCG@10", scifact_ndcg(server)],
             ["Tight clumps", "Recall@10", recall(client, *hard_vectors("clumps"))],
             ["Lengths far apart", "Recall@10", recall(client, *hard_vectors("lengths"))],
         ]

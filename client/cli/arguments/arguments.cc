@@ -30,6 +30,12 @@ void Define(CLI::App& app, FitCommand& command) {
   AddSpec(app, command.spec);
 }
 
+void Define(CLI::App& app, CreateCommand& command) {
+  AddModelId(app, *command.request.mutable_model_id());
+  AddReplaceFlags(app, command.request);
+  AddSpec(app, command.spec);
+}
+
 void Define(CLI::App& app, RefitCommand& command) {
   v1::RefitRequest& request = command.request;
   AddModelId(app, *request.mutable_model_id());
@@ -72,10 +78,18 @@ void AddQueryFlags(CLI::App& app, v1::SearchRequest& request) {
       ->check(MustBeUtf8)
       ->excludes("INPUT", "--text");
   AddField(app, request, "top", "Hits for each input. Default: 10");
-  AddMode(app, request, "input");
+  AddField(app, request, "offset", "Skip this many hits, for a later page");
+  AddMode(app, request, "relevance for texts, and else input");
+  AddField(app, request, "vector_weight", "The vectors' share beside the words'. Default: 0.5")
+      ->type_name("SHARE");
+  AddField(app, request, "spread",
+           "The share of a text's score that comes from similar hits. Default: 0.4")
+      ->type_name("SHARE");
   AddFilter(app, request);
   AddField(app, request, "max_distance", "Leave out hits that are farther");
   AddField(app, request, "with_text", "Add each hit's text");
+  AddField(app, request, "with_snippet",
+           "Add each hit's best passage, and the query's words in it");
 }
 
 template <typename Request>
@@ -102,9 +116,10 @@ void Define(CLI::App& app, DocumentsCommand& command) {
   app.add_option("DOCUMENT", command.ids, "IDs of documents. Default: all")->check(MustBeUtf8);
   AddFilter(app, request)->excludes("DOCUMENT");
   AddField(app, request, "with_text", "Add each one's text");
+  AddField(app, request, "with_vector", "Add the vector of each text or image, in JSON output");
   AddOutput(app, command.output);
   app.add_flag("--delete", command.deletes, "Delete those that are named, or that pass --filter")
-      ->excludes("--with-text", "--output", "--format");
+      ->excludes("--with-text", "--with-vector", "--output", "--format");
   app.add_flag("--all", command.all, "With --delete: every document")
       ->needs("--delete")
       ->excludes("DOCUMENT", "--filter");
@@ -195,6 +210,8 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
 
   AddCommand<FitCommand>(
       app, "fit", "Learn a map from a file or a folder, and store it under an ID", arguments);
+  AddCommand<CreateCommand>(app, "create", "Make a model with no documents, for upsert to fill",
+                            arguments);
   AddCommand<QueryCommand<v1::EmbedRequest>>(app, "embed", "Coordinates for each input", arguments);
   AddCommand<QueryCommand<v1::ClassifyRequest>>(app, "classify", "A label for each input",
                                                 arguments);

@@ -12,8 +12,8 @@ struct Arguments {
   std::string server = "127.0.0.1:50051";
   client::ClientOptions connection;
   bool quiet = false;
-  std::variant<FitCommand, RefitCommand, UpsertCommand, DocumentsCommand, VersionsCommand,
-               ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,
+  std::variant<FitCommand, CreateCommand, RefitCommand, UpsertCommand, DocumentsCommand,
+               VersionsCommand, ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,
                QueryCommand<v1::ClassifyRequest>, QueryCommand<v1::SearchRequest>,
                QueryCommand<v1::ReconstructRequest>, ModelsCommand, ShowCommand, DeleteCommand,
                JobsCommand, HealthCommand, EvaluateCommand, CompareCommand, PlotCommand>

@@ -179,8 +179,8 @@ CLI::Option* AddVersion(CLI::App& app, schema::Message& request) {
 
 CLI::Option* AddMode(CLI::App& app, schema::Message& request, const std::string& by_default) {
   return AddField(app, request, "mode",
-                  "Rank by coordinates, the inputs themselves, binary codes, or the first two "
-                  "fused. Default: " +
+                  "Rank by coordinates, the inputs themselves, binary codes, the first two fused, "
+                  "or a text's words and vectors together. Default: " +
                       by_default);
 }
 
@@ -198,6 +198,12 @@ void AddInput(CLI::App& app, InputOptions& input) {
                  "Of text files, such as latin1, gbk or utf-16. Default: UTF-8")
       ->type_name("NAME")
       ->needs(path);
+  AddChoice<v1::Markup>(app, "--markup",
+                        {{"html", v1::MARKUP_HTML},
+                         {"markdown", v1::MARKUP_MARKDOWN},
+                         {"none", v1::MARKUP_UNSPECIFIED}},
+                        input.markup,
+                        "Of texts. Default: as a whole file's name ends, and else none");
   app.add_option("--labels", input.labels_path, "One label a line, .npy or IDX")->type_name("FILE");
   app.add_option("--sheet", input.sheet, "Of an .xlsx file. Default: the first")
       ->type_name("NAME")

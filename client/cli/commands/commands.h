@@ -40,6 +40,11 @@ struct FitCommand {
   JobOptions job;
 };
 
+struct CreateCommand {
+  v1::CreateRequest request;
+  SpecOptions spec;
+};
+
 struct RefitCommand {
   v1::RefitRequest request;
   SpecOptions spec;
@@ -147,6 +152,7 @@ size_t Download(const std::function<absl::Status(const client::Client::WritePiec
 
 // Each throws a Failure if it cannot do all that was asked.
 void Run(const FitCommand& command, Session& session);
+void Run(const CreateCommand& command, Session& session);
 void Run(const RefitCommand& command, Session& session);
 void Run(const QueryCommand<v1::EmbedRequest>& command, Session& session);
 void Run(const QueryCommand<v1::ClassifyRequest>& command, Session& session);

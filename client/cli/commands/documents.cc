@@ -37,6 +37,8 @@ void Delete(const DocumentsCommand& command, Session& session) {
 
 void List(const DocumentsCommand& command, Session& session) {
   const Format format = ChooseFormat(command.output.format, command.output.path);
+  if (command.request.with_vector() && format != Format::kJsonl)
+    throw Failure("--with-vector needs --format jsonl");
   Destination out(command.output.path);
   std::vector<OutputColumn> header = {"id", "label", "metadata"};
   if (command.request.with_text()) header.emplace_back("text");
@@ -61,6 +63,7 @@ void List(const DocumentsCommand& command, Session& session) {
     v1::GetDocumentsRequest request;
     request.set_model_id(command.request.model_id());
     request.set_with_text(command.request.with_text());
+    request.set_with_vector(command.request.with_vector());
     request.mutable_ids()->Assign(command.ids.begin(), command.ids.end());
     const v1::GetDocumentsResponse reply = session.Check(session.client().GetDocuments(request));
     if (!reply.missing_ids().empty()) {

@@ -65,7 +65,7 @@ v1::Spec ReadSpec(const SpecOptions& options, const std::function<v1::Method()>&
 void Run(const FitCommand& command, Session& session) {
   v1::FitHeader header = command.header;
   *header.mutable_spec() = ReadSpec(command.spec);
-  Input input(command.input);
+  Input input(command.input, {.takes_vectors_of_texts = header.spec().encoder().empty()});
   const InputColumns& columns = input.columns();
   header.mutable_column_names()->Assign(columns.names.begin(), columns.names.end());
   header.mutable_feature_columns()->Assign(columns.features.begin(), columns.features.end());
@@ -87,6 +87,14 @@ void Run(const FitCommand& command, Session& session) {
   }
   session.messages().Note(input.Summary());
   ReportJob(session.Check(upload.Commit()), command.job, session);
+}
+
+void Run(const CreateCommand& command, Session& session) {
+  v1::CreateRequest request = command.request;
+  *request.mutable_spec() = ReadSpec(command.spec);
+  const v1::Model model = session.Check(session.client().Create(request));
+  session.messages().Note(
+      fmt::format("Created model {}. Add documents with upsert.", Quoted(model.id())));
 }
 
 void Run(const RefitCommand& command, Session& session) {

@@ -17,6 +17,9 @@ bool HoldsNumbers(v1::InputKind kind) {
 ExpectedInput ExpectedBy(const v1::Model& model, ModelInput::Use use) {
   ExpectedInput expected{.kind = model.input_kind(),
                          .is_query = use != ModelInput::Use::kDocuments};
+  expected.is_blank = model.input_kind() == v1::INPUT_KIND_UNSPECIFIED;
+  expected.takes_vectors_of_texts =
+      expected.is_blank || (model.has_vectors() && !model.spec().has_encoder());
   // Other commands print the labels and IDs that they read, so there only a flag adds any.
   if (use != ModelInput::Use::kQueries) expected.label_column = model.label_column();
   if (use == ModelInput::Use::kDocuments) expected.id_column = model.id_column();
@@ -38,12 +41,15 @@ ModelInput::ModelInput(const v1::Model& model, const InputOptions& options, Use 
     : messages_(session.messages()),
       kind_(model.input_kind()),
       columns_(model.input_size()),
+      has_vectors_(model.has_vectors()),
       input_(options, ExpectedBy(model, use)) {}
 
 bool ModelInput::NextBatch(size_t max_rows) {
   if (!input_.Read(std::max<size_t>(1, max_rows), batch_)) return false;
-  if (input_.kind() != kind_ && !(HoldsNumbers(input_.kind()) && HoldsNumbers(kind_)))
-    throw Failure("{} But this model takes {}s.", Summary(), NounFor(kind_));
+  const bool is_taken = input_.kind() == kind_ || kind_ == v1::INPUT_KIND_UNSPECIFIED ||
+                        (HoldsNumbers(input_.kind()) && HoldsNumbers(kind_)) ||
+                        (input_.kind() == v1::INPUT_KIND_VECTOR && has_vectors_);
+  if (!is_taken) throw Failure("{} But this model takes {}s.", Summary(), NounFor(kind_));
   if (kind_ == v1::INPUT_KIND_VECTOR && input_.kind() == kind_ && batch_.columns != columns_) {
     throw Failure("{} But this model takes {}.", Summary(), Counted(columns_, "column"));
   }

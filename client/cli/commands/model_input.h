@@ -31,6 +31,7 @@ class ModelInput {
   Messages& messages_;
   v1::InputKind kind_;
   size_t columns_;
+  bool has_vectors_;
   Input input_;
   InputBatch batch_;
 };

@@ -4,6 +4,7 @@
 #include "client/cli/commands/model_input.h"
 #include "client/cli/failure.h"
 #include "client/cli/output/json.h"
+#include "client/cli/output/snippet.h"
 #include "client/cli/output/table_printer.h"
 #include "client/cli/text.h"
 
@@ -14,10 +15,11 @@ constexpr size_t kHitsPerBatch = 200'000;
 
 class HitPrinter {
  public:
-  HitPrinter(const OutputOptions& output, bool with_text)
-      : format_(ChooseFormat(output.format, output.path)),
+  HitPrinter(const OutputOptions& output, const v1::SearchRequest& request)
+      : request_(request),
+        format_(ChooseFormat(output.format, output.path)),
         out_(output.path),
-        grid_(out_, format_, Header(with_text)) {}
+        grid_(out_, format_, Header()) {}
 
   void Print(const std::string& id, const v1::SearchResponse& reply, int row,
              const v1::RowError* error) {
@@ -26,11 +28,16 @@ class HitPrinter {
       out_.Write(error != nullptr ? NoAnswerLine(id, "hits", *error) : SearchLine(id, reply, row));
       return;
     }
-    size_t rank = 0;
+    size_t rank = request_.offset();
     for (const v1::Hit& hit : result.hits()) {
-      grid_.AddRow({id, std::to_string(++rank), hit.id(), hit.label(), SevenDigits(hit.distance()),
-                    SevenDigits(hit.score()),
-                    format_ != Format::kTable ? hit.text() : Excerpt(hit.text())});
+      std::vector<std::string> cells = {
+          id,          std::to_string(++rank),      hit.id(),
+          hit.label(), SevenDigits(hit.distance()), SevenDigits(hit.score())};
+      const bool is_short = format_ == Format::kTable;
+      if (request_.with_text()) cells.push_back(is_short ? Excerpt(hit.text()) : hit.text());
+      if (request_.with_snippet())
+        cells.push_back(is_short ? ExcerptOf(hit.snippet()) : hit.snippet().text());
+      grid_.AddRow(cells);
     }
   }
 
@@ -41,14 +48,16 @@ class HitPrinter {
   }
 
  private:
-  static std::vector<OutputColumn> Header(bool with_text) {
+  std::vector<OutputColumn> Header() const {
     using enum OutputColumn::Type;
     std::vector<OutputColumn> header = {"query", {"rank", kInteger},    "id",
                                         "label", {"distance", kDouble}, {"score", kDouble}};
-    if (with_text) header.emplace_back("text");
+    if (request_.with_text()) header.emplace_back("text");
+    if (request_.with_snippet()) header.emplace_back("snippet");
     return header;
   }
 
+  const v1::SearchRequest& request_;
   Format format_;
   Destination out_;
   TablePrinter grid_;
@@ -78,7 +87,7 @@ void SearchByDocuments(const v1::SearchRequest& request, HitPrinter& printer, Se
 
 void Run(const QueryCommand<v1::SearchRequest>& command, Session& session) {
   const v1::SearchRequest& request = command.request;
-  HitPrinter printer(command.output, request.with_text());
+  HitPrinter printer(command.output, request);
   if (!request.document_ids().empty()) {
     SearchByDocuments(request, printer, session);
     return;

@@ -9,6 +9,7 @@ namespace lowdim::cli {
 namespace {
 
 constexpr size_t kRowsPerBatch = 16384;
+constexpr size_t kRowsToEncode = 256;  // More would leave the progress bar still for long.
 
 // Each row needs an ID. Row numbers, which a fit falls back on, would replace the fit's documents.
 void NameDocuments(const UpsertCommand& command, InputBatch& batch,
@@ -33,8 +34,8 @@ void NameDocuments(const UpsertCommand& command, InputBatch& batch,
 }  // namespace
 
 void Run(const UpsertCommand& command, Session& session) {
-  ModelInput input(session.Check(session.client().GetModel(command.model_id)), command.input,
-                   ModelInput::Use::kDocuments, session);
+  const v1::Model model = session.Check(session.client().GetModel(command.model_id));
+  ModelInput input(model, command.input, ModelInput::Use::kDocuments, session);
   std::unordered_set<std::string> seen;
   RowErrorTally unplaced;
   size_t stored = 0;
@@ -42,12 +43,17 @@ void Run(const UpsertCommand& command, Session& session) {
   size_t documents = 0;
   bool has_sent_many = false;
   try {
-    while (input.NextBatch(kRowsPerBatch)) {
+    while (input.NextBatch(model.spec().has_encoder() ? kRowsToEncode : kRowsPerBatch)) {
       InputBatch& batch = input.batch();
       NameDocuments(command, batch, seen);
       has_sent_many = seen.size() > 1;
+      client::Batch rows = batch.all();
+      // A model that is still blank learns the names of its columns from its first rows.
+      if (model.input_kind() == v1::INPUT_KIND_UNSPECIFIED && !batch.shape->are_rows &&
+          rows.is_packed())
+        rows.rows.names = batch.shape->names;
       const v1::UpsertResponse reply =
-          session.Check(session.client().Upsert(command.model_id, batch.all()));
+          session.Check(session.client().Upsert(command.model_id, rows));
       for (const v1::RowError& error : reply.row_errors())
         unplaced.Add(batch.IdOf(error.row()), error);
       stored += batch.records.size();

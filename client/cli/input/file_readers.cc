@@ -1,6 +1,7 @@
 // Readers for which a whole file, a line or an argument is one text or image.
 #include <absl/strings/ascii.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "client/cli/failure.h"
@@ -26,14 +27,16 @@ class WholeFileReader final : public Reader {
       if (!IsUtf8(bytes) || bytes.find('\0') != bytes.npos) throw Failure("it {}", kNotUtf8);
       if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
       record.set_text(std::string(bytes));
+      record.set_markup(MarkupOf(id_));
     }
     if (IsUtf8(id_)) record.set_id(id_);
     return true;
   }
 
   std::string Describe() const override {
-    return is_image_ ? "the whole file"
-                     : "the whole file, as neither --lines nor --text-column is set";
+    return is_image_ || MarkupOf(id_) != v1::MARKUP_UNSPECIFIED
+               ? "the whole file"
+               : "the whole file, as neither --lines nor --text-column is set";
   }
 
  private:
@@ -80,6 +83,15 @@ class ArgumentsReader final : public Reader {
 };
 
 }  // namespace
+
+v1::Markup MarkupOf(const std::string& path) {
+  std::filesystem::path name = absl::AsciiStrToLower(path);
+  if (name.extension() == ".gz") name = name.stem();
+  const std::string extension = name.extension();
+  if (extension == ".html" || extension == ".htm" || extension == ".xhtml") return v1::MARKUP_HTML;
+  const bool is_markdown = extension == ".md" || extension == ".markdown" || extension == ".mdx";
+  return is_markdown ? v1::MARKUP_MARKDOWN : v1::MARKUP_UNSPECIFIED;
+}
 
 bool BeginsAsImage(std::string_view start) {
   if (start.starts_with("\x89PNG") || start.starts_with("\xFF\xD8\xFF")) return true;

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class FileKind : uint8_t { kImage, kForeignImage, kText, kOther };
+enum class FileKind : uint8_t { kImage, kForeignImage, kText, kAboutTheFolder, kOther };
 
 struct File {
   std::string id;
@@ -42,7 +42,7 @@ FileKind KindOfFile(const fs::path& path, const std::string& encoding) {
   if (images.contains(extension)) return FileKind::kImage;
   if (foreign_images.contains(extension)) return FileKind::kForeignImage;
   if (about_the_folder.contains(absl::AsciiStrToLower(path.stem().string())))
-    return FileKind::kOther;
+    return FileKind::kAboutTheFolder;
   ByteStream stream(path);
   const std::string_view start = stream.Peek(1024);
   if (BeginsAsImage(start)) return FileKind::kImage;
@@ -98,17 +98,43 @@ std::vector<File> ListFiles(const fs::path& root, const std::string& encoding) t
   throw Failure("{}: {}", Printable(error.path1().string()), error.code().message());
 }
 
+// In a folder of documentation a README is one of the pages, and styles, scripts and pictures are
+// none. Returns whether it is such a folder.
+bool KeepOnlyPagesOfASite(std::vector<File>& files) {
+  constexpr int kMostImagesForAPage = 10;
+  static const std::set<std::string> assets =
+      absl::StrSplit(".css .js .json .map .mjs .scss .xml .yaml .yml", ' ');
+  const auto is_page = [](const File& file) { return MarkupOf(file.id) != v1::MARKUP_UNSPECIFIED; };
+  const auto pages = std::ranges::count_if(
+      files, [&](const File& file) { return file.kind == FileKind::kText && is_page(file); });
+  const auto is_other_text = [&](const File& file) {
+    return file.kind == FileKind::kText && !is_page(file) &&
+           !assets.contains(absl::AsciiStrToLower(fs::path(file.id).extension().string()));
+  };
+  if (pages == 0 || pages < std::ranges::count_if(files, is_other_text) ||
+      kMostImagesForAPage * pages < std::ranges::count(files, FileKind::kImage, &File::kind)) {
+    return false;
+  }
+  for (File& file : files) {
+    if (file.kind == FileKind::kAboutTheFolder && is_page(file)) file.kind = FileKind::kText;
+    if (file.kind == FileKind::kText && !is_page(file) && !is_other_text(file))
+      file.kind = FileKind::kOther;
+  }
+  return true;
+}
+
 class FolderReader final : public Reader {
  public:
   FolderReader(const InputOptions& options, v1::InputKind expected)
       : root_(options.path), encoding_(options.encoding) {
-    const std::vector<File> files = ListFiles(root_, encoding_);
+    std::vector<File> files = ListFiles(root_, encoding_);
+    const bool is_site = expected != v1::INPUT_KIND_IMAGE && KeepOnlyPagesOfASite(files);
     const auto foreign = std::ranges::count(files, FileKind::kForeignImage, &File::kind);
     const auto images = std::ranges::count(files, FileKind::kImage, &File::kind);
     const auto texts = std::ranges::count(files, FileKind::kText, &File::kind);
-    of_images_ = expected == v1::INPUT_KIND_IMAGE  ? images > 0
-                 : expected == v1::INPUT_KIND_TEXT ? texts == 0
-                                                   : images >= texts;
+    of_images_ = expected == v1::INPUT_KIND_IMAGE             ? images > 0
+                 : expected == v1::INPUT_KIND_TEXT || is_site ? texts == 0
+                                                              : images >= texts;
     // To skip these would drop part of the data, perhaps a whole class.
     if (of_images_ && foreign > 0) {
       throw Failure(

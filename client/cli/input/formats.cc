@@ -92,7 +92,8 @@ std::unique_ptr<Reader> MakeContainerReader(ByteStream& stream, const InputOptio
 std::unique_ptr<Reader> MakeBinaryReader(ByteStream& stream, const std::string& path,
                                          v1::InputKind expected) {
   // A model of images is sent any file, because the server can best say what is wrong with it.
-  if (expected == v1::INPUT_KIND_IMAGE || BeginsAsImage(stream.Peek(1024))) {
+  const bool is_array = HasExtension(path, ".npy");
+  if ((expected == v1::INPUT_KIND_IMAGE && !is_array) || BeginsAsImage(stream.Peek(1024))) {
     return MakeWholeFileReader(stream, true, FileName(path));
   }
   for (const auto& [extension, type] :
@@ -129,8 +130,13 @@ std::unique_ptr<Reader> MakeFileReader(ByteStream& stream, const InputOptions& o
     CheckNoTableFlags(table, "Matrix Market");
     return MakeMatrixMarketReader(stream, options.transposes);
   }
-  const bool wants_texts = expected.kind == v1::INPUT_KIND_TEXT;
-  if (HasExtension(path, ".jsonl") || start.starts_with("{\"")) {
+  const bool is_prose = MarkupOf(path) != v1::MARKUP_UNSPECIFIED || options.markup ||
+                        (expected.is_blank && HasExtension(path, ".txt") &&
+                         start.find_first_of("0123456789+-.") != 0);
+  const bool wants_texts = expected.kind == v1::INPUT_KIND_TEXT ||
+                           (expected.kind == v1::INPUT_KIND_UNSPECIFIED && is_prose);
+  const bool has_markup = MarkupOf(path) != v1::MARKUP_UNSPECIFIED;
+  if (HasExtension(path, ".jsonl") || (start.starts_with("{\"") && !has_markup)) {
     if (!wants_texts && table.text_column.empty()) {
       if (std::unique_ptr<Reader> rows = MakeJsonTableReader(stream, table, expected)) return rows;
     }
@@ -138,9 +144,9 @@ std::unique_ptr<Reader> MakeFileReader(ByteStream& stream, const InputOptions& o
     std::vector<std::string> ignored_keys = std::exchange(table.ignored_columns, {});
     CheckNoTableFlags(table, "JSON Lines");
     return MakeJsonlReader(stream, text_key.empty() && wants_texts ? "text" : text_key,
-                           std::move(ignored_keys));
+                           expected.takes_vectors_of_texts, std::move(ignored_keys));
   }
-  if (start.starts_with("[[") || start.starts_with("[{")) {
+  if ((start.starts_with("[[") || start.starts_with("[{")) && !has_markup) {
     throw Failure("this is one JSON array; write JSON Lines, with one object on each line");
   }
   if (wants_texts && table.text_column.empty()) {

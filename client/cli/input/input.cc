@@ -82,6 +82,7 @@ bool Input::ReadRow(InputBatch& batch) {
   const bool found = WithErrorPrefix(name_, [&] { return reader_->Next(batch.values, record); });
   if (labels_ != nullptr) ApplyLabel(*labels_, found ? &record : nullptr);
   if (!found) return false;
+  if (record.has_text()) CompleteText(batch.values, record);
   if (rows_++ == 0) {
     size_ = batch.values.size();
     kind_ = columns_.are_rows ? v1::INPUT_KIND_TABLE : InputKindOf(record);
@@ -91,6 +92,14 @@ bool Input::ReadRow(InputBatch& batch) {
   if (!record.label().empty()) ++labelled_;
   batch.records.push_back(std::move(record));
   return true;
+}
+
+// Only some texts of a query may have a vector, so each goes in its own record.
+void Input::CompleteText(DenseValues& values, v1::Record& record) const {
+  for (size_t col = 0; col < values.size(); ++col)
+    record.add_vector(static_cast<float>(values[col]));
+  values.Clear();
+  if (options_.markup) record.set_markup(*options_.markup);
 }
 
 // `record` is null at the end of the rows, where the labels must end too.

@@ -48,6 +48,7 @@ class Input {
 
  private:
   bool ReadRow(InputBatch& batch);
+  void CompleteText(DenseValues& values, v1::Record& record) const;
   void ApplyLabel(LabelFile& labels, v1::Record* record);
 
   InputOptions options_;

@@ -42,6 +42,7 @@ struct InputOptions {
   std::string array = {};   // This is the name of a matrix in an .npz or HDF5 file.
   bool transposes = false;  // Each column of a Matrix Market file is an input.
   UnpackLimit unpack_limit = {};
+  std::optional<v1::Markup> markup = std::nullopt;
 };
 
 inline bool IsFeature(const v1::Column& column) {
@@ -59,6 +60,8 @@ struct ExpectedInput {
   // Columns of these names hold the labels and the IDs, unless a flag names others.
   std::string label_column = {};
   std::string id_column = {};
+  bool takes_vectors_of_texts = true;  // If it is false, a vector beside a text is left out.
+  bool is_blank = false;               // The model was created, and has had no document yet.
 };
 
 }  // namespace lowdim::cli

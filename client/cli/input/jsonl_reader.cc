@@ -90,20 +90,12 @@ void ReadSparse(const Json& object, v1::SparseVector& sparse) {
   for (size_t i = 0; i < values.size(); ++i) sparse.add_values(static_cast<float>(values[i]));
 }
 
-std::string FirstInputKey(const Json& object) {
-  for (const char* key : {"vector", "sparse", "text"}) {
-    for (const auto& item : object.items()) {
-      if (EqualsIgnoringCase(item.key(), key) && !item.value().is_null()) return key;
-    }
-  }
-  throw Failure(
-      R"(there is no "vector", "sparse" or "text"; --text-column names another key for texts)");
-}
-
 class JsonlReader final : public Reader {
  public:
-  JsonlReader(ByteStream& stream, const std::string& text_key, std::vector<std::string> unwanted)
+  JsonlReader(ByteStream& stream, const std::string& text_key, bool takes_vectors_of_texts,
+              std::vector<std::string> unwanted)
       : stream_(stream),
+        takes_vectors_of_texts_(takes_vectors_of_texts),
         input_key_(absl::AsciiStrToLower(text_key)),
         unwanted_keys_(std::move(unwanted)) {
     for (std::string& key : unwanted_keys_) absl::AsciiStrToLower(&key);
@@ -127,11 +119,27 @@ class JsonlReader final : public Reader {
   }
 
   std::string Describe() const override {
-    if (ignored_keys_.empty()) return "JSON Lines";
-    return "JSON Lines, ignored " + absl::StrJoin(ignored_keys_, " and ");
+    const std::string format = has_vectors_of_texts_ ? "JSON Lines with vectors" : "JSON Lines";
+    if (ignored_keys_.empty()) return format;
+    return format + ", ignored " + absl::StrJoin(ignored_keys_, " and ");
   }
 
  private:
+  std::string FirstInputKey(const Json& object) const {
+    const auto has = [&](const char* key) {
+      for (const auto& item : object.items()) {
+        if (EqualsIgnoringCase(item.key(), key) && !item.value().is_null())
+          return std::ranges::count(unwanted_keys_, key) == 0;
+      }
+      return false;
+    };
+    if (has("vector")) return has("text") ? "text" : "vector";
+    if (has("sparse")) return "sparse";
+    if (has("text")) return "text";
+    throw Failure(
+        R"(there is no "vector", "sparse" or "text"; --text-column names another key for texts)");
+  }
+
   void ReadObject(const Json& object, DenseValues& values, v1::Record& record) {
     if (!object.is_object()) throw Failure("each line must be an object");
     if (input_key_.empty()) input_key_ = FirstInputKey(object);
@@ -143,6 +151,9 @@ class JsonlReader final : public Reader {
         ++inputs;
       } else if (std::ranges::count(unwanted_keys_, key) > 0) {
         Ignore(spelling);
+      } else if (key == "vector" && input_key_ != "sparse" && takes_vectors_of_texts_) {
+        if (!value.is_null()) AppendNumbers(value, key, values);
+        has_vectors_of_texts_ |= values.size() > 0;
       } else if (key == "id") {
         record.set_id(TextOf(value, key));
       } else if (key == "label") {
@@ -153,8 +164,11 @@ class JsonlReader final : public Reader {
         ReadOtherKey(spelling, value, record);
       }
     }
-    if (inputs != 1)
+    if (inputs == 0 && has_vectors_of_texts_ && values.size() > 0) {
+      record.set_text("");
+    } else if (inputs != 1) {
       throw Failure("there is {} {}", inputs == 0 ? "no" : "more than one", Quoted(input_key_));
+    }
     ReadBeirKeys(object, record);
   }
 
@@ -207,6 +221,8 @@ class JsonlReader final : public Reader {
   static constexpr size_t kMaxKeysNoted = 8;
 
   ByteStream& stream_;
+  bool takes_vectors_of_texts_;
+  bool has_vectors_of_texts_ = false;
   std::string input_key_;
   std::vector<std::string> unwanted_keys_;
   Line line_;
@@ -217,8 +233,10 @@ class JsonlReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& text_key,
+                                        bool takes_vectors_of_texts,
                                         std::vector<std::string> ignored_keys) {
-  return std::make_unique<JsonlReader>(stream, text_key, std::move(ignored_keys));
+  return std::make_unique<JsonlReader>(stream, text_key, takes_vectors_of_texts,
+                                       std::move(ignored_keys));
 }
 
 void ReadMetadataJson(const std::string& text, v1::Record& record) {

@@ -73,6 +73,7 @@ std::string DescribeMethod(const v1::FitReport& report) {
 }
 
 std::string DescribeInputs(const v1::Spec& spec) {
+  if (spec.has_encoder()) return Field("Encoder", Printable(spec.encoder()));
   if (spec.has_image()) {
     return Field("Images", fmt::format("{}x{}, {}", spec.image().width(), spec.image().height(),
                                        spec.image().color() ? "colour" : "grey"));
@@ -192,6 +193,13 @@ std::string Field(std::string_view name, std::string_view value) {
 }
 
 std::string DescribeReport(const v1::FitReport& report) {
+  if (report.training_rows() == 0) {
+    const bool has_inputs = report.spec().scaling() != v1::SCALING_UNSPECIFIED;
+    return (has_inputs
+                ? Field("Metric", WordFor(report.spec().metric())) + DescribeInputs(report.spec())
+                : "") +
+           Field("Map", "none yet; refit learns one");
+  }
   std::string rows =
       fmt::format("{}, with {}; fitted on {}", report.rows(),
                   Counted(report.duplicate_rows(), "duplicate"), report.training_rows());
@@ -204,14 +212,15 @@ std::string DescribeReport(const v1::FitReport& report) {
 }
 
 std::string DescribeModel(const v1::Model& model) {
+  const bool has_terms = model.input_kind() == v1::INPUT_KIND_TEXT && !model.has_vectors();
+  const std::string size = model.input_size() == 0
+                               ? ""
+                               : " of " + Counted(model.input_size(), has_terms ? "term" : "value");
   return Field("Model", fmt::format("{}, version {}", Printable(model.id()), model.version())) +
          Field("Stored",
                fmt::format("{}, {}", Time(model.create_time()), ByteSize(model.stored_bytes()))) +
-         Field("Documents",
-               fmt::format("{} of {}, {}", model.documents(),
-                           Counted(model.input_size(),
-                                   model.input_kind() == v1::INPUT_KIND_TEXT ? "term" : "value"),
-                           Counted(model.classes(), "distinct label"))) +
+         Field("Documents", fmt::format("{}{}, {}", model.documents(), size,
+                                        Counted(model.classes(), "distinct label"))) +
          DescribeDrift(model.drift()) + DescribeReport(model.report());
 }
 

@@ -49,6 +49,12 @@ Json ToJson(const v1::Hit& hit) {
                {"distance", Rounded(hit.distance())},
                {"score", Rounded(hit.score())}};
   AddContent(hit, json);
+  if (!hit.has_snippet()) return json;
+  Json matches = Json::array();
+  for (const v1::Match& match : hit.snippet().matches())
+    matches.push_back({match.start(), match.end()});
+  json["snippet"] = {
+      {"text", hit.snippet().text()}, {"offset", hit.snippet().offset()}, {"matches", matches}};
   return json;
 }
 
@@ -84,6 +90,7 @@ std::string VectorLine(const std::string& id, std::span<const float> vector) {
 std::string DocumentLine(const v1::Document& document) {
   Json json = {{"id", document.id()}, {"label", LabelOrNull(document.label())}};
   AddContent(document, json);
+  for (const float value : document.vector()) json["vector"].push_back(Exact(value));
   json["coordinates"] = nullptr;
   for (const float value : document.coordinates()) json["coordinates"].push_back(Exact(value));
   return json.dump() + '\n';

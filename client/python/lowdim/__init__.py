@@ -33,7 +33,7 @@ from lowdim.errors import (
     UnknownKeyWarning,
 )
 from lowdim.findings import Comparison, Estimate, Evaluation, Picture, Trial
-from lowdim.results import Classification, Document, Embedding, Hit, Upserted
+from lowdim.results import Classification, Document, Embedding, Hit, Snippet, Upserted
 
 __version__ = version("lowdim")
 __all__ = [
@@ -64,6 +64,7 @@ __all__ = [
     "Picture",
     "Record",
     "ResourceExhaustedError",
+    "Snippet",
     "StaleWarning",
     "Trial",
     "UnauthenticatedError",

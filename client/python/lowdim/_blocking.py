@@ -125,6 +125,7 @@ class Client(Connected):
         """Returns a handle to the model. Nothing is sent until it is used."""
         return Model(self._inner.model(id))
 
+    create = _giving_model(AsyncClient.create)
     fit = _giving_model(AsyncClient.fit)
     start_fit = _blocking(AsyncClient.start_fit)
     wait = _blocking(AsyncClient.wait)

@@ -6,10 +6,10 @@ from typing import BinaryIO, Self, Unpack
 from lowdim._channel import Endpoint, FilePath
 from lowdim._connection import Connection
 from lowdim._features import describe_columns, warn_of_columns
-from lowdim._inputs import Inputs
+from lowdim._inputs import Inputs, Markup
 from lowdim._jobs import new_request_id, upload_fit, wait_for_job, watch_job
 from lowdim._model import AsyncModel
-from lowdim._rows import Column, Rows, as_names
+from lowdim._rows import Column, Rows, Vectors, as_names
 from lowdim._spec import as_spec, set_field
 from lowdim._transfer import import_model
 from lowdim._waiting import Blocking, OnLoop
@@ -76,6 +76,22 @@ class AsyncClient(Connected):
         """Returns a handle to the model. Nothing is sent until it is used."""
         return AsyncModel(self._connection, id)
 
+    async def create(
+        self,
+        id: str,
+        *,
+        replace: bool = False,
+        discard_documents: bool = False,
+        **settings: Unpack[Settings],
+    ) -> AsyncModel:
+        """Makes a model with no documents, for `upsert` to fill. It has a map after a `refit`."""
+        request = service_pb2.CreateRequest(
+            spec=as_spec(settings), replace=replace, discard_documents=discard_documents
+        )
+        set_field(request, "model_id", id, "the model's ID")
+        await self._connection.call(request, repeatable=False)
+        return self.model(id)
+
     async def fit(
         self,
         id: str,
@@ -84,6 +100,8 @@ class AsyncClient(Connected):
         *,
         ids: Column = None,
         metadata: Column = None,
+        vectors: Vectors = None,
+        markup: Markup | None = None,
         metadata_columns: Iterable[str] | None = None,
         feature_columns: Iterable[str] = (),
         category_columns: Iterable[str] = (),
@@ -99,6 +117,8 @@ class AsyncClient(Connected):
             labels,
             ids=ids,
             metadata=metadata,
+            vectors=vectors,
+            markup=markup,
             metadata_columns=metadata_columns,
             feature_columns=feature_columns,
             category_columns=category_columns,
@@ -118,6 +138,8 @@ class AsyncClient(Connected):
         *,
         ids: Column = None,
         metadata: Column = None,
+        vectors: Vectors = None,
+        markup: Markup | None = None,
         metadata_columns: Iterable[str] | None = None,
         feature_columns: Iterable[str] = (),
         category_columns: Iterable[str] = (),
@@ -129,7 +151,14 @@ class AsyncClient(Connected):
         """Works like `fit`, but returns the job once the upload is on the server's disk."""
         rows = await self._connection.waiter.run(
             lambda: Rows(
-                inputs, ids, labels, metadata, metadata_columns=metadata_columns, index="any"
+                inputs,
+                ids,
+                labels,
+                metadata,
+                metadata_columns=metadata_columns,
+                index="any",
+                vectors=vectors,
+                markup=markup,
             )
         )
         header = service_pb2.FitHeader(

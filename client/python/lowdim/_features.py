@@ -30,8 +30,9 @@ class Columns:
         table = model.report.columns
         features = [one.name for one in table if one.type <= model_pb2.COLUMN_TYPE_CATEGORIES]
         names = [one.name for one in table]
+        takes_rows = bool(table) or model.input_kind == model_pb2.INPUT_KIND_UNSPECIFIED
         return cls(
-            features or model.column_names, names, bool(table), model.label_column, model.id_column
+            features or model.column_names, names, takes_rows, model.label_column, model.id_column
         )
 
     def choose(self, frame: Frame, taken: Sequence[str], *, with_metadata: bool) -> Frame:

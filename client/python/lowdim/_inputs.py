@@ -5,18 +5,30 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lowdim._chunks import CHUNK_BYTES, CHUNK_ROWS, Chunk, join
 from lowdim._values import as_metadata, as_name, is_a, is_number
 from lowdim.errors import InvalidArgumentError
 from lowdim.v1 import records_pb2
 
-# An array, a sparse matrix, a frame, a text, an image's Path or bytes, or an iterable of those.
+# An array, a sparse matrix, a frame, a text, a Path, an image's bytes, or an iterable of those.
 Inputs: TypeAlias = Any
+Markup: TypeAlias = Literal["html", "markdown", "none"]
+
+_MARKUPS = {
+    "html": records_pb2.MARKUP_HTML,
+    "markdown": records_pb2.MARKUP_MARKDOWN,
+    "none": records_pb2.MARKUP_UNSPECIFIED,
+}
+_MARKUP_OF_FILES: dict[str, Markup] = {
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown"),
+    **dict.fromkeys([".txt", ".rst"], "none"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,8 @@ class Record:
     id: str | int | None = None
     label: str | int | None = None
     metadata: Mapping[str, Any] | None = None
+    vector: ArrayLike | None = None  # This is a text's own.
+    markup: Markup | None = None
 
 
 def is_sparse(value: object) -> bool:
@@ -109,6 +123,19 @@ def _sparse_blocks(matrix: Any) -> Iterator[Chunk]:
         yield Chunk(records=[records_pb2.Record(sparse=vector) for vector in vectors])
 
 
+def _read_file(path: Path) -> records_pb2.Record:
+    if path.is_dir():
+        raise InvalidArgumentError(f"{path} is a folder; pass its files, as rglob finds them")
+    markup = _MARKUP_OF_FILES.get(path.suffix.lower())
+    if markup is None:
+        return records_pb2.Record(id=str(path), image=path.read_bytes())
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InvalidArgumentError(f"{path} is not UTF-8; decode it, and pass its text") from None
+    return records_pb2.Record(id=str(path), text=text, markup=_MARKUPS[markup])
+
+
 def _read_item(item: Any, row: int) -> Chunk:
     if isinstance(item, Chunk):
         return item
@@ -118,6 +145,7 @@ def _read_item(item: Any, row: int) -> Chunk:
             raise InvalidArgumentError(f"the Record at row {row} holds {len(chunk)} rows, not one")
         chunk.records = chunk.records or [records_pb2.Record()]
         describe(chunk.records[0], row, item.id, item.label, item.metadata)
+        describe_text(chunk.records[0], row, item.vector, item.markup)
         return chunk
     if isinstance(item, str):
         try:
@@ -127,10 +155,7 @@ def _read_item(item: Any, row: int) -> Chunk:
     if isinstance(item, bytes):
         return Chunk(records=[records_pb2.Record(image=item)])
     if isinstance(item, os.PathLike):
-        path = Path(item)
-        if path.is_dir():
-            raise InvalidArgumentError(f"{path} is a folder; pass its images, as rglob finds them")
-        return Chunk(records=[records_pb2.Record(id=str(path), image=path.read_bytes())])
+        return Chunk(records=[_read_file(Path(item))])
     if is_sparse(item):
         return Chunk(records=[*chain.from_iterable(c.records for c in _sparse_blocks(item))])
     if item is None or is_number(item):
@@ -173,6 +198,23 @@ def _gather(items: Iterable[Any]) -> Iterator[Chunk]:
             held, size, first_row = [], 0, row
     if held:
         yield join(held)
+
+
+def describe_text(record: records_pb2.Record, row: int, vector: object, markup: object) -> None:
+    """Sets a text's own vector and its markup, skipping either that is None."""
+    if vector is None and markup is None:
+        return
+    if not record.HasField("text"):
+        raise InvalidArgumentError(f"row {row} is no text, so it takes no vector or markup")
+    if vector is not None:
+        values = _as_numbers(vector, f"the vector of row {row}")
+        if values.ndim != 1 or not values.size:
+            raise InvalidArgumentError(f"the vector of row {row} has shape {values.shape}")
+        record.vector[:] = values.astype(float).tolist()
+    if markup is not None:
+        if markup not in _MARKUPS:
+            raise InvalidArgumentError(f"markup is {markup!r}; it must be html, markdown or none")
+        record.markup = _MARKUPS[markup]
 
 
 def describe(

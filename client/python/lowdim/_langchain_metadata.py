@@ -68,7 +68,8 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from ((inner, None) for inner, _ in _flattened(key, item))
 
 
-def to_stored(text: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
+def to_stored(metadata: Mapping[str, Any], text: str | None = None) -> dict[str, Any]:
+    """`text` is given only for a model of vectors, which has no other place for it."""
     metadata = {key: _from_numpy(value) for key, value in metadata.items()}
     stored = {
         key: value for key, value in metadata.items() if _is_plain(value) and key not in _OURS
@@ -85,7 +86,8 @@ def to_stored(text: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
     if originals:
         stored[_ORIGINALS] = json.dumps(originals, default=_as_json)
     lists = {_DERIVED: derived, _UNTESTABLE: sorted(untestable)}
-    return stored | {key: keys for key, keys in lists.items() if keys} | {_TEXT: text}
+    stored |= {key: keys for key, keys in lists.items() if keys}
+    return stored if text is None else stored | {_TEXT: text}
 
 
 def from_stored(stored: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

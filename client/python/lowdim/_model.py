@@ -13,9 +13,9 @@ from lowdim._chunks import CHUNK_ROWS, unpack
 from lowdim._connection import Connection
 from lowdim._features import Columns
 from lowdim._filters import FilterLike, as_filter
-from lowdim._inputs import Inputs
+from lowdim._inputs import Inputs, Markup
 from lowdim._jobs import new_request_id, wait_for_job
-from lowdim._rows import Column, Rows
+from lowdim._rows import Column, Rows, Vectors
 from lowdim._spec import as_spec, set_field
 from lowdim._studies import (
     Judgements,
@@ -66,9 +66,13 @@ class AsyncModel:
         model: model_pb2.Model = (await self._connection.call(request)).model
         return model
 
-    async def embed(self, inputs: Inputs, *, version: int | None = None) -> NDArray[np.float32]:
+    async def embed(
+        self, inputs: Inputs, *, vectors: Vectors = None, version: int | None = None
+    ) -> NDArray[np.float32]:
         """Returns an N x d array of coordinates. A row with no answer is NaN, with a warning."""
-        replies = await self._query(self._request(query_pb2.EmbedRequest, version=version), inputs)
+        replies = await self._query(
+            self._request(query_pb2.EmbedRequest, version=version), inputs, vectors
+        )
         replies.warn_of_errors()
         return await self._coordinates(replies)
 
@@ -102,6 +106,7 @@ class AsyncModel:
         self,
         inputs: Inputs,
         *,
+        vectors: Vectors = None,
         coverage: float | None = None,
         classifier: str | None = None,
         voters: int | None = None,
@@ -124,7 +129,7 @@ class AsyncModel:
             mode=mode,
             max_distance=max_distance,
         )
-        replies = await self._query(settings, inputs)
+        replies = await self._query(settings, inputs, vectors)
         replies.warn_of_errors()
         return [Classification._of(result, reply) for reply in replies for result in reply.results]
 
@@ -132,17 +137,25 @@ class AsyncModel:
         self,
         inputs: Inputs = None,
         *,
+        vectors: Vectors = None,
         top: int = 10,
+        offset: int = 0,
         mode: str | None = None,
         filter: FilterLike | None = None,
         max_distance: float | None = None,
         with_text: bool = False,
+        with_snippet: bool = False,
+        vector_weight: float | None = None,
+        spread: float | None = None,
         document_ids: Ids | None = None,
     ) -> list[list[Hit]]:
         """Returns the hits of each input, or of each document in `document_ids`, best first.
 
-        `mode` is input, which is the default, embedding, hamming or hybrid.
+        `mode` is relevance, which is the default for texts, input, embedding, hamming or hybrid.
+        Texts may come with `vectors`, if the documents have some.
         """
+        if inputs is None:
+            inputs, vectors = vectors, None
         if (inputs is None) == (document_ids is None):
             raise InvalidArgumentError("search takes either inputs or document_ids")
         settings = self._request(
@@ -151,11 +164,15 @@ class AsyncModel:
             top=top,
             mode=mode,
             max_distance=max_distance,
+            offset=offset,
             with_text=with_text,
+            with_snippet=with_snippet,
+            vector_weight=vector_weight,
+            spread=spread,
         )
         rows_per_call = int(np.clip(_HITS_PER_CALL // max(settings.top, 1), 1, CHUNK_ROWS))
         if document_ids is None:
-            replies = await self._query(settings, inputs, rows_per_call)
+            replies = await self._query(settings, inputs, vectors, rows_per_call)
         else:
             replies = await self._about(settings, "document_ids", document_ids, rows_per_call)
             replies.check_one_version()
@@ -183,6 +200,8 @@ class AsyncModel:
         *,
         labels: Column = None,
         metadata: Column = None,
+        vectors: Vectors = None,
+        markup: Markup | None = None,
         metadata_columns: Iterable[str] | None = None,
     ) -> Upserted:
         """Adds or replaces documents, in order and about a thousand at a time.
@@ -191,7 +210,14 @@ class AsyncModel:
         """
         rows = await self._rows(
             lambda: Rows(
-                inputs, ids, labels, metadata, metadata_columns=metadata_columns, index="meaningful"
+                inputs,
+                ids,
+                labels,
+                metadata,
+                metadata_columns=metadata_columns,
+                index="meaningful",
+                vectors=vectors,
+                markup=markup,
             )
         )
         settings = self._request(documents_pb2.UpsertRequest)
@@ -222,17 +248,27 @@ class AsyncModel:
             deleted += (await self._connection.call(request)).deleted
         return deleted
 
-    async def get_documents(self, ids: Ids, *, with_text: bool = False) -> list[Document]:
+    async def get_documents(
+        self, ids: Ids, *, with_text: bool = False, with_vector: bool = False
+    ) -> list[Document]:
         """Returns the documents that exist, in the order of `ids`."""
-        request = self._request(documents_pb2.GetDocumentsRequest, with_text=with_text)
+        request = self._request(
+            documents_pb2.GetDocumentsRequest, with_text=with_text, with_vector=with_vector
+        )
         replies = await self._about(request, "ids", ids, 256)
         return [Document._of(document) for reply in replies for document in reply.documents]
 
     async def documents(
-        self, *, filter: FilterLike | None = None, with_text: bool = False
+        self,
+        *,
+        filter: FilterLike | None = None,
+        with_text: bool = False,
+        with_vector: bool = False,
     ) -> AsyncGenerator[Document, None]:
         """Yields the documents in order of ID, and fetches them a page at a time."""
-        request = self._request(documents_pb2.ListDocumentsRequest, filter, with_text=with_text)
+        request = self._request(
+            documents_pb2.ListDocumentsRequest, filter, with_text=with_text, with_vector=with_vector
+        )
         async for page in self._connection.pages(request):
             warn_of_unknown_keys(page)
             for document in page.documents:
@@ -288,6 +324,7 @@ class AsyncModel:
         labels: Column = None,
         *,
         ids: Column = None,
+        vectors: Vectors = None,
         judgements: Judgements | None = None,
         version: int | None = None,
         **scoring: Unpack[Scoring],
@@ -297,7 +334,7 @@ class AsyncModel:
         `judgements` is by the queries' `ids`, which are their row numbers by default.
         """
         request = self._request(studies_pb2.EvaluateRequest, version=version, scoring=scoring)
-        return Evaluation._of(await self._study(request, queries, labels, ids, judgements))
+        return Evaluation._of(await self._study(request, queries, labels, ids, judgements, vectors))
 
     async def compare(
         self,
@@ -417,9 +454,12 @@ class AsyncModel:
         labels: Column,
         ids: Column,
         judgements: Judgements | None,
+        vectors: Vectors = None,
     ) -> Job:
         if queries is not None:
-            rows = await self._rows(lambda: Rows(queries, ids, labels, index="any"))
+            rows = await self._rows(
+                lambda: Rows(queries, ids, labels, index="any", vectors=vectors)
+            )
             await self._connection.waiter.run(
                 lambda: fill_queries(request.queries, rows, judgements)
             )
@@ -437,9 +477,9 @@ class AsyncModel:
         return rows
 
     async def _query(
-        self, settings: Message, inputs: Inputs, max_rows: int = CHUNK_ROWS
+        self, settings: Message, inputs: Inputs, vectors: Vectors = None, max_rows: int = CHUNK_ROWS
     ) -> Replies:
-        rows = await self._rows(lambda: Rows(inputs))
+        rows = await self._rows(lambda: Rows(inputs, vectors=vectors))
         replies = await Batches(self._connection, settings).send(rows, max_rows)
         replies.check_one_version()
         return replies

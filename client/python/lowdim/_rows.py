@@ -10,14 +10,25 @@ import numpy as np
 from lowdim import _frames
 from lowdim._chunks import CHUNK_ROWS, Chunk, join
 from lowdim._features import Columns
-from lowdim._inputs import Inputs, Record, count_rows, describe, is_single, read_blocks
+from lowdim._inputs import (
+    Inputs,
+    Markup,
+    Record,
+    count_rows,
+    describe,
+    describe_text,
+    is_single,
+    read_blocks,
+)
 from lowdim._tables import as_rows, as_vectors
-from lowdim._values import is_a
+from lowdim._values import is_a, is_number
 from lowdim.errors import InvalidArgumentError
 from lowdim.v1 import records_pb2
 
 # A value for each row, or the name of a frame's column.
 Column: TypeAlias = Iterable[Any] | str | None
+# A vector for each text.
+Vectors: TypeAlias = Iterable[Any] | None
 
 _END = object()
 
@@ -42,15 +53,18 @@ class Rows:
         *,
         metadata_columns: Iterable[str] | None = None,
         index: Literal["none", "meaningful", "any"] = "none",
+        vectors: Vectors = None,
+        markup: Markup | None = None,
     ) -> None:
         if metadata_columns is not None:
             if metadata is not None:
                 raise InvalidArgumentError("pass metadata or metadata_columns, not both")
             metadata = _Names(as_names(metadata_columns))
         self._given = {"ids": ids, "labels": labels, "metadata": metadata}
+        self._vectors, self._markup = vectors, markup
         self._index = index
         self._keeps_metadata = index == "meaningful"  # The rows are then those of an upsert.
-        self.can_repeat = all(map(_can_repeat, [inputs, ids, labels, metadata]))
+        self.can_repeat = all(map(_can_repeat, [inputs, ids, labels, metadata, vectors]))
         self._inputs, first = _peek(inputs)
         self._whole_frame = _frames.as_frame(inputs)
         self._first_frame: Any = (
@@ -97,9 +111,11 @@ class Rows:
             inputs = map(self._read_frame, inputs)
             given = {what: given[what] for what in given if not _names_in(given[what])}
         columns = {what: _as_column(column, what, frame) for what, column in given.items()}
+        _frames.check_same_order(index, self._vectors, "vectors")
+        columns["vectors"] = _as_vectors(self._vectors)
         self._check_lengths(columns)
         values = {what: iter(column) for what, column in columns.items() if column is not None}
-        return _described_chunks(read_blocks(inputs), values, max_rows)
+        return _described_chunks(read_blocks(inputs), values, self._markup, max_rows)
 
     def _features(self, frame: _frames.Frame) -> _frames.Frame:
         taken = [name for given in self._given.values() for name in _names_in(given)]
@@ -160,15 +176,15 @@ def _frame_of(item: Any) -> _frames.Frame | None:
 
 
 def _described_chunks(
-    blocks: Iterator[Chunk], columns: dict[str, Iterator[Any]], max_rows: int
+    blocks: Iterator[Chunk], columns: dict[str, Iterator[Any]], markup: Markup | None, max_rows: int
 ) -> Iterator[Chunk]:
     row = 0
     for block in blocks:
         block.first_row = row
         row += len(block)
         for chunk in block.cut(max_rows):
-            if columns:
-                _describe_rows(chunk, columns)
+            if columns or markup:
+                _describe_rows(chunk, columns, markup)
                 yield from chunk.cut(max_rows)  # Metadata may outweigh the inputs.
             else:
                 yield chunk
@@ -204,7 +220,15 @@ def _as_column(given: Any, what: str, frame: _frames.Frame | None) -> Any:
     return given
 
 
-def _describe_rows(chunk: Chunk, columns: dict[str, Iterator[Any]]) -> None:
+def _as_vectors(given: Any) -> Any:
+    """One vector stands for a list of one."""
+    if hasattr(given, "__array__"):
+        given = np.asarray(given)
+    is_one = isinstance(given, Sequence | np.ndarray) and len(given) > 0 and is_number(given[0])
+    return [given] if is_one else given
+
+
+def _describe_rows(chunk: Chunk, columns: dict[str, Iterator[Any]], markup: Markup | None) -> None:
     chunk.records = chunk.records or [records_pb2.Record() for _ in range(len(chunk))]
     for row, record in enumerate(chunk.records, chunk.first_row):
         values = {what: next(rest, _END) for what, rest in columns.items()}
@@ -212,3 +236,4 @@ def _describe_rows(chunk: Chunk, columns: dict[str, Iterator[Any]]) -> None:
             if value is _END:
                 raise InvalidArgumentError(f"{what} has only {row} values, and there are more rows")
         describe(record, row, values.get("ids"), values.get("labels"), values.get("metadata"))
+        describe_text(record, row, values.get("vectors"), markup)

@@ -16,6 +16,22 @@ _CLASSIFIERS = {
 
 
 @dataclass(frozen=True, slots=True)
+class Snippet:
+    """A document's best passage, which begins at `offset` in its text.
+
+    Each match is a word of the query, and is `text[start:end]`.
+    """
+
+    text: str
+    offset: int
+    matches: list[tuple[int, int]]
+
+    @classmethod
+    def _of(cls, snippet: query_pb2.Snippet) -> Self:
+        return cls(snippet.text, snippet.offset, [(one.start, one.end) for one in snippet.matches])
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     """A ranked document. A higher `score` is always better, and `mode` says what ranked it."""
 
@@ -26,15 +42,16 @@ class Hit:
     metadata: dict[str, MetadataValue]
     text: str | None
     mode: str = field(default="", compare=False)
+    snippet: Snippet | None = None
 
     @classmethod
     def _of(
         cls, hit: query_pb2.Hit, reply: query_pb2.SearchResponse | query_pb2.ClassifyResponse
     ) -> Self:
         label, metadata, text = hit.label or None, read_metadata(hit.metadata), hit.text or None
-        return cls(
-            hit.id, label, hit.distance, hit.score, metadata, text, _MODES.get(reply.mode, "")
-        )
+        snippet = Snippet._of(hit.snippet) if hit.HasField("snippet") else None
+        mode = _MODES.get(reply.mode, "")
+        return cls(hit.id, label, hit.distance, hit.score, metadata, text, mode, snippet)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +85,7 @@ class Embedding:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A stored record. `coordinates` is empty if the map has no place for it."""
+    """A stored record. `coordinates` is empty if there is no map, or it has no place for it."""
 
     id: str
     label: str | None
@@ -76,12 +93,14 @@ class Document:
     text: str | None
     coordinates: list[float]
     novelty: float
+    vector: list[float] | None = None
 
     @classmethod
     def _of(cls, stored: documents_pb2.Document) -> Self:
         label, text = stored.label or None, stored.text or None
         metadata = read_metadata(stored.metadata)
-        return cls(stored.id, label, metadata, text, list(stored.coordinates), stored.novelty)
+        coordinates, vector = list(stored.coordinates), list(stored.vector) or None
+        return cls(stored.id, label, metadata, text, coordinates, stored.novelty, vector)
 
 
 @dataclass(frozen=True, slots=True)

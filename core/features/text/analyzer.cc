@@ -4,6 +4,7 @@
 #include <unicode/brkiter.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
+#include <unicode/utext.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -210,6 +211,27 @@ TermCounts Analyzer::Count(std::string_view text, TermNames* names) const {
     }
   }
   return Tallied(std::move(terms));
+}
+
+std::vector<std::string_view> Analyzer::FindWords(std::string_view text,
+                                                  std::span<const TermId> wanted) const {
+  UErrorCode code = U_ZERO_ERROR;
+  const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), std::ssize(text), &code));
+  icu::BreakIterator& breaker = WordBreaker();
+  breaker.setText(utf8.getAlias(), code);
+  Check(code);
+  // Count uses the same breaker, so all the words are listed first.
+  std::vector<std::string_view> words;
+  for (int32_t begin = 0, end = breaker.next(); end != icu::BreakIterator::DONE;
+       begin = end, end = breaker.next()) {
+    if (text[begin] != ' ') words.push_back(text.substr(begin, end - begin));
+  }
+  std::erase_if(words, [&](std::string_view word) {
+    return std::ranges::none_of(Count(word), [&](const TermCount& one) {
+      return std::ranges::binary_search(wanted, one.term);
+    });
+  });
+  return words;
 }
 
 void Analyzer::AddSpelledApart(std::u16string_view word, std::u16string_view after,

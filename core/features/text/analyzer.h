@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -42,6 +43,10 @@ class Analyzer {
   // Counts the terms of a UTF-8 text. If `names` is given, the spelling of each term is added to
   // it, except those of function words.
   TermCounts Count(std::string_view text, TermNames* names = nullptr) const;
+
+  // Returns the words of a text that have one of these terms, which must be in ascending order.
+  std::vector<std::string_view> FindWords(std::string_view text,
+                                          std::span<const TermId> wanted) const;
 
  private:
   // A model stores these, so that its terms stay the same when a release changes the defaults.

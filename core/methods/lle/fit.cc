@@ -13,11 +13,11 @@
 #include "core/graph/neighborhoods.h"
 #include "core/graph/novelty.h"
 #include "core/graph/piecewise.h"
-#include "core/graph/weights.h"
 #include "core/methods/lle/embedding.h"
 #include "core/methods/lle/variants.h"
 #include "core/neighbors/distance_sample.h"
 #include "core/neighbors/neighbor_index.h"
+#include "core/neighbors/weights.h"
 
 namespace lowdim {
 namespace {

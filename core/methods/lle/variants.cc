@@ -3,7 +3,7 @@
 #include <Eigen/QR>
 
 #include "core/eigen/dense.h"
-#include "core/graph/weights.h"
+#include "core/neighbors/weights.h"
 #include "core/reducers/reducer.h"
 
 namespace lowdim {

@@ -120,6 +120,8 @@ Status CheckIdClaim(Sql& db, const IdClaim& id_claim);
 Status EndGeneration(Sql& db, const std::string& model_id);
 StatusOr<uint64_t> Publish(Sql& db, const Lease& lease, const NewVersion& version);
 StatusOr<uint64_t> Import(Sql& db, const IdClaim& id_claim, const NewVersion& version);
+Status ReplaceBlank(Sql& db, const std::string& model_id, const std::string& model_blob,
+                    const NewVersion& version);
 Status ActivateVersion(Sql& db, const std::string& model_id, uint64_t version);
 Status DeleteVersion(Sql& db, const std::string& model_id, uint64_t version);
 

@@ -47,6 +47,12 @@ Status StartGeneration(Sql& db, const std::string& model_id, const std::string& 
                 {model_id, generation});
 }
 
+Status InsertVersion(Sql& db, const v1::Model& model, const NewVersion& version) {
+  return db.Run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
+                {model.id(), model.version(), version.model.name, version.changes.name,
+                 version.position, SqlBlob{model.SerializeAsString()}});
+}
+
 StatusOr<uint64_t> AddVersion(Sql& db, const std::string& model_id, const NewVersion& version,
                               bool activate) {
   LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.model));
@@ -60,10 +66,7 @@ StatusOr<uint64_t> AddVersion(Sql& db, const std::string& model_id, const NewVer
   model.set_id(model_id);
   model.set_version(rows.at(0).Unsigned(0));
   *model.mutable_create_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
-  LOWDIM_RETURN_IF_ERROR(
-      db.Run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
-             {model_id, model.version(), version.model.name, version.changes.name, version.position,
-              SqlBlob{model.SerializeAsString()}}));
+  LOWDIM_RETURN_IF_ERROR(InsertVersion(db, model, version));
   return model.version();
 }
 
@@ -72,7 +75,9 @@ Status PrepareFor(Sql& db, const v1::Job& job, const SqlRow& row, const NewVersi
   const std::string& model_id = job.model_id();
   if (job.kind() == v1::JOB_KIND_FIT) {
     LOWDIM_RETURN_IF_ERROR(CheckWritesMayGo(db, model_id, job.discard_documents()));
-    return StartGeneration(db, model_id, row.Text(0), version);
+    if (version.records.name.empty()) return StartGeneration(db, model_id, row.Text(0), version);
+    LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
+    return StartGeneration(db, model_id, version.records.name, version);
   }
   LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, kActiveVersion));
   if (head.generation != row.Integer(1)) {
@@ -138,6 +143,27 @@ StatusOr<uint64_t> Import(Sql& db, const IdClaim& id_claim, const NewVersion& ve
   LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
   LOWDIM_RETURN_IF_ERROR(StartGeneration(db, id_claim.model_id, version.records.name, version));
   return AddVersion(db, id_claim.model_id, version, true);
+}
+
+Status ReplaceBlank(Sql& db, const std::string& model_id, const std::string& model_blob,
+                    const NewVersion& version) {
+  LOWDIM_ASSIGN_OR_RETURN(const DescribedVersion blank, Describe(db, model_id, kActiveVersion));
+  const Head& head = blank.head;
+  if (head.model_blob != model_blob || head.position > 0) return OkStatus();
+  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.model));
+  LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
+  v1::Model model = version.description;
+  model.set_id(model_id);
+  model.set_version(head.version);
+  *model.mutable_create_time() = blank.model.create_time();
+  LOWDIM_RETURN_IF_ERROR(DeleteVersions(db, model_id, head.version));
+  LOWDIM_RETURN_IF_ERROR(InsertVersion(db, model, version));
+  LOWDIM_ASSIGN_OR_RETURN(
+      const auto old,
+      db.Query("SELECT records_blob FROM generations WHERE id = ?", {head.generation}));
+  LOWDIM_RETURN_IF_ERROR(db.Run("UPDATE generations SET records_blob = ? WHERE id = ?",
+                                {version.records.name, head.generation}));
+  return ReleaseBlob(db, model_id, old.at(0).Text(0));
 }
 
 Status ActivateVersion(Sql& db, const std::string& model_id, uint64_t version) {

@@ -9,8 +9,8 @@
 #include "core/eigen/lobpcg.h"
 #include "core/eigen/smallest.h"
 #include "core/eigen/sparse_lu.h"
-#include "core/graph/weights.h"
 #include "core/neighbors/neighbor_index.h"
+#include "core/neighbors/weights.h"
 #include "tests/support/samples.h"
 #include "tests/support/status.h"
 

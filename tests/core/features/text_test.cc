@@ -122,7 +122,9 @@ TEST(TextModel, RanksByBm25WhateverTheFeaturizer) {
                                  .With(Must(map.Place(Numbered(Texts(texts)), {})).segment));
   for (const std::string& query : RandomTexts(10, 2)) {
     const Probe probe = Must(map.ProbeFor(Input(query), SearchMode::kInput));
-    EXPECT_EQ(IdsOf(Must(Rank(Selection(corpus), probe, {.mode = SearchMode::kInput, .count = 5}))),
+    EXPECT_EQ(IdsOf(Must(Rank(
+                  Selection(corpus), probe,
+                  {.mode = SearchMode::kRelevance, .count = 5, .vector_weight = 0, .spread = 0}))),
               IdsOf(Must(usual.Search(Input(query), 5))));
   }
 }

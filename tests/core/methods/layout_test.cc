@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/graph/weights.h"
 #include "core/methods/tsne/repulsion.h"
 #include "core/methods/umap/kernels.h"
+#include "core/neighbors/weights.h"
 #include "tests/support/methods.h"
 
 namespace lowdim::test {

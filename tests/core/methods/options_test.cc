@@ -1,5 +1,5 @@
 // The declarations of the options agree with themselves and with the core.
-#include "core/graph/weights.h"
+#include "core/neighbors/weights.h"
 #include "proto/schema/specs.h"
 #include "tests/support/methods.h"
 

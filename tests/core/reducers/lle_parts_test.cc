@@ -4,8 +4,8 @@
 #include "core/eigen/dense.h"
 #include "core/graph/layout.h"
 #include "core/graph/neighborhoods.h"
-#include "core/graph/weights.h"
 #include "core/neighbors/neighbor_index.h"
+#include "core/neighbors/weights.h"
 #include "tests/support/samples.h"
 #include "tests/support/status.h"
 

@@ -29,7 +29,7 @@ TEST_F(InputsCall, AModelTakesOneKindAndOnlyThatKindsOptions) {
   EXPECT_THAT(Call(&Stub::Embed, "model_id: 'm' records {vector: 1}"),
               IsInvalid("this model takes text"));
   EXPECT_THAT(Call(&Stub::Embed, "model_id: 'm' records {text: 'a' vector: 1}"),
-              IsInvalid("give one input"));
+              IsInvalid("only if its first document had both"));
   EXPECT_THAT(Fit("model_id: 'v' spec {text {}}", Gaussian(9, 2, 1)), IsInvalid("spec.text"));
   EXPECT_THAT(FitTexts("model_id: 't' spec {text {language: 'elvish'}}", RandomTexts(9, 1)),
               IsInvalid("german"));

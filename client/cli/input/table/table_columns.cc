@@ -198,7 +198,8 @@ class RoleAssigner {
       roles_[col] = roles_[col].value_or(Role::kIgnored);
     }
     const std::vector<size_t>& chosen = named.empty() ? others : named;
-    if (chosen.empty() || has_own_input || !expected_.table.empty()) return false;
+    const bool is_of_texts = !options_.text_column.empty() && expected_.takes_vectors_of_texts;
+    if (chosen.empty() || (has_own_input && !is_of_texts) || !expected_.table.empty()) return false;
     if (chosen.size() > 1) {
       throw Failure("columns {} and {} both hold vectors; choose one with --feature-columns",
                     Quoted(layout_.names[chosen[0]]), Quoted(layout_.names[chosen[1]]));

@@ -1,4 +1,4 @@
-#include "core/graph/weights.h"
+#include "core/neighbors/weights.h"
 
 #include <absl/container/flat_hash_map.h>
 
