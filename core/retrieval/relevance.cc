@@ -79,6 +79,17 @@ struct Source {
   double weight;
 };
 
+std::vector<Source> Weighed(Ranking by_words, Ranking by_vector, double full_match,
+                            double vector_weight) {
+  Source words(std::move(by_words), 1);
+  const double coverage = words.best() < full_match ? words.best() / full_match : 1;
+  const double lead = 1 - (words.head.size() > 1 ? words.Scaled(words.head[1].score) : 0);
+  words.weight = (1 - vector_weight) * coverage * (1 + lead);
+  const double sum = std::max(1.0, words.weight + vector_weight);
+  words.weight /= sum;
+  return {std::move(words), Source(std::move(by_vector), vector_weight / sum)};
+}
+
 std::vector<Hit> Fuse(std::span<const Source> sources, size_t count) {
   std::vector<Hit> fused;
   std::unordered_map<const Document*, size_t> place_of;
@@ -159,10 +170,9 @@ StatusOr<std::vector<Hit>> RankByRelevance(const Selection& selection, const Pro
   const size_t count = std::max(options.count, kSpreadHits);
   std::vector<Hit> hits;
   if (uses_vectors && wants_words) {
-    Source words(ByWords(selection, probe, query), 1 - options.vector_weight);
-    if (words.best() < query.full_match) words.weight *= words.best() / query.full_match;
-    hits =
-        Fuse(std::vector{words, Source(ByVector(selection, probe), options.vector_weight)}, count);
+    hits = Fuse(Weighed(ByWords(selection, probe, query), ByVector(selection, probe),
+                        query.full_match, options.vector_weight),
+                count);
   } else {
     hits =
         uses_vectors ? ByVector(selection, probe)(count) : ByWords(selection, probe, query)(count);

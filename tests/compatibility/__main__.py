@@ -13,7 +13,7 @@ from typing import Any
 
 import lowdim
 
-from tests.compatibility.samples import FORMATS, MODELS, answers, inputs, write
+from tests.compatibility.samples import ENCODERS, FORMATS, MODELS, answers, inputs, write
 from tests.support.server import Server
 
 
@@ -31,12 +31,16 @@ def main() -> None:
     (folder / "exports").mkdir(parents=True)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Server(Path(scratch), "--compact-after", 10) as server,
+        Server(Path(scratch), "--compact-after", 10, *ENCODERS) as server,
         lowdim.Client(server.address) as client,
     ):
         # Each gets two versions, a checkpoint, and writes that are only in the log.
         for done, (id, (kind, settings)) in enumerate(models.items()):
-            model = client.fit(id, inputs(kind, range(24)), list("abc") * 8, **settings)
+            if id == "own-vectors":  # Its first version has no map.
+                model = client.create(id, **settings)
+                write(model, kind, range(4))
+            else:
+                model = client.fit(id, inputs(kind, range(24)), list("abc") * 8, **settings)
             # With no change of settings, the second version is stored as a turn of its map.
             model.refit(seed=None if id == "umap" else 1)
             write(model, kind, range(22, 34))
@@ -57,7 +61,7 @@ def main() -> None:
     # An export has forgotten the deleted documents, so its map may differ near them.
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Server(Path(scratch)) as server,
+        Server(Path(scratch), *ENCODERS) as server,
         lowdim.Client(server.address) as client,
     ):
         imported = {

@@ -9,6 +9,8 @@ import numpy as np
 import scipy.sparse
 
 FORMATS = Path(__file__).parent / "formats"
+# A model records its encoder's checksum, so this one is saved too.
+ENCODERS = ["--encoder-dir", Path(__file__).parent / "encoders"]
 
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "lle": ("vector", {"neighbors": 6, "neighbor_search": "hnsw", "max_training_rows": 20}),
@@ -22,6 +24,8 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "kernel-pca": ("sparse", {"method": "kernel_pca"}),
     "table": ("row", {"neighbors": 6}),
     "counts": ("sparse", {"method": "pca", "counts": True, "count_components": 4}),
+    "passages": ("long text", {"method": "pca", "encoder": "toy"}),
+    "own-vectors": ("text with vector", {"method": "pca"}),
 }
 
 
@@ -31,11 +35,14 @@ def values(row: int) -> list[int]:
 
 
 def record(kind: str, row: int) -> dict[str, Any]:
-    """The input field of a Record."""
+    """The input fields of a Record."""
+    text = " ".join(f"word{value // 8}" for value in values(row))
     kinds: dict[str, dict[str, Any]] = {
+        "long text": {"text": f"{text} row{row}. " * (90 if row % 11 == 1 else 1)},
+        "text with vector": {"text": text, "vector": values(row)},
         "vector": {"vector": values(row)},
         "sparse": {"sparse": {"indices": range(6), "values": values(row)}},
-        "text": {"text": " ".join(f"word{value // 8}" for value in values(row))},
+        "text": {"text": text},
         "image": {"image": b"P5 3 2 255\n" + bytes(values(row))},
         "row": {
             "row": {
@@ -53,7 +60,10 @@ def record(kind: str, row: int) -> dict[str, Any]:
 def inputs(kind: str, rows: range) -> Any:
     if kind == "sparse":
         return scipy.sparse.csr_array(np.array([values(row) for row in rows], float))
-    return [record(kind, row)[kind] for row in rows]
+    records = [record(kind, row) for row in rows]
+    if kind == "text with vector":
+        return [lowdim.Record(one["text"], vector=one["vector"]) for one in records]
+    return [one[kind.removeprefix("long ")] for one in records]
 
 
 def write(model: lowdim.Model, kind: str, rows: range) -> None:
@@ -78,6 +88,6 @@ def answers(model: lowdim.Model) -> dict[str, Any]:
             mode: [
                 " ".join(hit.id for hit in hits) for hits in model.search(queries, top=3, mode=mode)
             ]
-            for mode in ["embedding", "input", "hybrid"]
+            for mode in ["embedding", "input", "hybrid", "relevance"]
         },
     }

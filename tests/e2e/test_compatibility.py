@@ -6,7 +6,7 @@ import shutil
 import lowdim
 import pytest
 
-from tests.compatibility.samples import FORMATS, MODELS, answers, inputs, write
+from tests.compatibility.samples import ENCODERS, FORMATS, MODELS, answers, inputs, write
 from tests.support.server import Server
 
 pytestmark = pytest.mark.parametrize("saved", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
@@ -28,13 +28,25 @@ def check_models(client, answers_file):
 
 def test_a_store_opens(saved, tmp_path):
     shutil.copytree(saved / "store", tmp_path / "data")
-    with Server(tmp_path) as server, lowdim.Client(server.address) as client:
+    with Server(tmp_path, *ENCODERS) as server, lowdim.Client(server.address) as client:
         server.administer("check")
-        assert len(client.jobs()) == 2 * len(client.models())
+        created = [model for model in client.models() if model.id == "own-vectors"]
+        assert len(client.jobs()) == 2 * len(client.models()) - len(created)
         for model in client.models():
             queries = inputs(MODELS[model.id][0], range(2))
-            assert client.model(model.id).embed(queries, version=1).shape == (2, 2)
+            if model in created:
+                client.model(model.id).activate(1)
+                assert client.model(model.id).search(queries)[0][0].id == "0"
+                client.model(model.id).activate(2)
+            else:
+                assert client.model(model.id).embed(queries, version=1).shape == (2, 2)
         check_models(client, saved / "answers.json")
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path, *ENCODERS) as running:
+        yield running
 
 
 def test_exports_open(saved, client):

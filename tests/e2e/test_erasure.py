@@ -14,6 +14,7 @@ import pytest
 from tests.compatibility.samples import FORMATS
 from tests.support.erasure import History
 from tests.support.server import BIN, Server
+from tests.support.toy_encoders import write_text_encoder
 
 ROWS = np.random.default_rng(0).random((300, 8), np.float32)
 
@@ -26,10 +27,30 @@ def contents(folder):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_erased_mark_is_left_in_a_file_the_log_or_a_reply(tmp_path, seed):
-    with Server(tmp_path, "--compact-after", 20) as server, lowdim.Client(server.address) as client:
-        history = History(client, seed, lambda: contents(tmp_path))
+    write_text_encoder(tmp_path / "encoders/toy")
+    flags = ["--compact-after", 20, "--encoder-dir", tmp_path / "encoders"]
+    with Server(tmp_path, *flags) as server, lowdim.Client(server.address) as client:
+        history = History(client, seed, lambda: contents(tmp_path), "toy")
         history.run(50)
     assert history.erased > 200
+
+
+@pytest.mark.parametrize("left", [0, 2, 10])
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_a_purge_erases_stored_vectors_however_few_are_left(server, client, left, is_fitted):
+    model = client.create("m", metric="euclidean")
+    model.upsert([f"text zq{row}qz" for row in range(20)], range(20), vectors=ROWS[:20])
+    if is_fitted:
+        model.refit()
+    model.delete_documents(range(left, 20))
+    exported = copy_of(model, client)[0]
+    client.delete_model("copy")
+    model.refit(purge=True)
+    for files in (b"".join(contents(server.data_dir)), exported):
+        assert [row for row in range(20) if ROWS[row].tobytes() in files] == list(range(left))
+        assert [row for row in range(20) if b"zq%dqz" % row in files] == list(range(left))
+    model.upsert("new", ["new"], vectors=ROWS[30])
+    assert model.search(ROWS[30])[0][0].id == "new"
 
 
 def copy_of(model, client):

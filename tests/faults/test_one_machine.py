@@ -11,7 +11,8 @@ import pytest
 
 from tests.support.disk import Disk
 from tests.support.server import Server
-from tests.support.workload import Writer, read_state
+from tests.support.toy_encoders import write_text_encoder
+from tests.support.workload import TextWriter, Writer, read_state
 
 FLAGS = ["--compact-after", 20]
 
@@ -33,7 +34,9 @@ def assert_nothing_is_half_made(server, wait_until):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_hundred_kills_lose_nothing(tmp_path, wait_until, seed):
     luck = random.Random(seed)
-    writers = [Writer(f"m{i}", 10 * seed + i) for i in range(3)]
+    writers = [Writer(f"m{i}", 10 * seed + i) for i in range(3)] + [TextWriter("t", seed)]
+    write_text_encoder(tmp_path / "encoders/toy")
+    flags = [*FLAGS, "--encoder-dir", tmp_path / "encoders"]
     killed_with_a_job = 0
 
     def write_until_it_dies(writer, client):
@@ -41,7 +44,7 @@ def test_a_hundred_kills_lose_nothing(tmp_path, wait_until, seed):
             while True:
                 writer.write(client)
 
-    with Server(tmp_path, *FLAGS) as server, ThreadPoolExecutor(3) as pool:
+    with Server(tmp_path, *flags) as server, ThreadPoolExecutor(4) as pool:
         for _ in range(100):
             with connect(server) as client:
                 running = [pool.submit(write_until_it_dies, one, client) for one in writers]
@@ -57,6 +60,7 @@ def test_a_hundred_kills_lose_nothing(tmp_path, wait_until, seed):
             assert_nothing_is_half_made(server, wait_until)
     assert killed_with_a_job > 10
     assert sum(writer.count_acknowledged() for writer in writers) > 300
+    assert writers[-1].count_acknowledged() > 30
 
 
 def count_power_cuts_survived(disk, writer, folder, wait_until):

@@ -8,8 +8,11 @@
 #include "client/cli/failure.h"
 #include "client/cli/input/input.h"
 #include "client/cli/input/judgements.h"
+#include "core/base/utf8.h"
 #include "core/features/image/decoder.h"
+#include "core/features/text/passages.h"
 #include "server/convert/filter.h"
+#include "server/convert/markup.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/temp_folder.h"
 
@@ -123,6 +126,14 @@ void Image(std::string_view file) {
     if (!DecodeImage(file, shape, values).ok()) return;
     if (!std::ranges::all_of(values, [](float one) { return one >= 0 && one <= 255; }))
       std::abort();
+  }
+}
+
+void Markup(std::string_view bytes) {
+  if (!IsUtf8(bytes)) return;
+  for (const auto read : {server::TextOfHtml, server::TextOfMarkdown}) {
+    const std::string text = read(bytes).value_or("");
+    if (!std::ranges::all_of(SplitPassages(text, kLeastPassageBytes), IsUtf8)) std::abort();
   }
 }
 

@@ -30,8 +30,8 @@ void Use(const Model& model, const Records& records) {
       (map.kind() == InputKind::kVector && input.columns() != map.input_size())) {
     return;
   }
-  for (const SearchMode mode :
-       {SearchMode::kEmbedding, SearchMode::kInput, SearchMode::kHamming, SearchMode::kHybrid}) {
+  for (const SearchMode mode : {SearchMode::kEmbedding, SearchMode::kInput, SearchMode::kHamming,
+                                SearchMode::kHybrid, SearchMode::kRelevance}) {
     model.Search(input, 5, mode).IgnoreError();
   }
   for (const ClassifierKind kind : {ClassifierKind::kClassMean, ClassifierKind::kSoftmax})

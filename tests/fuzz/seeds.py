@@ -14,7 +14,15 @@ from PIL import Image
 
 from tests.compatibility import samples
 
-EXPORTS = [*samples.FORMATS.glob("1/exports/*"), *samples.FORMATS.glob("2-tables/exports/*")]
+EXPORTS = [
+    path
+    for name in ["1", "2-tables", "2-texts"]
+    for path in samples.FORMATS.glob(f"{name}/exports/*")
+]
+MARKUP = [
+    "<title>a</title><script>b</script><p c='d'>&eacute; &#233;<br><pre> e </pre><!-- f -->",
+    "# A\n\n[b][c] ![d](e) `f` <i>g</i> &amp;\n\n[c]: h\n\n> - i\n\n|j|k|\n|-|-|\n|1|2|\n```\nl\n```",
+]
 
 TABLES = [
     "id,x,y,label\na,1.5,-2,cat\nb,3e1,4,dog\n",
@@ -132,6 +140,7 @@ def all_seeds() -> dict[str, list[bytes]]:
         "image": list(images()),
         "xlsx": [SHEET.encode()],
         "npz": list(archives()),
+        "markup": [text.encode() for text in MARKUP],
         "filter": [text.encode() for text in FILTERS],
         "request": list(requests()),
     }

@@ -21,6 +21,8 @@ void Image(std::string_view file);
 // "--". Random bytes would seldom pass an archive's checksums.
 void Xlsx(std::string_view bytes);
 void Npz(std::string_view bytes);
+// A text, which it reads as HTML and as Markdown, and splits into passages.
+void Markup(std::string_view bytes);
 void FilterText(std::string_view bytes);
 // An export, whose checksums it first makes right.
 void ModelFile(std::string_view bytes);

@@ -32,7 +32,7 @@ def test_it_ranks_as_langchains_own_store_before_and_after_a_refit(client):
         assert [pair[0] for pair in found] == [pair[0] for pair in expected]
         np.testing.assert_allclose([p[1] for p in found], [p[1] for p in expected], atol=1e-5)
         assert ours.max_marginal_relevance_search("a") == theirs.max_marginal_relevance_search("a")
-        retriever = ours.as_retriever(search_kwargs={"filter": {"n": {"$lt": 9}}})
+        retriever = ours.as_retriever(search_kwargs={"filter": {"n": {"$lt": 9}}, "mode": "input"})
         assert retriever.invoke("a") == theirs.similarity_search(
             "a", filter=lambda document: document.metadata["n"] < 9
         )
@@ -60,7 +60,7 @@ def test_label_id_and_numpy_values_are_metadata_like_any_other(server):
     assert found.metadata == {"label": "x", "id": 3, "more": {"p": 0.5}}
 
 
-def test_a_placeholder_map_never_ranks(client):
+def test_a_mode_of_the_map_needs_a_refit(client):
     store = LowdimVectorStore(EMBEDDING, client=client, mode="embedding")
     for _ in range(2):
         store.add_texts(TEXTS, ids=TEXTS)
@@ -69,6 +69,28 @@ def test_a_placeholder_map_never_ranks(client):
         store.model.refit(dim=8)
         assert store.similarity_search("text 7", 1)[0].id == "text 7"
         client.delete_model(store.model.id)
+
+
+def test_words_count_beside_the_vectors_or_without_them(client):
+    texts = [*TEXTS, "the error E4711 again"]
+    for embedding in (EMBEDDING, None):
+        store = LowdimVectorStore.from_texts(texts, embedding, client=client)
+        assert store.similarity_search("E4711")[0].page_content == texts[-1]
+
+
+def test_a_store_of_the_first_release_goes_on(client):
+    """It is a model of vectors with a map of made-up rows, and keeps its texts as metadata."""
+    rows = np.cos(np.outer([1, 2, 3], np.arange(16)))
+    model = client.fit("old", rows, method="pca", dim=1, metric="cosine", seed=2**63 + 1)
+    model.delete_documents(all=True)
+    model.upsert(EMBEDDING.embed_documents(["kept"]), ["kept"], metadata=[{"lowdim.text": "kept"}])
+    store = LowdimVectorStore(EMBEDDING, "old", client=client)
+    store.add_texts(TEXTS)
+    for text in ("kept", "text 7"):
+        assert store.similarity_search(text, 1)[0].page_content == text
+        assert store.max_marginal_relevance_search(text, 2)[0].page_content == text
+    with pytest.raises(lowdim.FailedPreconditionError, match="refit"):
+        store.similarity_search("a", mode="embedding")
 
 
 def test_first_writes_may_race(client):

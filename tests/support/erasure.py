@@ -42,11 +42,19 @@ class Subject:
 
 
 class History:
-    """`stored` gives the bytes of everything that the server keeps."""
+    """`stored` gives the bytes of everything that the server keeps.
+
+    Some models start empty, and some of those have the `encoder`.
+    """
 
     def __init__(
-        self, client: lowdim.Client, seed: int, stored: Callable[[], Iterable[bytes]]
+        self,
+        client: lowdim.Client,
+        seed: int,
+        stored: Callable[[], Iterable[bytes]],
+        encoder: str | None = None,
     ) -> None:
+        self._encoder = encoder
         self._client, self._random, self._stored = client, random.Random(seed), stored
         self._subjects = [Subject(client.model(name)) for name in "ab"]
         self._marks = 0
@@ -72,6 +80,8 @@ class History:
         old = self._random.sample(sorted(subject.documents), min(2, len(subject.documents)))
         for i, id in enumerate([*old, *(self._mark() for _ in range(count))]):
             words = [*self._random.choices(["red", "green", "blue", "sky"], k=4), self._mark()]
+            if i == 3:  # It has several passages.
+                words += [f"The sky is {self._mark()}." + " It is red." * 90 for _ in range(5)]
             label = self._random.choice(["x", "y", "x", "y", rare, rare + "A", rare + "a"])
             metadata = {
                 self._mark(): [self._mark()],
@@ -84,7 +94,12 @@ class History:
         return {name: [getattr(one, column) for one in made] for name, column in columns.items()}
 
     def _fit(self, subject: Subject) -> None:
-        self._client.fit(subject.model.id, **self._new(subject, 24), **self._random.choice(METHODS))
+        documents, settings = self._new(subject, 24), self._random.choice(METHODS)
+        if self._random.random() < 0.5:
+            self._client.fit(subject.model.id, **documents, **settings)
+        else:
+            encoder = self._random.choice([None, self._encoder])
+            self._client.create(subject.model.id, encoder=encoder, **settings).upsert(**documents)
 
     def _upsert(self, subject: Subject) -> None:
         subject.model.upsert(**self._new(subject, 6))
@@ -128,7 +143,8 @@ class History:
             [hit.id for hits in model.search(texts) for hit in hits]
             for model in (copy, subject.model)
         ]
-        if found[0] != found[1] or len(copy.classify(texts)) != len(copy.embed(texts)):
+        placed = texts if copy.info().lacks_map else copy.embed(texts)
+        if found[0] != found[1] or len(copy.classify(texts)) != len(placed):
             raise AssertionError("the import answers otherwise")
         self._client.delete_model("copy")
 

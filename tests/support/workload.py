@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import lowdim
 import numpy as np
@@ -86,7 +86,7 @@ class Writer:
 
     def settle(self, client: lowdim.Client, jobs_may_fail: bool = False) -> None:
         """Checks what the server holds, and learns whether the step in doubt took effect."""
-        found = read_state(client, self.model_id)
+        found = self._read(client)
         allowed = [self.state, *self._doubt]
         if self.unfinished_job is not None:
             job = client.job(self.unfinished_job)
@@ -104,6 +104,9 @@ class Writer:
 
     def count_acknowledged(self) -> int:
         return sum(step.acknowledged < float("inf") for step in self.steps[1:])
+
+    def _read(self, client: lowdim.Client) -> State:
+        return read_state(client, self.model_id)
 
     def _choose(self, client: lowdim.Client) -> tuple[State, Callable[[], object]]:
         model, state, draw = client.model(self.model_id), self.state, self._random.random()
@@ -130,6 +133,53 @@ class Writer:
             kept = {id: label for id, label in state.items() if id not in new}
             return kept, lambda: model.delete_documents(ids)
         return state | new, lambda: model.upsert(vectors(labels), ids, labels=labels)
+
+
+def long_text(label: str) -> str:
+    """Only its last passage has the label's word."""
+    return "The sky is red. " * (zlib.crc32(label.encode()) % 400) + f"Here is {word_of(label)}."
+
+
+def word_of(label: str) -> str:
+    return f"w{zlib.crc32(label.encode())}"
+
+
+class TextWriter(Writer):
+    """Its model starts empty, and has long texts and the server's encoder named toy."""
+
+    def _read(self, client: lowdim.Client) -> State:
+        while not all(job.HasField("end_time") for job in client.jobs(self.model_id)):
+            time.sleep(0.02)
+        model = client.model(self.model_id)
+        try:
+            documents = list(model.documents(with_text=True, with_vector=True))
+        except lowdim.NotFoundError:
+            return None
+        for one in documents:
+            word = word_of(str(one.label))
+            ((hit,),) = model.search(word, top=1, vector_weight=0, with_snippet=True)
+            if one.text != long_text(str(one.label)) or one.vector is None or hit.id != one.id:
+                raise AssertionError(f"document {one.id} is not whole")
+            if hit.snippet is None or word not in hit.snippet.text:
+                raise AssertionError(f"document {one.id} has lost its passages")
+        return {one.id: str(one.label) for one in documents}
+
+    def _choose(self, client: lowdim.Client) -> tuple[State, Callable[[], object]]:
+        model, state, draw = client.model(self.model_id), self.state, self._random.random()
+        ids = self._random.sample(IDS[:20], self._random.randint(4, 8))
+        new = dict(zip(ids, self._labels, strict=False))
+        labels, texts = list(new.values()), [long_text(label) for label in new.values()]
+        anew: dict[str, Any] = {"encoder": "toy", "replace": True, "discard_documents": True}
+        if state is None or draw < 0.1:
+            return {}, lambda: client.create(self.model_id, **anew)
+        if draw < 0.2:
+            return new, lambda: client.start_fit(self.model_id, texts, labels, ids=ids, **anew)
+        if draw < 0.35:
+            return state, lambda: model.start_refit(purge=True)
+        if draw < 0.55:
+            kept = {id: label for id, label in state.items() if id not in new}
+            return kept, lambda: model.delete_documents(ids)
+        return state | new, lambda: model.upsert(texts, ids, labels=labels)
 
 
 class Load:
