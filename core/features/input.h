@@ -109,6 +109,7 @@ class InputList {
 
   // Makes room for this many bytes in all. What stays unused takes no real memory.
   void Reserve(size_t bytes);
+  void ReserveEncodings(size_t bytes) { encodings_.reserve(bytes / sizeof(float)); }
   void Add(Input input);
 
   // Returns dense vectors as a matrix in the same memory. There must be at least one, in single

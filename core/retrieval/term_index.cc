@@ -25,12 +25,22 @@ double Bm25Score(std::span<const WeightedTerm> query, double mean_length, const 
   const double damping = kSaturation * (1 - kLengthWeight + kLengthWeight * length / mean_length);
   double score = 0;
   bool is_found = false;
-  for (const auto& [term, weight, finds] : query) {
-    const auto match = std::ranges::lower_bound(text, term, {}, &TermCount::term);
-    if (match == text.end() || match->term != term) continue;
-    const auto times = static_cast<double>(match->count);
-    score += weight * times / (times + damping);
-    is_found |= finds;
+  const auto add = [&](const WeightedTerm& asked, const TermCount& held) {
+    const auto times = static_cast<double>(held.count);
+    score += asked.weight * times / (times + damping);
+    is_found |= asked.finds;
+  };
+  // A query may be a whole long document, so the shorter list is looked up in the longer.
+  if (query.size() <= text.size()) {
+    for (const WeightedTerm& asked : query) {
+      const auto held = std::ranges::lower_bound(text, asked.term, {}, &TermCount::term);
+      if (held != text.end() && held->term == asked.term) add(asked, *held);
+    }
+  } else {
+    for (const TermCount& held : text) {
+      const auto asked = std::ranges::lower_bound(query, held.term, {}, &WeightedTerm::term);
+      if (asked != query.end() && asked->term == held.term) add(*asked, held);
+    }
   }
   return is_found ? score : 0;
 }

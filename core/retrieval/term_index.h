@@ -32,7 +32,7 @@ struct WeightedTerm {
 // Returns w(t) as defined above.
 double Bm25Weight(size_t in_query, size_t documents_with_term, size_t documents);
 
-// Returns the score of one text, which is in no index.
+// Returns the score of one text, which is in no index. The query must be ordered by term.
 double Bm25Score(std::span<const WeightedTerm> query, double mean_length, const TermCounts& text);
 
 // Returns the score of a text of mean length that has a term of this weight once.

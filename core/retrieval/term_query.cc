@@ -46,6 +46,7 @@ TermQuery TermQuery::For(const TermCounts& text, const Corpus& corpus, TextUnit 
   if (effort == Effort::kRough && query.terms.size() > kMostRoughTerms) {
     std::ranges::stable_sort(query.terms, std::greater(), &WeightedTerm::weight);
     query.terms.resize(kMostRoughTerms);
+    std::ranges::sort(query.terms, {}, &WeightedTerm::term);
   }
   return query;
 }

@@ -16,7 +16,7 @@ enum class TextUnit : uint8_t { kWholeText, kPassage };
 // Function words weigh a fifth, and find nothing unless the query has no other word. A rough query
 // takes all words alike, but only the weightiest 64.
 struct TermQuery {
-  std::vector<WeightedTerm> terms;  // It lists only those that some document has.
+  std::vector<WeightedTerm> terms;  // It lists, in order, only those that some document has.
   double mean_length = 1;
   double bound = 0;  // No score reaches this.
   // This is the score of a text of mean length that has each of the query's words once, be they in

@@ -75,11 +75,13 @@ Status TryUpsert(const v1::UpsertRequest& request, v1::UpsertResponse& response,
   LOWDIM_ASSIGN_OR_RETURN(change.upserted, RecordsOf(request, open.map(), open.corpus(), limits));
   // With helpers of low priority, a write takes one core at most from the queries.
   const Context context(&backend.background_pool, call.check_stop);
-  LOWDIM_RETURN_IF_ERROR(backend.encoders.Complete(change.upserted, open.map().columns().encoding,
-                                                   Side::kDocument, 0, call.memory.Budget(),
-                                                   context));
-  // The vectors are copied into the log's entry, and by the catalog.
-  LOWDIM_RETURN_IF_ERROR(call.memory.Add(2 * change.upserted.inputs.encoding_bytes()));
+  // The vectors are copied into the log's entry, and by the catalog. That is claimed first, so that
+  // a request that is too large is refused before the long work.
+  const EncodingRules& encoding = open.map().columns().encoding;
+  LOWDIM_RETURN_IF_ERROR(
+      call.memory.Add(2 * CompleteEncodingBytes(change.upserted.inputs, encoding)));
+  LOWDIM_RETURN_IF_ERROR(backend.encoders.Complete(change.upserted, encoding, Side::kDocument, 0,
+                                                   call.memory.Budget(), context));
   LOWDIM_ASSIGN_OR_RETURN(const PlacedRecords placed,
                           open.map().Place(change.upserted, context, call.memory.Budget()));
   AddRowErrors(placed.unplaced, *response.mutable_row_errors());

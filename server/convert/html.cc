@@ -1,10 +1,13 @@
 // HTML, by libxml2's forgiving parser. It builds no tree, and loads nothing that a page refers to.
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <libxml/HTMLparser.h>
 #include <libxml/parserInternals.h>
+#include <md4c-html.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -16,6 +19,52 @@ namespace lowdim::server {
 namespace {
 
 using ElementNames = std::set<std::string, std::less<>>;
+
+// `name` is what stands between the ampersand and the semicolon. Returns an empty string for a
+// reference that libxml2 reads as browsers do.
+std::string Html5Reference(const std::string& name) {
+  if (name.starts_with('#')) {
+    // These numbers are control characters, and browsers take them for Windows-1252.
+    constexpr std::u16string_view kFrom128 = u"€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ";
+    const bool is_hex = name.starts_with("#x") || name.starts_with("#X");
+    const size_t code = std::strtoul(name.c_str() + (is_hex ? 2 : 1), nullptr, is_hex ? 16 : 10);
+    if (code < 128 || code >= 128 + kFrom128.size()) return "";
+    return fmt::format("&#{};", static_cast<int>(kFrom128[code - 128]));
+  }
+  if (htmlEntityLookup(reinterpret_cast<const xmlChar*>(name.c_str())) != nullptr) return "";
+  // MD4C has the full table, but offers it only through its renderer.
+  const std::string reference = '&' + name + ';';
+  std::string paragraph;
+  const auto append = [](const MD_CHAR* text, MD_SIZE size, void* to) {
+    static_cast<std::string*>(to)->append(text, size);
+  };
+  md_html(reference.data(), reference.size(), append, &paragraph, 0, 0);
+  return absl::StrReplaceAll(paragraph, {{"<p>", ""}, {"</p>\n", ""}});
+}
+
+// The parser knows HTML 4. It would show newer references and Word's <![if ...]> as they are typed,
+// and would join the words around a form feed.
+std::string AsHtml4(std::string_view html) {
+  constexpr size_t kLongestName = 32;
+  std::string older;
+  for (size_t at = 0; at < html.size(); ++at) {
+    if (html[at] == '&') {
+      const std::string_view next = html.substr(at + 1, kLongestName + 1);
+      const auto* end = std::ranges::find_if(
+          next, [](char byte) { return !absl::ascii_isalnum(byte) && byte != '#'; });
+      const std::string name(next.begin(), end);
+      const std::string known = end != next.end() && *end == ';' ? Html5Reference(name) : "";
+      older += known.empty() ? "&" : known;
+      if (!known.empty()) at += name.size() + 1;
+    } else if (html.substr(at).starts_with("<![")) {
+      older += "<?x";
+      at += 2;
+    } else {
+      older += html[at] == '\0' || html[at] == '\f' ? ' ' : html[at];
+    }
+  }
+  return older;
+}
 
 class PageReader {
  public:
@@ -44,9 +93,10 @@ class PageReader {
     const auto feed = [](void* self, char* buffer, int size) {
       return static_cast<PageReader*>(self)->Feed(buffer, size);
     };
+    // Only in recovery does a script run to its own end tag, past any that it quotes.
     htmlCtxtReadIO(parser.get(), feed, nullptr, this, nullptr, "UTF-8",
-                   HTML_PARSE_NONET | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING |
-                       HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
+                   HTML_PARSE_RECOVER | HTML_PARSE_NONET | HTML_PARSE_NOERROR |
+                       HTML_PARSE_NOWARNING | HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
     if (is_contrived_)
       return InvalidArgument("its HTML nests elements or lists attributes by the thousand");
     if (!rest_.empty() || !IsUtf8(text_)) return InvalidArgument("its HTML cannot be read");
@@ -64,7 +114,6 @@ class PageReader {
     constexpr int kMost = 4096;
     is_contrived_ |= parser_->nameNr > kMost || parser_->maxatts > kMost;
     const size_t taken = is_contrived_ ? 0 : rest_.copy(buffer, size);
-    std::replace(buffer, buffer + taken, '\0', ' ');
     rest_.remove_prefix(taken);
     return static_cast<int>(taken);
   }
@@ -110,6 +159,9 @@ class PageReader {
 
 }  // namespace
 
-StatusOr<std::string> TextOfHtml(std::string_view html) { return PageReader(html).Read(); }
+StatusOr<std::string> TextOfHtml(std::string_view html) {
+  const std::string older = AsHtml4(html);
+  return PageReader(older).Read();
+}
 
 }  // namespace lowdim::server

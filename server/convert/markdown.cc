@@ -2,7 +2,10 @@
 //
 // The library's own renderer cannot be stopped, and would write out a long address again for each
 // short reference to it.
+#include <absl/strings/ascii.h>
 #include <md4c.h>
+
+#include <algorithm>
 
 #include "server/convert/markup.h"
 
@@ -57,6 +60,34 @@ size_t AddressBytes(MD_SPANTYPE span, const void* detail) {
   return image.src.size + image.title.size;
 }
 
+bool BeginsWithKey(std::string_view line) {
+  const auto* end = std::ranges::find_if(
+      line, [](char byte) { return !absl::ascii_isalnum(byte) && byte != '_' && byte != '-'; });
+  return end != line.begin() && end != line.end() && *end == ':';
+}
+
+// Generators of sites take settings from a first block between lines of "---", and show its title.
+// Moves that title, and nothing else of the block, from `markdown` to `page`.
+void TakeFrontMatter(std::string_view& markdown, BarePage& page) {
+  std::string_view rest = markdown;
+  const auto take_line = [&rest] {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+  };
+  if (take_line() != "---" || !BeginsWithKey(rest)) return;
+  std::string_view title;
+  for (std::string_view line = take_line(); line != "---"; line = take_line()) {
+    if (rest.empty()) return;
+    if (line.starts_with("title:")) title = line.substr(line.find(':') + 1);
+  }
+  title.remove_prefix(std::min(title.size(), title.find_first_not_of(' ')));
+  if (title.size() > 1 && (title[0] == '"' || title[0] == '\'') && title.back() == title[0])
+    title = title.substr(1, title.size() - 2);
+  page.AddText(MD_TEXT_NORMAL, title);
+  markdown = rest;
+}
+
 }  // namespace
 
 StatusOr<std::string> TextOfMarkdown(std::string_view markdown) {
@@ -73,6 +104,7 @@ StatusOr<std::string> TextOfMarkdown(std::string_view markdown) {
       .text = [](MD_TEXTTYPE type, const MD_CHAR* text, MD_SIZE size,
                  void* page) { return BarePage::Of(page).AddText(type, {text, size}); }};
   BarePage page{.budget = kMostGrowth * markdown.size() + (1 << 16)};
+  TakeFrontMatter(markdown, page);
   if (md_parse(markdown.data(), markdown.size(), &parser, &page) != 0) {
     return InvalidArgument("its Markdown expands to more than {} times its size", kMostGrowth);
   }

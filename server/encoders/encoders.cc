@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/features/text/passages.h"
 #include "server/errors.h"
 
 namespace lowdim::server {
@@ -104,10 +105,14 @@ Status Encoders::Complete(Records& records, const EncodingRules& rules, Side sid
     if (records.inputs[row].encoding().empty()) lacking.push_back(records.inputs[row]);
   }
   if (lacking.empty()) return OkStatus();
+  const size_t bytes = CompleteEncodingBytes(records.inputs, rules);
+  LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget rest,
+                          memory.Claim(records.inputs.bytes().size() + bytes));
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<Encoding> encodings,
-                          Encode(rules, lacking, side, memory, context));
+                          Encode(rules, lacking, side, rest, context));
   InputList complete(records.inputs.kind());
   complete.Reserve(records.inputs.bytes().size());
+  complete.ReserveEncodings(bytes);
   auto next = encodings.begin();
   for (size_t row = 0; row < records.size(); ++row) {
     const Input input = records.inputs[row];
@@ -182,6 +187,17 @@ Status Encoders::RunLoads() {
   lock.unlock();
   for (auto& load : loads) load();
   return OkStatus();
+}
+
+size_t CompleteEncodingBytes(const InputList& inputs, const EncodingRules& rules) {
+  size_t vectors = 0;
+  for (size_t row = 0; row < inputs.size() && !rules.encoder.empty(); ++row) {
+    if (!inputs[row].encoding().empty()) continue;
+    vectors += inputs.kind() == InputKind::kText
+                   ? SplitPassages(inputs[row].bytes(), rules.passage_bytes).size()
+                   : 1;
+  }
+  return inputs.encoding_bytes() + vectors * rules.size * sizeof(float);
 }
 
 }  // namespace lowdim::server

@@ -62,4 +62,7 @@ class Encoders {
   Worker loader_;
 };
 
+// Returns the most bytes that the encodings of the inputs take once they are complete.
+size_t CompleteEncodingBytes(const InputList& inputs, const EncodingRules& rules);
+
 }  // namespace lowdim::server

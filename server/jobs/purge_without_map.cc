@@ -41,6 +41,10 @@ Status PurgeWithoutMap(const Status& fit_error, const JobContext& run, const Con
       "The deleted documents are erased, but the model has no map until it is refitted: {}.",
       records.size() < kMinTrainingRows ? fmt::format("a map needs {} documents", kMinTrainingRows)
                                         : std::string(Message(fit_error))));
+  if (active.model.spec().scaling() == v1::SCALING_STANDARD) {
+    report.add_warnings(
+        "Its scaling was learnt from them, so until then columns are compared in their own units.");
+  }
   return PublishVersion(model, training, std::move(version), run, context);
 }
 

@@ -116,6 +116,22 @@ def test_a_table_is_coded_by_its_first_rows(server, client, tmp_path):
     assert [hit["id"] for hit in found["hits"]] == [f"row{hit.id}" for hit in expected]
 
 
+def test_texts_in_a_first_table_are_not_lost_from_sight(server, client, tmp_path):
+    bodies = [f"the body of note number {row} has several words" for row in range(60)]
+    table = pd.DataFrame({"id": [f"n{row}" for row in range(60)], "body": bodies, "x": ROWS[:, 0]})
+    with pytest.raises(lowdim.InvalidArgumentError, match="for a model of texts"):
+        client.create("m").upsert([{"id": "1", "text": "hello there"}], ["1"])
+    with pytest.warns(lowdim.NoFeatureWarning, match="'body' holds remarks"):
+        client.model("m").upsert(table, "id")
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    server.run("create", "c")
+    assert '"body" cannot be searched' in server.run("upsert", "c", tmp_path / "rows.csv").stderr
+    (tmp_path / "report.txt").write_text("2024 was a good year")
+    server.run("create", "t")
+    server.run("upsert", "t", tmp_path / "report.txt")
+    assert ids(client.model("t").search("year")) == [["report.txt"]]
+
+
 @pytest.mark.parametrize("rows", [0, 20])
 def test_it_is_exported_and_checkpointed(tmp_path, wait_until, rows):
     with Server(tmp_path, "--compact-after", 5) as server, lowdim.Client(server.address) as client:

@@ -9,10 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import grpc
 import lowdim
 import numpy as np
 import pytest
+from langchain_core.embeddings import DeterministicFakeEmbedding
 from lowdim.langchain import LowdimVectorStore
+from lowdim.v1.documents_pb2 import UpsertRequest
 from PIL import Image
 from tokenizers import Tokenizer
 
@@ -186,6 +189,35 @@ def test_the_memory_account_counts_an_encoder(server, client, folder, tmp_path):
     assert scrape(server)["lowdim_reserved_memory_bytes"] > 2 * size
     with Server(tmp_path / "small", "--encoder-dir", folder, "--memory-limit", "128MiB") as small:
         assert "--memory-limit" in small.refusal("create", "m", "--encoder", "minilm")
+
+
+def test_vectors_that_would_not_fit_are_refused_before_they_are_made(folder, tmp_path):
+    write_text_encoder(folder / "wide", size=1024)
+    with Server(tmp_path / "small", "--encoder-dir", folder, "--memory-limit", "512MiB") as small:
+        small.run("create", "m", "--encoder", "wide")
+        records = [{"id": str(row), "text": "a"} for row in range(70_000)]
+        request = UpsertRequest(model_id="m", records=records)
+        with grpc.insecure_channel(small.address) as channel, pytest.raises(grpc.RpcError) as error:
+            channel.unary_unary("/lowdim.v1.LowdimService/Upsert")(request.SerializeToString())
+        assert "--memory-limit" in error.value.details()
+        assert small.peak_memory() < 512 << 20
+
+
+def test_langchain_refuses_vectors_from_another_source(client):
+    LowdimVectorStore.from_texts(["a"], model_id="coded", encoder="toy", client=client)
+    words = LowdimVectorStore.from_texts(["red sky", "red", "x"], model_id="words", client=client)
+    for model, source in [
+        ("coded", {"embedding": DeterministicFakeEmbedding(size=16)}),
+        ("coded", {"encoder": "other"}),
+        ("words", {"encoder": "toy"}),
+    ]:
+        store = LowdimVectorStore(model_id=model, client=client, **source)
+        with pytest.raises(lowdim.FailedPreconditionError, match="encoder"):
+            store.similarity_search("a")
+        with pytest.raises(lowdim.FailedPreconditionError, match="encoder"):
+            store.add_texts(["b"])
+    (_, best), (_, second) = words.similarity_search_with_relevance_scores("red sky")
+    assert 1 > best > second > 0
 
 
 def test_the_server_runs_without_the_runtime(folder, tmp_path):

@@ -45,6 +45,22 @@ def test_the_text_is_what_a_reader_sees(client):
 
 
 @pytest.mark.parametrize(
+    ("text", "markup", "shown"),
+    [
+        ('<div><script>a = "<b></b></div>"; b = 1</script>c</div>', "html", "c"),
+        ("&check; &lbrace;&LT;b&GT; &amp;check; &nope; AT&T", "html", "✓ {<b> &check; &nope; AT&T"),
+        ("&#128;&#x9F;&#153; &#233;", "html", "€Ÿ™ é"),
+        ("a\fb <![if x]>c<![endif]><!--[if y]>d<![endif]-->", "html", "a b c"),
+        ('---\r\ntags: [a]\r\ntitle: "B <c>"\r\n---\r\nd &check;', "markdown", "B <c>\n\nd ✓"),
+        ("---\nA rule\n---\nb", "markdown", "A rule\n\nb"),
+        ("---\nnote: no end", "markdown", "note: no end"),
+    ],
+)
+def test_markup_is_read_as_browsers_and_generators_do(client, text, markup, shown):
+    assert text_of(client, text, markup) == shown
+
+
+@pytest.mark.parametrize(
     ("text", "markup"),
     [
         ("<b>" * 150_000 + "</i>" * 140_000, "html"),
@@ -62,6 +78,7 @@ def test_markup_that_would_take_quadratic_time_is_refused(client, text, markup):
 def test_a_folder_of_documentation_gives_its_pages(server, client, tmp_path):
     (site := tmp_path / "site").mkdir()
     files = {"a.HTML": PAGE, "b.md": NOTES, "README.md": "*Read*", "c.txt": "<b>", "s.css": "p {}"}
+    files["a.HTML"] += "".join(f'<img src="./{number}.png">' for number in range(9))
     for name, text in files.items():
         (site / name).write_text(text)
     for number in range(9):
@@ -76,3 +93,30 @@ def test_a_folder_of_documentation_gives_its_pages(server, client, tmp_path):
     server.run("create", "one")
     server.run("upsert", "one", site / "b.md", "--markup", "none")
     assert client.model("one").get_documents("b.md", with_text=True)[0].text == NOTES
+
+
+@pytest.mark.parametrize("extension", ["xml", "png"])
+def test_a_few_notes_do_not_hide_the_data_beside_them(server, client, tmp_path, extension):
+    (folder := tmp_path / "set").mkdir()
+    names = {f"{number}.{extension}" for number in range(12)}
+    for name in names:
+        if extension == "png":
+            Image.new("L", (2, 2)).save(folder / name)
+        else:
+            (folder / name).write_text("<a>b</a>")
+    for name in ["notes.md", "more.md"]:
+        (folder / name).write_text("See 0.png")
+    server.run("create", "m")
+    server.run("upsert", "m", folder)
+    assert names <= {one.id for one in client.model("m").documents()}
+
+
+def test_files_of_a_folder_can_be_left_out(server, client, tmp_path):
+    for name in ["a.txt", "big/a.log", "lib/vendor/b.txt", "lib/c.txt", "lib/d.txt"]:
+        (path := tmp_path / "set" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("word " * (300_000 if "big" in name else 1))
+    server.run("create", "m")
+    assert "--exclude" in server.refusal("upsert", "m", tmp_path / "set")
+    flags = ["--exclude=*.log", "--exclude=vendor/", "--exclude=lib/d.txt"]
+    server.run("upsert", "m", tmp_path / "set", *flags)
+    assert [one.id for one in client.model("m").documents()] == ["a.txt", "lib/c.txt"]

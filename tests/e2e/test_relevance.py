@@ -123,6 +123,22 @@ def test_files_bring_a_text_and_a_vector(server, model, tmp_path):
     assert server.jsonl("search", "lines", server.save_npy(VECTORS[3]))[0]["hits"][0]["id"] == "003"
 
 
+def test_a_line_is_read_as_its_model_takes_it(server, client, model):
+    rows = [{"id": str(n), "text": TEXTS[n], "vector": VECTORS[n].tolist()} for n in range(30)]
+    client.fit("vectors", VECTORS[:30])
+    found = server.jsonl("search", "vectors", server.save_jsonl(rows))
+    assert [row["hits"][0]["id"] for row in found] == [row["id"] for row in rows]
+    rows[1]["txet"] = rows[1].pop("text")
+    assert 'line 2: there is no "text"' in server.refusal("upsert", "m", server.save_jsonl(rows))
+
+
+def test_a_long_query_finds_the_passage_that_has_its_words(client):
+    model = client.create("m")
+    model.upsert("Only filler. " * 500 + "\n\nw7 w300 w399\n\n" + "More filler. " * 500, ["a"])
+    (hit,) = model.search(" ".join(WORDS) + " only more", with_snippet=True)[0]
+    assert "w7 w300 w399" in hit.snippet.text
+
+
 def prose(luck, size, ending):
     words = [*WORDS, "é", "日本"]
     return [

@@ -21,7 +21,8 @@ EXPORTS = [
 ]
 MARKUP = [
     "<title>a</title><script>b</script><p c='d'>&eacute; &#233;<br><pre> e </pre><!-- f -->",
-    "# A\n\n[b][c] ![d](e) `f` <i>g</i> &amp;\n\n[c]: h\n\n> - i\n\n|j|k|\n|-|-|\n|1|2|\n```\nl\n```",
+    "# A\n\n[b][c] ![d](e) `f` <i>g</i> &amp;\n\n[c]: h\n\n> - i\n\n|j|k|\n|-|-|\n|1|2|\n```\nl",
+    "---\ntitle: 'a'\n---\n&check; &#146; <![if b]>",
 ]
 
 TABLES = [

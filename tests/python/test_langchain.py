@@ -41,6 +41,15 @@ def test_it_ranks_as_langchains_own_store_before_and_after_a_refit(client):
     assert ours.similarity_search("text 7", 1, mode="embedding")[0].id == "text 7"
 
 
+def test_diverse_hits_go_by_the_cosine_under_any_metric(client):
+    ours = LowdimVectorStore.from_texts(
+        TEXTS, EMBEDDING, ids=TEXTS, client=client, metric="euclidean"
+    )
+    theirs = InMemoryVectorStore.from_texts(TEXTS, EMBEDDING, ids=TEXTS)
+    found, expected = (one.max_marginal_relevance_search("a", 6, 200) for one in (ours, theirs))
+    assert found == expected
+
+
 def test_any_json_metadata_comes_back(client):
     metadata = {"a": None, "b": {"c": [1, 2]}, "d": [1.5], "e": 2**70, "lowdim.text": "x", "f": []}
     store = LowdimVectorStore.from_texts(["t"], EMBEDDING, [metadata], ids=["1"], client=client)

@@ -40,16 +40,16 @@ def _save(folder: Path, graph: onnx.GraphProto) -> None:
 
 
 def write_text_encoder(
-    folder: Path, tokenizer: Any = WORD_PIECE, seed: int = 0
+    folder: Path, tokenizer: Any = WORD_PIECE, seed: int = 0, size: int = SIZE
 ) -> NDArray[np.float32]:
     """A token's vector is its row of the table that is returned."""
     rows = len(tokenizer["model"]["vocab"])
-    table = np.random.default_rng(seed).standard_normal((rows, SIZE), np.float32)
+    table = np.random.default_rng(seed).standard_normal((rows, size), np.float32)
     graph = helper.make_graph(
         [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
         "lookup",
         [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["n", "t"])],
-        [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, ["n", "t", SIZE])],
+        [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, ["n", "t", size])],
         [numpy_helper.from_array(table, "table")],
     )
     _save(folder, graph)

@@ -198,6 +198,11 @@ void AddInput(CLI::App& app, InputOptions& input) {
                  "Of text files, such as latin1, gbk or utf-16. Default: UTF-8")
       ->type_name("NAME")
       ->needs(path);
+  app.add_option("--exclude", input.excluded,
+                 "Leave a folder's files or folders out, such as '*.gz'. May be repeated")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false)
+      ->needs(path);
   AddChoice<v1::Markup>(app, "--markup",
                         {{"html", v1::MARKUP_HTML},
                          {"markdown", v1::MARKUP_MARKDOWN},

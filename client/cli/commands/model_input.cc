@@ -49,7 +49,10 @@ bool ModelInput::NextBatch(size_t max_rows) {
   const bool is_taken = input_.kind() == kind_ || kind_ == v1::INPUT_KIND_UNSPECIFIED ||
                         (HoldsNumbers(input_.kind()) && HoldsNumbers(kind_)) ||
                         (input_.kind() == v1::INPUT_KIND_VECTOR && has_vectors_);
-  if (!is_taken) throw Failure("{} But this model takes {}s.", Summary(), NounFor(kind_));
+  if (!is_taken) {
+    throw Failure("{} But this model takes {}s, as its first documents were.", Summary(),
+                  NounFor(kind_));
+  }
   if (kind_ == v1::INPUT_KIND_VECTOR && input_.kind() == kind_ && batch_.columns != columns_) {
     throw Failure("{} But this model takes {}.", Summary(), Counted(columns_, "column"));
   }

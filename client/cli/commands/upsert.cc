@@ -1,8 +1,11 @@
+#include <algorithm>
+#include <filesystem>
 #include <unordered_set>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/model_input.h"
 #include "client/cli/failure.h"
+#include "client/cli/output/describe.h"
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
@@ -29,6 +32,21 @@ void NameDocuments(const UpsertCommand& command, InputBatch& batch,
       throw Failure("the ID {} is in the input twice", Quoted(record.id()));
     if (!command.label.empty()) record.set_label(command.label);
   }
+}
+
+// The first documents decide for good what a model takes, so the user must see that decision.
+void TellOfColumns(const v1::Model& model, Messages& messages) {
+  const auto& columns = model.report().columns();
+  if (columns.empty()) return;
+  std::string lines = DescribeColumns(model.report());
+  lines.pop_back();
+  messages.Note(lines);
+  const auto remarks = std::ranges::find(columns, v1::COLUMN_TYPE_REMARKS, &v1::Column::type);
+  if (remarks == columns.end()) return;
+  messages.Warn(fmt::format(
+      "The texts in {} cannot be searched. For a model of them, create it anew with --replace "
+      "--discard-documents, and upsert with --text-column.",
+      Quoted(remarks->name())));
 }
 
 }  // namespace
@@ -62,14 +80,22 @@ void Run(const UpsertCommand& command, Session& session) {
     }
   } catch (const Failure& failure) {
     if (!has_sent_many) throw;
-    throw Failure("{}. Earlier rows may be stored; it is safe to send them all again",
-                  failure.what());
+    std::error_code ignored;
+    throw Failure("{}. Earlier rows may be stored; it is safe to send them all again{}",
+                  failure.what(),
+                  std::filesystem::is_directory(command.input.path, ignored)
+                      ? ", and --exclude leaves a file out"
+                      : "");
   }
   session.messages().Note(input.Summary());
+  if (model.input_kind() == v1::INPUT_KIND_UNSPECIFIED)
+    TellOfColumns(session.Check(session.client().GetModel(command.model_id)), session.messages());
   session.messages().Note(fmt::format("Added {} and replaced {}. Model {} has {}.",
                                       stored - replaced, replaced, Quoted(command.model_id),
                                       Counted(documents, "document")));
-  unplaced.Warn("went in, but found no place in the map", session.messages());
+  unplaced.Warn(
+      model.lacks_map() ? "went in, but cannot be found" : "went in, but found no place in the map",
+      session.messages());
 }
 
 }  // namespace lowdim::cli

@@ -1,9 +1,12 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <set>
+#include <sstream>
 #include <tuple>
 
 #include "client/cli/failure.h"
@@ -80,16 +83,26 @@ bool IsNaturallyBefore(std::string_view a, std::string_view b) {
   return rest_of_a.empty() && (!rest_of_b.empty() || a < b);
 }
 
-std::vector<File> ListFiles(const fs::path& root, const std::string& encoding) try {
+bool IsExcluded(const fs::path& id, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [&](std::string pattern) {
+    if (pattern.ends_with('/')) pattern.pop_back();
+    return fnmatch(pattern.c_str(), id.c_str(), 0) == 0 ||
+           fnmatch(pattern.c_str(), id.filename().c_str(), 0) == 0;
+  });
+}
+
+std::vector<File> ListFiles(const InputOptions& options) try {
+  const fs::path root = options.path;
   std::vector<File> files;
   for (fs::recursive_directory_iterator at(root, fs::directory_options::follow_directory_symlink);
        at != fs::recursive_directory_iterator(); ++at) {
-    if (IsClutter(at->path())) {
+    const std::string id = at->path().lexically_relative(root).generic_string();
+    if (IsClutter(at->path()) || IsExcluded(id, options.excluded)) {
       at.disable_recursion_pending();
     } else if (!at->is_directory()) {
-      const std::string id = at->path().lexically_relative(root).generic_string();
-      files.push_back(
-          {id, WithErrorPrefix(Printable(id), [&] { return KindOfFile(at->path(), encoding); })});
+      files.push_back({id, WithErrorPrefix(Printable(id), [&] {
+                         return KindOfFile(at->path(), options.encoding);
+                       })});
     }
   }
   std::ranges::sort(files, IsNaturallyBefore, &File::id);
@@ -98,27 +111,55 @@ std::vector<File> ListFiles(const fs::path& root, const std::string& encoding) t
   throw Failure("{}: {}", Printable(error.path1().string()), error.code().message());
 }
 
-// In a folder of documentation a README is one of the pages, and styles, scripts and pictures are
-// none. Returns whether it is such a folder.
-bool KeepOnlyPagesOfASite(std::vector<File>& files) {
+bool IsPage(const File& file) {
+  return (file.kind == FileKind::kText || file.kind == FileKind::kAboutTheFolder) &&
+         MarkupOf(file.id) != v1::MARKUP_UNSPECIFIED;
+}
+
+// Returns whether the pages name most of the images, which are then their illustrations.
+bool PagesShowTheImages(const fs::path& root, const std::vector<File>& files) {
+  std::multiset<std::string, std::less<>> unnamed;
+  for (const File& file : files) {
+    if (file.kind == FileKind::kImage) unnamed.insert(fs::path(file.id).filename());
+  }
+  const size_t images = unnamed.size();
+  for (const File& file : files) {
+    if (!IsPage(file)) continue;
+    std::ostringstream page;
+    page << std::ifstream(root / file.id).rdbuf();
+    for (const auto word : absl::StrSplit(page.str(), absl::ByAnyChar("/\"'()<>=?# \r\n")))
+      unnamed.erase(std::string(word));
+  }
+  return 2 * unnamed.size() < images;
+}
+
+// In a folder of documentation a README is one of the pages, and styles, scripts, data and pictures
+// are none. Returns whether it is such a folder. A few notes beside a data set must not make it
+// one.
+bool KeepOnlyPagesOfASite(const fs::path& root, bool wants_texts, std::vector<File>& files) {
+  using Extensions = std::set<std::string>;
   constexpr int kMostImagesForAPage = 10;
-  static const std::set<std::string> assets =
-      absl::StrSplit(".css .js .json .map .mjs .scss .xml .yaml .yml", ' ');
-  const auto is_page = [](const File& file) { return MarkupOf(file.id) != v1::MARKUP_UNSPECIFIED; };
-  const auto pages = std::ranges::count_if(
-      files, [&](const File& file) { return file.kind == FileKind::kText && is_page(file); });
-  const auto is_other_text = [&](const File& file) {
-    return file.kind == FileKind::kText && !is_page(file) &&
-           !assets.contains(absl::AsciiStrToLower(fs::path(file.id).extension().string()));
+  static const Extensions code = absl::StrSplit(".css .js .map .mjs .scss", ' ');
+  static const Extensions data = absl::StrSplit(".json .xml .yaml .yml", ' ');
+  const auto is_text_of = [](const File& file, const Extensions& extensions) {
+    return file.kind == FileKind::kText &&
+           extensions.contains(absl::AsciiStrToLower(fs::path(file.id).extension().string()));
   };
-  if (pages == 0 || pages < std::ranges::count_if(files, is_other_text) ||
-      kMostImagesForAPage * pages < std::ranges::count(files, FileKind::kImage, &File::kind)) {
+  ptrdiff_t pages = 0;
+  ptrdiff_t other_texts = 0;
+  for (const File& file : files) {
+    if (file.kind == FileKind::kText && !is_text_of(file, code))
+      ++(IsPage(file) ? pages : other_texts);
+  }
+  const auto images = std::ranges::count(files, FileKind::kImage, &File::kind);
+  if (pages == 0 || pages < other_texts) return false;
+  if (!wants_texts && images >= pages + other_texts &&
+      (images > kMostImagesForAPage * pages || !PagesShowTheImages(root, files))) {
     return false;
   }
   for (File& file : files) {
-    if (file.kind == FileKind::kAboutTheFolder && is_page(file)) file.kind = FileKind::kText;
-    if (file.kind == FileKind::kText && !is_page(file) && !is_other_text(file))
-      file.kind = FileKind::kOther;
+    if (IsPage(file)) file.kind = FileKind::kText;
+    if (is_text_of(file, code) || is_text_of(file, data)) file.kind = FileKind::kOther;
   }
   return true;
 }
@@ -127,8 +168,9 @@ class FolderReader final : public Reader {
  public:
   FolderReader(const InputOptions& options, v1::InputKind expected)
       : root_(options.path), encoding_(options.encoding) {
-    std::vector<File> files = ListFiles(root_, encoding_);
-    const bool is_site = expected != v1::INPUT_KIND_IMAGE && KeepOnlyPagesOfASite(files);
+    std::vector<File> files = ListFiles(options);
+    const bool is_site = expected != v1::INPUT_KIND_IMAGE &&
+                         KeepOnlyPagesOfASite(root_, expected == v1::INPUT_KIND_TEXT, files);
     const auto foreign = std::ranges::count(files, FileKind::kForeignImage, &File::kind);
     const auto images = std::ranges::count(files, FileKind::kImage, &File::kind);
     const auto texts = std::ranges::count(files, FileKind::kText, &File::kind);

@@ -44,6 +44,13 @@ std::string FirstVisibleBytes(ByteStream& stream) {
   return start;
 }
 
+bool IsMostlyNumbers(std::string_view text) {
+  const auto is_of_number = [](char byte) {
+    return std::string_view("0123456789+-.,;").find(byte) != std::string_view::npos;
+  };
+  return std::cmp_greater(2 * std::ranges::count_if(text, is_of_number), text.size());
+}
+
 std::string FileName(const std::string& path) {
   return path == "-" ? "" : std::filesystem::path(path).filename().string();
 }
@@ -132,7 +139,7 @@ std::unique_ptr<Reader> MakeFileReader(ByteStream& stream, const InputOptions& o
   }
   const bool is_prose = MarkupOf(path) != v1::MARKUP_UNSPECIFIED || options.markup ||
                         (expected.is_blank && HasExtension(path, ".txt") &&
-                         start.find_first_of("0123456789+-.") != 0);
+                         table == TableOptions() && !IsMostlyNumbers(start));
   const bool wants_texts = expected.kind == v1::INPUT_KIND_TEXT ||
                            (expected.kind == v1::INPUT_KIND_UNSPECIFIED && is_prose);
   const bool has_markup = MarkupOf(path) != v1::MARKUP_UNSPECIFIED;
@@ -143,8 +150,8 @@ std::unique_ptr<Reader> MakeFileReader(ByteStream& stream, const InputOptions& o
     const std::string text_key = std::exchange(table.text_column, "");
     std::vector<std::string> ignored_keys = std::exchange(table.ignored_columns, {});
     CheckNoTableFlags(table, "JSON Lines");
-    return MakeJsonlReader(stream, text_key.empty() && wants_texts ? "text" : text_key,
-                           expected.takes_vectors_of_texts, std::move(ignored_keys));
+    return MakeJsonlReader(stream, text_key.empty() && wants_texts ? "text" : text_key, expected,
+                           std::move(ignored_keys));
   }
   if ((start.starts_with("[[") || start.starts_with("[{")) && !has_markup) {
     throw Failure("this is one JSON array; write JSON Lines, with one object on each line");
@@ -170,6 +177,7 @@ std::unique_ptr<Reader> MakeReader(const InputOptions& options, const ExpectedIn
   }
   if (std::error_code left_to_the_stream;
       !std::filesystem::is_directory(options.path, left_to_the_stream)) {
+    if (!options.excluded.empty()) throw Failure("--exclude applies only to a folder");
     stream = std::make_unique<ByteStream>(options.path, options.unpack_limit);
     return MakeFileReader(*stream, options, expected);
   }

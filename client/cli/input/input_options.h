@@ -43,6 +43,7 @@ struct InputOptions {
   bool transposes = false;  // Each column of a Matrix Market file is an input.
   UnpackLimit unpack_limit = {};
   std::optional<v1::Markup> markup = std::nullopt;
+  std::vector<std::string> excluded = {};  // These are patterns of names or paths in a folder.
 };
 
 inline bool IsFeature(const v1::Column& column) {

@@ -92,10 +92,11 @@ void ReadSparse(const Json& object, v1::SparseVector& sparse) {
 
 class JsonlReader final : public Reader {
  public:
-  JsonlReader(ByteStream& stream, const std::string& text_key, bool takes_vectors_of_texts,
+  JsonlReader(ByteStream& stream, const std::string& text_key, const ExpectedInput& expected,
               std::vector<std::string> unwanted)
       : stream_(stream),
-        takes_vectors_of_texts_(takes_vectors_of_texts),
+        takes_vectors_of_texts_(expected.takes_vectors_of_texts),
+        is_query_(expected.is_query),
         input_key_(absl::AsciiStrToLower(text_key)),
         unwanted_keys_(std::move(unwanted)) {
     for (std::string& key : unwanted_keys_) absl::AsciiStrToLower(&key);
@@ -133,7 +134,7 @@ class JsonlReader final : public Reader {
       }
       return false;
     };
-    if (has("vector")) return has("text") ? "text" : "vector";
+    if (has("vector")) return has("text") && takes_vectors_of_texts_ ? "text" : "vector";
     if (has("sparse")) return "sparse";
     if (has("text")) return "text";
     throw Failure(
@@ -164,7 +165,7 @@ class JsonlReader final : public Reader {
         ReadOtherKey(spelling, value, record);
       }
     }
-    if (inputs == 0 && has_vectors_of_texts_ && values.size() > 0) {
+    if (inputs == 0 && is_query_ && values.size() > 0) {
       record.set_text("");
     } else if (inputs != 1) {
       throw Failure("there is {} {}", inputs == 0 ? "no" : "more than one", Quoted(input_key_));
@@ -222,6 +223,7 @@ class JsonlReader final : public Reader {
 
   ByteStream& stream_;
   bool takes_vectors_of_texts_;
+  bool is_query_;
   bool has_vectors_of_texts_ = false;
   std::string input_key_;
   std::vector<std::string> unwanted_keys_;
@@ -233,10 +235,9 @@ class JsonlReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& text_key,
-                                        bool takes_vectors_of_texts,
+                                        const ExpectedInput& expected,
                                         std::vector<std::string> ignored_keys) {
-  return std::make_unique<JsonlReader>(stream, text_key, takes_vectors_of_texts,
-                                       std::move(ignored_keys));
+  return std::make_unique<JsonlReader>(stream, text_key, expected, std::move(ignored_keys));
 }
 
 void ReadMetadataJson(const std::string& text, v1::Record& record) {

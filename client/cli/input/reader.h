@@ -91,7 +91,7 @@ std::unique_ptr<Reader> MakeCellFolderReader(const InputOptions& options,
 // `sparse` and `text` that the first line has. Other keys are metadata, unless they are ignored. As
 // BEIR writes documents, `_id` is the ID, and then a `title` leads the text.
 std::unique_ptr<Reader> MakeJsonlReader(ByteStream& stream, const std::string& text_key,
-                                        bool takes_vectors_of_texts,
+                                        const ExpectedInput& expected,
                                         std::vector<std::string> ignored_keys);
 
 // Reads objects that have no such input as rows of a table. Returns null if the first has one.
@@ -121,9 +121,10 @@ std::unique_ptr<Reader> MakeMatrixMarketReader(ByteStream& stream, bool transpos
 // on that path is its label.
 std::unique_ptr<Reader> MakeFolderReader(const InputOptions& options, v1::InputKind expected);
 
-// These read one record from the whole stream, from each line that is not blank, or from each text.
 // Returns the markup that a file's name stands for.
 v1::Markup MarkupOf(const std::string& path);
+
+// These read one record from the whole stream, from each line that is not blank, or from each text.
 std::unique_ptr<Reader> MakeWholeFileReader(ByteStream& stream, bool is_image, std::string id);
 std::unique_ptr<Reader> MakeLinesReader(ByteStream& stream);
 std::unique_ptr<Reader> MakeArgumentsReader(std::vector<std::string> texts);

@@ -123,25 +123,6 @@ std::string RoleOf(const v1::Column& column) {
   return column.gaps() == 0 ? role : role + ", " + Counted(column.gaps(), "gap");
 }
 
-// Of a wide table, the columns of numbers are only counted.
-std::string DescribeColumns(const v1::FitReport& report) {
-  constexpr int kMostListed = 40;
-  std::string lines;
-  size_t unlisted = 0;
-  size_t gaps = 0;
-  for (const v1::Column& column : report.columns()) {
-    if (report.columns_size() > kMostListed && column.type() == v1::COLUMN_TYPE_NUMBERS) {
-      ++unlisted;
-      gaps += column.gaps();
-    } else {
-      lines += Field(lines.empty() ? "Columns" : "", Quoted(column.name()) + ": " + RoleOf(column));
-    }
-  }
-  if (unlisted == 0) return lines;
-  return lines + Field(lines.empty() ? "Columns" : "",
-                       fmt::format("{} of numbers, {}", unlisted, Counted(gaps, "gap")));
-}
-
 std::string DescribeDrift(const v1::Drift& drift) {
   if (drift.added() == 0 && drift.removed() == 0) return "";
   std::string changes = fmt::format("{} added, {} removed", drift.added(), drift.removed());
@@ -187,6 +168,24 @@ std::string DescribeTimes(const v1::FitReport& report) {
 }
 
 }  // namespace
+
+std::string DescribeColumns(const v1::FitReport& report) {
+  constexpr int kMostListed = 40;
+  std::string lines;
+  size_t unlisted = 0;
+  size_t gaps = 0;
+  for (const v1::Column& column : report.columns()) {
+    if (report.columns_size() > kMostListed && column.type() == v1::COLUMN_TYPE_NUMBERS) {
+      ++unlisted;
+      gaps += column.gaps();
+    } else {
+      lines += Field(lines.empty() ? "Columns" : "", Quoted(column.name()) + ": " + RoleOf(column));
+    }
+  }
+  if (unlisted == 0) return lines;
+  return lines + Field(lines.empty() ? "Columns" : "",
+                       fmt::format("{} of numbers, {}", unlisted, Counted(gaps, "gap")));
+}
 
 std::string Field(std::string_view name, std::string_view value) {
   return fmt::format("{:<17}{}\n", name, value);

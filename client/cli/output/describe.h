@@ -39,4 +39,7 @@ std::string AnsweredBy(const Reply& reply) {
   return "Ranked in " + mode + " mode.";
 }
 
+// Says what became of each column of a table. Of a wide one, those of numbers are only counted.
+std::string DescribeColumns(const v1::FitReport& report);
+
 }  // namespace lowdim::cli

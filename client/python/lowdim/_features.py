@@ -24,15 +24,21 @@ class Columns:
     # The fit took its labels and IDs from columns of these names, if they are not empty.
     label: str = ""
     id: str = ""
+    is_blank: bool = False  # Its first documents will decide what it takes.
 
     @classmethod
     def of(cls, model: model_pb2.Model) -> Self:
         table = model.report.columns
         features = [one.name for one in table if one.type <= model_pb2.COLUMN_TYPE_CATEGORIES]
         names = [one.name for one in table]
-        takes_rows = bool(table) or model.input_kind == model_pb2.INPUT_KIND_UNSPECIFIED
+        is_blank = model.input_kind == model_pb2.INPUT_KIND_UNSPECIFIED
         return cls(
-            features or model.column_names, names, takes_rows, model.label_column, model.id_column
+            features or model.column_names,
+            names,
+            bool(table) or is_blank,
+            model.label_column,
+            model.id_column,
+            is_blank,
         )
 
     def choose(self, frame: Frame, taken: Sequence[str], *, with_metadata: bool) -> Frame:
@@ -74,6 +80,12 @@ def describe_columns(
     for name, column in zip(frame.names, frame.columns, strict=True):
         if is_categorical(column) and _are_numerals(column.dtype.categories):
             header.category_columns.append(name)
+    refuse_column_of_texts(frame, features)
+
+
+def refuse_column_of_texts(frame: Frame, features: Sequence[str] = ()) -> None:
+    """It would become metadata, where the caller likely meant to search it."""
+    for name, column in zip(frame.names, frame.columns, strict=True):
         if name.lower() == "text" and name not in features and as_numbers(column) is None:
             raise InvalidArgumentError(
                 f"the frame has a column {name!r}; for a model of texts pass frame[{name!r}], or "

@@ -11,7 +11,7 @@ from lowdim._batches import Batches, Replies, warn_of_unknown_keys
 from lowdim._channel import FilePath
 from lowdim._chunks import CHUNK_ROWS, unpack
 from lowdim._connection import Connection
-from lowdim._features import Columns
+from lowdim._features import Columns, refuse_column_of_texts, warn_of_columns
 from lowdim._filters import FilterLike, as_filter
 from lowdim._inputs import Inputs, Markup
 from lowdim._jobs import new_request_id, wait_for_job
@@ -220,9 +220,13 @@ class AsyncModel:
                 markup=markup,
             )
         )
+        if rows.model_columns.is_blank:
+            refuse_column_of_texts(rows.first_columns())
         settings = self._request(documents_pb2.UpsertRequest)
         replies = await Batches(self._connection, settings).send(rows, in_flight=1)
         replies.warn_of_errors()
+        if rows.model_columns.is_blank:
+            warn_of_columns((await self.info()).report)
         return Upserted(replies.rows, sum(r.replaced for r in replies), replies[-1].documents)
 
     async def delete_documents(

@@ -1,6 +1,7 @@
 """A LangChain vector store. Install it with `pip install lowdim[langchain]`."""
 
 import contextlib
+import dataclasses
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, Unpack
@@ -21,7 +22,7 @@ from lowdim.errors import (
     InvalidArgumentError,
     NotFoundError,
 )
-from lowdim.v1.model_pb2 import INPUT_KIND_UNSPECIFIED, INPUT_KIND_VECTOR
+from lowdim.v1.model_pb2 import INPUT_KIND_TEXT, INPUT_KIND_UNSPECIFIED, INPUT_KIND_VECTOR
 from lowdim.v1.settings import Settings
 
 __all__ = ["LowdimVectorStore"]
@@ -61,6 +62,7 @@ class LowdimVectorStore(VectorStore):
         self.mode = mode
         self._embedding, self._encoder, self._metric = embedding, encoder, metric
         self._kind = INPUT_KIND_UNSPECIFIED
+        self._ranks_by_words = False
 
     @classmethod
     def from_texts(
@@ -150,15 +152,19 @@ class LowdimVectorStore(VectorStore):
     def similarity_search_with_score(
         self, query: str, k: int = 4, **kwargs: Any
     ) -> list[tuple[Document, float]]:
-        """A higher score is better: the cosine, 1 / (1 + the Euclidean distance), or BM25."""
+        """A higher score is better: the cosine, or 1 / (1 + the Euclidean distance).
+
+        By words alone it is BM25, as a share of the most that the query can score.
+        """
         hits = self._hits(query, self._embedded(query), k, reads_scores=True, **kwargs)
         return [(_to_document(hit), hit.score) for hit in hits]
 
     def max_marginal_relevance_search(
         self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **kwargs: Any
     ) -> list[Document]:
-        hits = self._hits(query, self._embedded(query), fetch_k, reads_scores=True, **kwargs)
-        return self._diverse(hits, k, lambda_mult)
+        vector = self._embedded(query)
+        hits = self._hits(query, vector, fetch_k, reads_scores=True, **kwargs)
+        return self._diverse(hits, vector, k, lambda_mult)
 
     def max_marginal_relevance_search_by_vector(
         self,
@@ -169,7 +175,7 @@ class LowdimVectorStore(VectorStore):
         **kwargs: Any,
     ) -> list[Document]:
         hits = self._hits(None, embedding, fetch_k, reads_scores=True, **kwargs)
-        return self._diverse(hits, k, lambda_mult)
+        return self._diverse(hits, embedding, k, lambda_mult)
 
     def _select_relevance_score_fn(self) -> Callable[[float], float]:
         return lambda score: min(max(score, 0), 1)
@@ -204,7 +210,7 @@ class LowdimVectorStore(VectorStore):
             if mode not in (None, "input", "relevance") and self._lacks_map():
                 raise FailedPreconditionError(f"mode {mode!r} needs a map; call refit(dim=...)")
             (hits,) = self.model.search(
-                None if text is None or self._holds_only_vectors() else [text],
+                None if self._holds_only_vectors() or text is None else [text],
                 vectors=None if vector is None else [vector],
                 top=k,
                 mode=mode,
@@ -213,9 +219,13 @@ class LowdimVectorStore(VectorStore):
             )
         except NotFoundError:
             return []
+        if self._ranks_by_words and mode in ("input", "relevance"):
+            hits = [dataclasses.replace(hit, score=1 - hit.distance) for hit in hits]
         return [hit for hit in hits if score_threshold is None or hit.score >= score_threshold]
 
-    def _diverse(self, hits: list[results.Hit], k: int, lambda_mult: float) -> list[Document]:
+    def _diverse(
+        self, hits: list[results.Hit], query: list[float] | None, k: int, lambda_mult: float
+    ) -> list[Document]:
         """Picks by maximal marginal relevance: each is relevant, and unlike those before it."""
         if not hits:
             return []
@@ -230,8 +240,11 @@ class LowdimVectorStore(VectorStore):
         hits = [hit for hit in hits if hit.id in vector_of]
         unit = np.array([vector_of[hit.id] for hit in hits])
         unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-30)
-        relevance = np.array([hit.score for hit in hits])
-        chosen = [0]
+        if query is None:  # Only the server knows the vector that its encoder gave the query.
+            relevance = np.array([hit.score for hit in hits])
+        else:
+            relevance = unit @ query / max(float(np.linalg.norm(query)), 1e-30)
+        chosen = [int(relevance.argmax())]
         while len(chosen) < min(k, len(hits)):
             likeness = (unit @ unit[chosen].T).max(axis=1)
             merit = lambda_mult * relevance - (1 - lambda_mult) * likeness
@@ -241,8 +254,23 @@ class LowdimVectorStore(VectorStore):
 
     def _holds_only_vectors(self) -> bool:
         if self._kind == INPUT_KIND_UNSPECIFIED:
-            self._kind = self.model.info().input_kind
+            info = self.model.info()
+            self._check_source_of_vectors(info.spec.encoder)
+            self._kind = info.input_kind
+            self._ranks_by_words = self._kind == INPUT_KIND_TEXT and not info.has_vectors
         return self._kind == INPUT_KIND_VECTOR
+
+    def _check_source_of_vectors(self, encoder: str) -> None:
+        """Vectors from two sources may have one length, but cannot be compared."""
+        if self._embedding is not None and encoder:
+            raise FailedPreconditionError(
+                f"the model {self.model.id!r} has the encoder {encoder!r}; pass no embedding"
+            )
+        if self._encoder not in (None, encoder):
+            has = f"the encoder {encoder!r}" if encoder else "no encoder"
+            raise FailedPreconditionError(
+                f"the model {self.model.id!r} has {has}; for {self._encoder!r}, make another"
+            )
 
     def _lacks_map(self) -> bool:
         info = self.model.info()
