@@ -52,7 +52,5 @@ target_include_directories(lowdim_schema PUBLIC $<BUILD_INTERFACE:${PROJECT_SOUR
 target_link_libraries(lowdim_schema PUBLIC lowdim_messages absl::status 
   PRIVATE absl::flat_hash_set absl::str_format absl::strings absl::time)
 
-# gRPC serves health checks by itself, but reflection can describe them only if their messages are
-# compiled in.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
-lowdim_proto_library(lowdim_health_proto ${GRPC_PROTO_DIR} MESSAGES grpc/health/v1/health.proto)
+lowdim_proto_library(lowdim_grpc_proto ${PROJECT_SOURCE_DIR}/server/grpc/standard
+  MESSAGES grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto)

@@ -5,13 +5,13 @@ lowdim_join_folders(models models records jobs)
 lowdim_join_folders(api api grpc)
 lowdim_join_folders(running memory monitoring security)
 lowdim_optimize_lightly(lowdim_server)
-# stb defines global names.
-set_property(SOURCE encoders/image_encoder.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+# stb defines global names, and Boost's headers are heavy.
+set_property(SOURCE encoders/image_encoder.cc http/exchange.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_link_libraries(lowdim_server
   PUBLIC lowdim_core lowdim_proto spdlog::spdlog
-  PRIVATE absl::flat_hash_map absl::time lowdim_health_proto gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
-    nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::microhttpd PkgConfig::prometheus
+  PRIVATE absl::flat_hash_map absl::time lowdim_grpc_proto lowdim_readers gRPC::grpc++_reflection CLI11::CLI11 SQLite::SQLite3 PkgConfig::xxhash
+    nlohmann_json::nlohmann_json OpenSSL::SSL Boost::headers PkgConfig::prometheus
     PkgConfig::cairo ICU::uc PNG::PNG PkgConfig::pq CURL::libcurl pugixml::pugixml
     LibXml2::LibXml2 PkgConfig::md4c stb::headers ${CMAKE_DL_LIBS})
 
@@ -25,14 +25,22 @@ if(TARGET openvino::runtime)
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lowdim INSTALL_RPATH $ORIGIN)
 endif()
 
-foreach(kind css html js)
-  file(READ pictures/page.${kind} page_${kind})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pictures/page.${kind})
-endforeach()
-configure_file(pictures/page_assets.h.in
-  ${PROJECT_BINARY_DIR}/generated/server/pictures/page_assets.h @ONLY)
+# The pages, and the API with its comments, are built into the server.
+file(GLOB protos RELATIVE ${PROJECT_SOURCE_DIR}/proto ${PROJECT_SOURCE_DIR}/proto/lowdim/v1/*.proto)
+list(TRANSFORM protos PREPEND ${PROJECT_SOURCE_DIR}/proto/ OUTPUT_VARIABLE proto_paths)
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  console/* pictures/page.css pictures/page.html pictures/page.js)
+list(TRANSFORM pages REPLACE ".+" "\\0=${CMAKE_CURRENT_SOURCE_DIR}/\\0" OUTPUT_VARIABLE named_pages)
+string(JOIN "|" embedded api.binpb=api.binpb ${named_pages})
+add_custom_command(OUTPUT embedded_files.cc
+  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR}/proto --include_imports --include_source_info
+    --descriptor_set_out=api.binpb ${protos}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded_files.cc -DFILES=${embedded}
+    -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${pages} ${proto_paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM)
+target_sources(lowdim_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cc)
 
-set_source_files_properties(options.cc PROPERTIES
+set_source_files_properties(options.cc http/openapi.cc PROPERTIES
   COMPILE_DEFINITIONS LOWDIM_VERSION="${PROJECT_VERSION}")
 
 add_executable(lowdim-server main.cc)

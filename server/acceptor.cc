@@ -65,8 +65,8 @@ StatusOr<std::unique_ptr<Acceptor>> Acceptor::Bind(const std::string& address) {
   if (acceptor->stop_ < 0) return CannotListen(address, Message(ErrorOf(errno)));
   const size_t colon = address.rfind(':');
   const Status status =
-      address.starts_with("unix:")
-          ? acceptor->BindUnix(address.substr(address.find(':') + 1))
+      IsUnixSocket(address)
+          ? acceptor->BindUnix(address.substr(address.find(':') + 1), address.starts_with(kAbstractSocket))
           : acceptor->BindHost(address.substr(0, colon), address.substr(colon + 1));
   if (!status.ok()) return CannotListen(address, Message(status));
   return acceptor;
@@ -82,16 +82,19 @@ Acceptor::~Acceptor() {
   if (stop_ >= 0) close(stop_);
 }
 
-Status Acceptor::BindUnix(const std::string& path) {
+Status Acceptor::BindUnix(const std::string& path, bool is_abstract) {
   sockaddr_un name = {.sun_family = AF_UNIX};
   if (path.size() >= sizeof(name.sun_path)) return ErrorOf(ENAMETOOLONG);
-  path.copy(name.sun_path, path.size());
+  // An abstract name follows a zero byte, and a path ends with one.
+  path.copy(name.sun_path + (is_abstract ? 1 : 0), path.size());
   // A server that was killed leaves its socket behind.
-  if (std::error_code ignored; std::filesystem::is_socket(path, ignored)) unlink(path.c_str());
-  const int listener = ListenAt(reinterpret_cast<const sockaddr*>(&name), sizeof(name));
+  if (std::error_code ignored; !is_abstract && std::filesystem::is_socket(path, ignored))
+    unlink(path.c_str());
+  const int listener = ListenAt(reinterpret_cast<const sockaddr*>(&name),
+                                offsetof(sockaddr_un, sun_path) + path.size() + 1);
   if (listener < 0) return ErrorOf(errno);
   listeners_.push_back(listener);
-  path_ = path;
+  if (!is_abstract) path_ = path;
   return OkStatus();
 }
 

@@ -36,7 +36,7 @@ class Acceptor {
  private:
   Acceptor() = default;
 
-  Status BindUnix(const std::string& path);
+  Status BindUnix(const std::string& path, bool is_abstract);
   Status BindHost(const std::string& host, const std::string& port);
   Status BindNamed(const std::string& name, const std::string& port);
   void Loop();

@@ -9,9 +9,8 @@
 #include <cstdint>
 
 namespace lowdim::server {
-namespace {
 
-bool IsUnixSocket(const std::string& address) { return address.starts_with("unix:"); }
+bool IsUnixSocket(const std::string& address) { return address.starts_with("unix:") || address.starts_with(kAbstractSocket); }
 
 // Other names do not count: what they resolve to can change between this check and the bind.
 bool IsLoopback(const std::string& host) {
@@ -19,8 +18,6 @@ bool IsLoopback(const std::string& host) {
   in_addr ipv4 = {};
   return inet_pton(AF_INET, host.c_str(), &ipv4) == 1 && ntohl(ipv4.s_addr) >> 24 == 127;
 }
-
-}  // namespace
 
 Status CheckAddress(const char* flag, const std::string& address) {
   if (IsUnixSocket(address)) return OkStatus();
@@ -38,7 +35,7 @@ bool IsLocal(const std::string& address) {
 }
 
 bool IsLiveSocket(const std::string& address) {
-  if (!IsUnixSocket(address)) return false;
+  if (!address.starts_with("unix:")) return false;
   sockaddr_un name = {.sun_family = AF_UNIX};
   address.copy(name.sun_path, sizeof(name.sun_path) - 1, address.find(':') + 1);
   const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

@@ -1,13 +1,20 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "core/base/status.h"
 
 namespace lowdim::server {
 
+// A Unix socket whose name follows this is no file.
+inline constexpr std::string_view kAbstractSocket = "unix-abstract:";
+
 // Refuses what is neither HOST:PORT nor unix:PATH.
 Status CheckAddress(const char* flag, const std::string& address);
+
+bool IsUnixSocket(const std::string& address);
+bool IsLoopback(const std::string& host);
 
 // Returns whether no other machine can reach the address.
 bool IsLocal(const std::string& address);

@@ -17,6 +17,11 @@ inline Status AsOverload(Status refusal) {
   return WithRetryDelay(WithReason(std::move(refusal), v1::ERROR_REASON_OVERLOADED), kFirstDelay);
 }
 
+// A message that begins so may hold a user's text outside quotes, so the log gets only this much.
+inline constexpr std::string_view kAboutFile = "the file cannot be read";
+
+inline Status CallerHasGone() { return absl::CancelledError("the caller has gone"); }
+
 inline bool IsOverload(const Status& status) {
   return absl::IsResourceExhausted(status) && ReasonOf(status) == v1::ERROR_REASON_OVERLOADED;
 }

@@ -57,8 +57,18 @@ struct Limits {
   Limit queued_jobs{"--max-queued-jobs", 64, kExhausted};
   Limit calls{"--max-calls", 256, kExhausted};
   Limit streams{"--max-streams", 128, kExhausted};
+  Limit http_connections{"--max-http-connections", 1024, kExhausted};
   Limit upload_idle_seconds{"--max-upload-idle-seconds", 300, StatusCode::kDeadlineExceeded};
   Limit reply_idle_seconds{"--max-reply-idle-seconds", 30, StatusCode::kDeadlineExceeded};
 };
+
+inline Status NestedTooDeeply(const Limits& limits) {
+  return InvalidArgument("the message is nested too deeply; a filter may have {} levels ({})",
+                         limits.filter_depth.value, limits.filter_depth.flag);
+}
+
+inline Status WasIdle(const Limit& limit) {
+  return Error(limit.code, "the caller was idle for {} s ({})", limit.value, limit.flag);
+}
 
 }  // namespace lowdim::server

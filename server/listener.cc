@@ -26,6 +26,8 @@ StatusOr<Listener> Listen(const std::string& address,
   grpc::ServerBuilder builder;
   listener.entrance = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials);
+  listener.reflection = std::make_unique<ReflectionV1>();
+  builder.RegisterService(listener.reflection.get());
   add_services(builder);
   // A connection that never speaks, or that has long had no call, gives its descriptor back.
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
@@ -40,6 +42,7 @@ StatusOr<Listener> Listen(const std::string& address,
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   listener.server = builder.BuildAndStart();
   if (listener.server == nullptr) return CannotListen(address, "the log above has the cause");
+  listener.reflection->Connect(listener.server->InProcessChannel({}));
   listener.server->GetHealthCheckService()->SetServingStatus(kServiceName, true);
   return listener;
 }

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "server/acceptor.h"
+#include "server/grpc/reflection.h"
 #include "server/limits.h"
 
 namespace grpc::experimental {
@@ -17,6 +18,7 @@ class ExternalConnectionAcceptor;
 namespace lowdim::server {
 
 struct Listener {
+  std::unique_ptr<ReflectionV1> reflection;
   std::unique_ptr<grpc::Server> server;
   std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> entrance;
   std::unique_ptr<Acceptor> acceptor;

@@ -36,6 +36,13 @@ void AddSecurity(CLI::App& app, Options& options) {
   add("--tls-key", options.tls.key, "Its private key");
   add("--tls-client-ca", options.tls.client_ca,
       "Require a client certificate from these authorities");
+  app.add_option("--http-allow-origin", options.http_origins,
+                 "A site whose pages may call over HTTP, such as https://app.example")
+      ->type_name("ORIGIN,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->default_str("")
+      ->group("Security");
   app.add_flag("--insecure", options.insecure,
                "Allow an address beyond loopback with neither tokens nor client certificates")
       ->group("Security");
@@ -157,8 +164,9 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add(limits.queued_jobs, 1'000'000, "Jobs that wait or run");
   add(limits.calls, 100'000, "Calls in flight, streams aside");
   add(limits.streams, 100'000, "Streams, and calls that start a job, in flight");
+  add(limits.http_connections, 100'000, "Open connections to --http-listen");
   add(limits.upload_idle_seconds, 1'000'000, "The wait for the next message of an upload");
-  add(limits.reply_idle_seconds, 1'000'000, "The wait for a caller to read a MiB of a reply");
+  add(limits.reply_idle_seconds, 1'000'000, "The wait for a caller to read a MiB of a reply, or to send one of an HTTP body");
 }
 
 void AddEnvironmentNames(CLI::App& app) {
@@ -183,11 +191,13 @@ int RefuseUnknown(const CLI::App& app) {
 std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   Options options;
   CLI::App app(
-      "Learns low-dimensional maps of vectors, texts and images, and serves them over gRPC.",
+      "Learns low-dimensional maps of vectors, texts and images, and serves them over gRPC and HTTP.",
       "lowdim-server");
   app.set_version_flag("--version", "lowdim-server " LOWDIM_VERSION);
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
+  app.add_option("--http-listen", options.http_listen,
+ "HOST:PORT or unix:PATH for JSON over HTTP, and the console");
   app.add_option("--threads", options.threads, "For a fit, and for a batch of queries")
       ->check(CLI::Range(1, 1024));
   app.add_option("--simd", options.simd, "The best instruction set that the kernels may use")
@@ -199,6 +209,8 @@ std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
       ->check(CLI::PositiveNumber.description(""));
   app.add_flag("--stop-with-stdin", options.stop_with_stdin,
                "Stop when standard input ends, as a pipe does when the parent process dies");
+  app.add_flag("--cancel-jobs-on-stop", options.cancel_jobs_on_stop,
+               "A stop cancels the jobs that this server accepted, which would otherwise resume");
   AddStore(app, options);
   AddSecurity(app, options);
   AddMonitoring(app, options);

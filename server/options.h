@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "server/limits.h"
 #include "server/security/tls.h"
@@ -18,6 +19,8 @@ struct Options {
   Command command = Command::kServe;
   std::string backup_dir;
   std::string listen = "127.0.0.1:50051";
+  std::string http_listen;  // If it is empty, HTTP is not served.
+  std::vector<std::string> http_origins;
   StoreOptions store;
   std::string encoder_dir;  // If it is empty, there are no encoders.
   Role role = Role::kAll;
@@ -27,6 +30,7 @@ struct Options {
   std::string health_listen;   // If it is empty, there is no separate health port.
   std::string metrics_listen;  // If it is empty, metrics are not served.
   bool stop_with_stdin = false;
+  bool cancel_jobs_on_stop = false;
   size_t threads = AllowedCores();
   std::string simd;  // If it is empty, the best that the CPU has is used.
   int drain_seconds = 10;

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <chrono>
+#include <set>
 #include <utility>
 
 #include "core/base/simd.h"
@@ -11,37 +12,45 @@
 #include "server/address.h"
 #include "server/encoders/encoders.h"
 #include "server/grpc/service.h"
+#include "server/http/http_server.h"
+#include "server/http/site.h"
 #include "server/jobs/job_runner.h"
 #include "server/listener.h"
 #include "server/models/compactor.h"
-#include "server/monitoring/metrics_page.h"
 #include "server/store/collector.h"
 #include "server/store/store.h"
 
 namespace lowdim::server {
 namespace {
 
+Status CheckGuarded(const char* flag, const std::string& address, const Options& options) {
+  LOWDIM_RETURN_IF_ERROR(CheckAddress(flag, address));
+  if (IsLocal(address)) return OkStatus();
+  if (!options.tokens.any() && !options.tls.client_ca && !options.insecure) {
+    return InvalidArgument(
+        "{} {} is not a loopback address, so it needs --token (LOWDIM_TOKEN), "
+        "--token-file or --tls-client-ca; or pass --insecure if everyone who can reach it may "
+        "read and delete every model",
+        flag, Quoted(address));
+  }
+  if (options.tokens.any() && !options.tls.certificate) {
+    spdlog::warn("without --tls-cert, tokens and data cross the network unencrypted ({})", flag);
+  }
+  return OkStatus();
+}
+
 Status CheckAddresses(const Options& options) {
-  LOWDIM_RETURN_IF_ERROR(CheckAddress("--listen", options.listen));
   if (!options.health_listen.empty()) {
     LOWDIM_RETURN_IF_ERROR(CheckAddress("--health-listen", options.health_listen));
   }
   if (const std::string& address = options.metrics_listen;
-      !address.empty() && (address.starts_with("unix:") || !CheckAddress("", address).ok())) {
+      !address.empty() && (IsUnixSocket(address) || !CheckAddress("", address).ok())) {
     return InvalidArgument("--metrics-listen is {}; it must be HOST:PORT", Quoted(address));
   }
-  if (IsLocal(options.listen)) return OkStatus();
-  if (!options.tokens.any() && !options.tls.client_ca && !options.insecure) {
-    return InvalidArgument(
-        "--listen {} is not a loopback address, so it needs --token (LOWDIM_TOKEN), "
-        "--token-file or --tls-client-ca; or pass --insecure if everyone who can reach it may "
-        "read and delete every model",
-        Quoted(options.listen));
-  }
-  if (options.tokens.any() && !options.tls.certificate) {
-    spdlog::warn("without --tls-cert, tokens and data cross the network unencrypted");
-  }
-  return OkStatus();
+  for (const std::string& origin : options.http_origins) LOWDIM_RETURN_IF_ERROR(CheckOrigin(origin));
+  if (!options.http_listen.empty())
+    LOWDIM_RETURN_IF_ERROR(CheckGuarded("--http-listen", options.http_listen, options));
+  return CheckGuarded("--listen", options.listen, options);
 }
 
 }  // namespace
@@ -61,7 +70,7 @@ struct Server::Parts {
         compactor(store, models, collector, background_pool, options.compact_after),
         jobs(store, models, encoders, collector, compactor, options.limits, background_pool,
              metrics),
-        service({.limits = options.limits,
+        gate({.limits = options.limits,
                  .store = store,
                  .models = models,
                  .encoders = encoders,
@@ -71,7 +80,8 @@ struct Server::Parts {
                  .query_pool = query_pool,
                  .background_pool = background_pool,
                  .takes_calls = options.role != Role::kFit},
-                tokens, metrics) {}
+                tokens, metrics),
+        service(gate) {}
 
   // Renews far more often than a lease needs, as renewals also carry progress and cancellations.
   void KeepLeases() {
@@ -93,6 +103,55 @@ struct Server::Parts {
     ReportHealth(false);
     api.Open(all - kept, [this](bool is_full) { ReportHealth(is_full); });
     if (health.server != nullptr) health.Open(all - kept + kept / 4, [](bool /*is_full*/) {});
+    constexpr size_t kMostScrapers = 64;
+    if (metrics_page != nullptr)
+      metrics_page->Open(all - kept + kept / 4, std::min<size_t>(kMostScrapers, kept / 8));
+    // HTTP's connections leave at least half of the descriptors to gRPC's.
+    if (http != nullptr) {
+      http->Open(all - kept, std::min<size_t>(options.limits.http_connections.value, (all - kept) / 2));
+    }
+  }
+
+  Status ListenForMetrics() {
+    const auto serve = [this](Exchange& exchange) {
+      const bool is_found = exchange.path() == "/metrics";
+      exchange.Reply(is_found ? 200 : 404, "text/plain; version=0.0.4",
+                     is_found ? metrics.Render() : "The only page is /metrics.\n");
+    };
+    LOWDIM_ASSIGN_OR_RETURN(metrics_page,
+                            HttpServer::Bind(options.metrics_listen, nullptr, options.limits, serve));
+    spdlog::info("metrics at http://{}/metrics", metrics_page->address());
+    return OkStatus();
+  }
+
+  Status ListenForHttp() {
+    LOWDIM_ASSIGN_OR_RETURN(const auto tls, TlsContextFor(options.tls));
+    const auto serve = [site = Site(gate, options.http_listen, options.http_origins)](
+                           Exchange& exchange) { site.Serve(exchange); };
+    LOWDIM_ASSIGN_OR_RETURN(http, HttpServer::Bind(options.http_listen, tls, options.limits, serve));
+    spdlog::info("the console and JSON at {}://{}", tls == nullptr ? "http" : "https",
+                 http->address());
+    return OkStatus();
+  }
+
+  // Unfinished jobs are the newest, and there are only so many.
+  StatusOr<std::set<std::string>> UnfinishedJobs() const {
+    constexpr size_t kMostJobs = 1000;
+    LOWDIM_ASSIGN_OR_RETURN(const Page<v1::Job> page, store.catalog->ListJobs({}, kMostJobs, ""));
+    std::set<std::string> ids;
+    for (const v1::Job& job : page.items) {
+      if (!HasEnded(job)) ids.insert(job.id());
+    }
+    return ids;
+  }
+
+  Status CancelOwnJobs() {
+    LOWDIM_ASSIGN_OR_RETURN(const std::set<std::string> unfinished, UnfinishedJobs());
+    for (const std::string& id : unfinished) {
+      if (!inherited_jobs.contains(id)) LOWDIM_RETURN_IF_ERROR(store.catalog->CancelJob(id).status());
+    }
+    collector.Wake();
+    return OkStatus();
   }
 
   void ClosePorts() {
@@ -119,9 +178,12 @@ struct Server::Parts {
   Collector collector;
   Compactor compactor;
   JobRunner jobs;
+  Gate gate;
   Service service;
+  std::set<std::string> inherited_jobs;  // They were unfinished when this server started.
   std::optional<Worker> lease_keeper;
-  std::optional<MetricsPage> metrics_page;
+  std::unique_ptr<HttpServer> metrics_page;
+  std::unique_ptr<HttpServer> http;
   Listener api;
   Listener health;  // Its server is null if there is no health port.
 };
@@ -136,14 +198,17 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options) {
   LOWDIM_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options.tls));
   if (options.role != Role::kAll && !options.store.is_shared())
     return InvalidArgument("--role is for replicas, and so needs --postgres and --s3-bucket");
+  if (options.cancel_jobs_on_stop && options.store.is_shared())
+    return InvalidArgument("--cancel-jobs-on-stop is not for replicas, which share their jobs");
   LOWDIM_ASSIGN_OR_RETURN(Store store, OpenStore(options.store, Purpose::kServe));
   auto parts = std::make_unique<Parts>(options, std::move(store));
   LOWDIM_RETURN_IF_ERROR(parts->tokens.Load());
-
-  if (const std::string& address = options.metrics_listen; !address.empty()) {
-    LOWDIM_ASSIGN_OR_RETURN(parts->metrics_page, MetricsPage::Serve(address, parts->metrics));
-    spdlog::info("metrics at http://{}/metrics", WithPort(address, parts->metrics_page->port()));
+  if (options.cancel_jobs_on_stop) {
+    LOWDIM_ASSIGN_OR_RETURN(parts->inherited_jobs, parts->UnfinishedJobs());
   }
+
+  if (!options.metrics_listen.empty()) LOWDIM_RETURN_IF_ERROR(parts->ListenForMetrics());
+  if (!options.http_listen.empty()) LOWDIM_RETURN_IF_ERROR(parts->ListenForHttp());
   LOWDIM_ASSIGN_OR_RETURN(parts->api, ListenForApi(options.listen, credentials, parts->service,
                                                    options.limits, options.store.is_shared()));
   if (!options.health_listen.empty()) {
@@ -163,13 +228,20 @@ Status Server::ReloadTokens() { return parts_->tokens.Load(); }
 bool Server::Stop() {
   const auto deadline =
       std::chrono::system_clock::now() + std::chrono::seconds(parts_->options.drain_seconds);
+  const Deadline steady_deadline = InSeconds(parts_->options.drain_seconds);
   grpc::Server* const health = parts_->health.server.get();
   if (health != nullptr) health->GetHealthCheckService()->Shutdown();
   parts_->api.server->GetHealthCheckService()->Shutdown();
   parts_->jobs.Stop();
   parts_->api.acceptor.reset();
+  if (parts_->http != nullptr) parts_->http->Close();
   parts_->api.server->Shutdown(deadline);
+  if (parts_->http != nullptr) parts_->http->Finish(steady_deadline);
   parts_->ClosePorts();
+  if (parts_->options.cancel_jobs_on_stop) {
+    if (const Status status = parts_->CancelOwnJobs(); !status.ok())
+      spdlog::error("could not cancel the jobs: {}", Message(status));
+  }
   if (health != nullptr) health->Shutdown(std::chrono::system_clock::now());
   return parts_->jobs.WaitUntilIdle(deadline);
 }

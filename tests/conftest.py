@@ -44,6 +44,12 @@ def server(tmp_path):
 
 
 @pytest.fixture
+def http_server(tmp_path):
+    with Server(tmp_path / "http-server", "--http-listen", "127.0.0.1:0") as running:
+        yield running
+
+
+@pytest.fixture
 def client(server):
     with lowdim.Client(server.address) as connected:
         yield connected

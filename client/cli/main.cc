@@ -1,9 +1,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <optional>
 
 #include "client/cli/arguments/arguments.h"
 #include "client/cli/commands/session.h"
+#include "client/cli/private_server.h"
 #include "client/cli/text.h"
 
 int main(int argc, char** argv) {
@@ -11,7 +13,13 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = cli::ParseArguments(argc, argv);
     if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
-    const auto& arguments = std::get<cli::Arguments>(parsed);
+    cli::Arguments arguments = std::get<cli::Arguments>(parsed);
+    std::optional<cli::PrivateServer> server;
+    if (!arguments.data_dir.empty()) {
+      server.emplace(arguments.data_dir, arguments.encoder_dir);
+      arguments.server = server->address();
+      arguments.connection = {.token = server->token()};
+    }
     cli::Session session(arguments.server, arguments.connection, arguments.quiet);
     std::visit([&](const auto& command) { cli::Run(command, session); }, arguments.command);
     return EXIT_SUCCESS;

@@ -73,8 +73,6 @@ Matrix<double> DistancesBetween(std::span<const FeatureRow> vectors) {
   return distances;
 }
 
-// The Gram matrix follows from the distances: 2 (a - x).(b - x) = |a - x|^2 + |b - x|^2 - |a -
-// b|^2.
 std::vector<double> RebuildScores(MatrixView<double> squared_distances,
                                   std::span<const double> scores) {
   constexpr size_t k = kSpreadNeighbors;
@@ -93,7 +91,7 @@ std::vector<double> RebuildScores(MatrixView<double> squared_distances,
     for (size_t i = 0; i < k; ++i) {
       for (size_t j = 0; j <= i; ++j) {
         const double between = squared_distances[nearest[i].second][nearest[j].second];
-        gram[i * k + j] = (nearest[i].first + nearest[j].first - between) / 2;
+        gram[i * k + j] = GramEntry(nearest[i].first, nearest[j].first, between);
       }
     }
     const LocalFit fit = SolveWeights(gram.data(), k, kRegularization);

@@ -28,6 +28,11 @@ Matrix<double> DistancesBetween(std::span<const TermCounts* const> texts,
 // A vector may be empty, and is then infinitely far from all others.
 Matrix<double> DistancesBetween(std::span<const FeatureRow> vectors);
 
+// Returns (a - x).(b - x), given the squares of |a - x|, |b - x| and |a - b|.
+inline double GramEntry(double to_a, double to_b, double between) {
+  return (to_a + to_b - between) / 2;
+}
+
 // Returns W f. A hit with too few neighbours keeps its score.
 std::vector<double> RebuildScores(MatrixView<double> squared_distances,
                                   std::span<const double> scores);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -11,18 +10,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "server/api/handlers.h"
+#include "server/api/rpcs.h"
 #include "server/monitoring/metrics.h"
 #include "server/security/tokens.h"
 
 namespace lowdim::server {
-
-// Says whether an RPC needs a token that may write.
-enum class Effect : uint8_t { kReads, kWrites };
-
-// Streams and waits last long, so they have their own limit and cannot shut out the other calls.
-enum class Duration : uint8_t { kShort, kLong };
 
 // What a transport knows of a call before it has read a request.
 struct Caller {
@@ -30,7 +24,13 @@ struct Caller {
   std::string_view request_id;  // The caller or its proxy may have chosen one.
   std::function<std::string()> peer;
   Context::StopCheck check_stop;
+  // If this is set, it receives the start of the request once the caller is known. That is before
+  // the call takes a place, so that a caller who stalls holds none.
+  std::function<Status(Reservation&)> receive = nullptr;
 };
+
+// A record, a string or any other part of a parsed message takes about this much memory.
+inline constexpr size_t kBytesPerPart = 96;
 
 // One message as it arrived. Its bytes are joined only once its size has been allowed.
 struct RawMessage {
@@ -44,32 +44,26 @@ struct Admission {
   // A place is one unit of the limit on calls. The call is in flight until this is reset.
   std::unique_ptr<size_t, std::function<void(size_t*)>> place;
   std::optional<Reservation> memory;
+
+  // Gives back what sending this reply does not need. Returns its size, or 0 for a small one.
+  size_t KeepOnly(const google::protobuf::Message& reply);
 };
 
 // The gate is thread-safe.
 class Gate {
  public:
-  struct Rpc {
-    Effect effect;
-    Duration duration;
-    const google::protobuf::Descriptor* request;
-    Metrics::Rpc metrics;
-  };
-
-  Gate(const Backend& backend, const Tokens& tokens, Metrics& metrics)
-      : backend_(backend), tokens_(tokens), metrics_(metrics) {}
+  Gate(const Backend& backend, const Tokens& tokens, Metrics& metrics);
 
   const Backend& backend() const { return backend_; }
-
-  // Describes an RPC. Its name is that of its request, without the word "Request".
-  Rpc Register(const google::protobuf::Descriptor& request, Effect effect, Duration duration);
 
   // Admits the call or refuses it, and runs `handler`. An error comes back with its typed details.
   Status Run(const Rpc& rpc, const Caller& caller, Admission& admission,
              const std::function<Status(const Call&)>& handler);
 
-  // Parses one message of the call within the limits, and checks that the caller's token covers the
-  // model or the job that it names.
+  // Checks that the caller's token covers the model or the job that a message of the call names.
+  Status Authorize(const google::protobuf::Message& request, const Access& access) const;
+
+  // Parses a message from its binary form within the limits, and authorises it.
   Status Accept(const RawMessage& raw, const Access& access, Reservation& memory,
                 google::protobuf::Message& request) const;
 
@@ -81,13 +75,16 @@ class Gate {
 
   Status Admit(const Rpc& rpc, const Caller& caller, Admission& admission,
                const std::function<Status(const Call&)>& handler);
-  Status TakePlace(Duration duration, const Access& access, Admission& admission);
+  Status TakePlace(const Rpc& rpc, const Access& access, Admission& admission);
 
   const Backend backend_;
   const Tokens& tokens_;
   Metrics& metrics_;
-  std::mutex mutex_;  // Guards in_flight_.
-  std::map<Duration, InFlight> in_flight_;
+  std::vector<Metrics::Rpc> series_;  // They are in the order of the service's methods.
+  std::mutex mutex_;  // Guards the two counts.
+  InFlight short_calls_;
+  // Streams and waits have their own limit, so that they cannot shut out the other calls.
+  InFlight long_calls_;
 };
 
 }  // namespace lowdim::server

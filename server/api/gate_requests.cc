@@ -50,12 +50,8 @@ Status Parse(const RawMessage& raw, const Limits& limits, Reservation& memory,
   size_t parts = 0;
   const bool well_formed =
       bytes.size() == raw.size && CountParts(input, *request.GetDescriptor(), parts);
-  if (input.RecursionBudget() < 0) {
-    return InvalidArgument("the message is nested too deeply; a filter may have {} levels ({})",
-                           limits.filter_depth.value, limits.filter_depth.flag);
-  }
+  if (input.RecursionBudget() < 0) return NestedTooDeeply(limits);
   LOWDIM_RETURN_IF_ERROR(limits.message_parts.Check(parts, "the number of parts in the message"));
-  constexpr size_t kBytesPerPart = 96;
   LOWDIM_RETURN_IF_ERROR(memory.Add(parts * kBytesPerPart));
   if (well_formed && request.ParseFromArray(bytes.data(), size)) return OkStatus();
   return InvalidArgument("the message is not a {}, or has text that is not UTF-8",
@@ -73,14 +69,16 @@ std::optional<std::string> IdIn(const pb::Message& request, const char* kind) {
   return id;
 }
 
+}  // namespace
+
 // A refusal is the same whether or not the model or the job exists. A request that names neither is
 // refused to a token with a prefix, so that no RPC is open by oversight.
-Status Authorize(const pb::Message& request, const Access& access, Catalog& catalog) {
+Status Gate::Authorize(const pb::Message& request, const Access& access) const {
   const pb::Descriptor* type = request.GetDescriptor();
   if (const pb::FieldDescriptor* header = type->FindFieldByName("header")) {
     // The handler refuses an upload that does not begin with a header.
     if (!request.GetReflection()->HasField(request, header)) return OkStatus();
-    return Authorize(request.GetReflection()->GetMessage(request, header), access, catalog);
+    return Authorize(request.GetReflection()->GetMessage(request, header), access);
   }
   const std::string job_id = IdIn(request, "job").value_or("");
   const std::optional<std::string> model_id = IdIn(request, "model");
@@ -89,7 +87,7 @@ Status Authorize(const pb::Message& request, const Access& access, Catalog& cata
                          (type == v1::ListJobsRequest::descriptor() && model_id == "");
   if (access.prefix.empty() || lists_all) return OkStatus();
   if (!job_id.empty() || !model_id) {
-    LOWDIM_ASSIGN_OR_RETURN(const v1::Job job, catalog.GetJob(job_id));
+    LOWDIM_ASSIGN_OR_RETURN(const v1::Job job, backend_.store.catalog->GetJob(job_id));
     if (!access.Covers(job.model_id())) return NoSuchJob(job_id);
     if (model_id.value_or("").empty()) return OkStatus();
   }
@@ -98,12 +96,10 @@ Status Authorize(const pb::Message& request, const Access& access, Catalog& cata
                Quoted(access.prefix));
 }
 
-}  // namespace
-
 Status Gate::Accept(const RawMessage& raw, const Access& access, Reservation& memory,
                     pb::Message& request) const {
   LOWDIM_RETURN_IF_ERROR(Parse(raw, backend_.limits, memory, request));
-  return Authorize(request, access, *backend_.store.catalog);
+  return Authorize(request, access);
 }
 
 }  // namespace lowdim::server

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/thread_pool.h"
+#include "core/retrieval/hit_weights.h"
 #include "server/api/handlers.h"
 #include "server/api/large_replies.h"
 #include "server/api/rows.h"
@@ -226,6 +227,8 @@ Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
   LOWDIM_RETURN_IF_ERROR(
       limits.query_rows.Check(request.document_ids_size(), "the number of document_ids"));
   LOWDIM_ASSIGN_OR_RETURN(const RankOptions options, OptionsOf(request, limits));
+  if (request.with_weights())
+    LOWDIM_RETURN_IF_ERROR(limits.neighbors.Check(options.count, "top, with weights,"));
   LOWDIM_ASSIGN_OR_RETURN(const Filter filter, FilterOf(request, limits));
   LOWDIM_ASSIGN_OR_RETURN(const OpenModel open, OpenFor(request, response, backend));
   const Map& map = open.map();
@@ -255,10 +258,14 @@ Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
     std::optional<SnippetFinder> snippets;
     if (request.with_snippet() && rules.has_terms)
       snippets.emplace(open.corpus(), map.parts().extractor, probe);
+    std::vector<std::optional<double>> weights(hits.size());
+    if (request.with_weights()) weights = WeighHits(probe, hits, rules);
     v1::Hit proto;
-    for (const Hit& hit : hits) {
+    for (size_t rank = 0; rank < hits.size(); ++rank) {
+      const Hit& hit = hits[rank];
       proto.Clear();
       HitToProto(hit, request.with_text(), proto);
+      if (const std::optional<double>& weight = weights[rank]) proto.set_weight(*weight);
       if (snippets) {
         LOWDIM_RETURN_IF_ERROR(call.check_stop());
         SnippetToProto(snippets->Find(hit), hit.text, *proto.mutable_snippet());

@@ -12,27 +12,25 @@
 namespace lowdim::server {
 
 // A reply, and what its call keeps until gRPC has sent it.
-template <typename Response>
 struct HeldReply {
   Admission admission;
   std::optional<IdleWatch::Timer> timer;
-  Response message;
+  std::unique_ptr<google::protobuf::Message> message;
 };
 
 }  // namespace lowdim::server
 
-template <typename Response>
-class grpc::SerializationTraits<lowdim::server::HeldReply<Response>> {
+template <>
+class grpc::SerializationTraits<lowdim::server::HeldReply> {
  public:
-  static Status Serialize(const lowdim::server::HeldReply<Response>& reply, ByteBuffer* bytes,
-                          bool* owned) {
-    return SerializationTraits<Response>::Serialize(reply.message, bytes, owned);
+  static Status Serialize(const lowdim::server::HeldReply& reply, ByteBuffer* bytes, bool* owned) {
+    return SerializationTraits<google::protobuf::Message>::Serialize(*reply.message, bytes, owned);
   }
 };
 
 namespace lowdim::server {
 
-namespace rpc = grpc::internal;  // Generated services are made of these parts.
+namespace stock = grpc::internal;  // Generated services are made of these parts.
 using grpc::ByteBuffer;
 using grpc::ServerContext;
 
@@ -56,50 +54,30 @@ Context::StopCheck StopCheckFor(const grpc::ServerContext& context) {
     }
     // IsCancelled polls the call's queue, which few threads may do at once. One is enough.
     if (std::this_thread::get_id() == handler && context.IsCancelled()) {
-      return Error(StatusCode::kCancelled, "the caller has gone");
+      return CallerHasGone();
     }
     return OkStatus();
   };
 }
 
-Status WasIdle(const Limit& limit) {
-  return Error(limit.code, "the caller was idle for {} s ({})", limit.value, limit.flag);
-}
-
 }  // namespace
 
-Service::Service(const Backend& backend, const Tokens& tokens, Metrics& metrics)
-    : gate_(backend, tokens, metrics) {
-  using enum Effect;
-  AddUpload<v1::FitRequest, v1::FitResponse>(kWrites);
-  AddUnary<v1::CreateRequest, v1::CreateResponse>(kWrites);
-  AddDownload<v1::WatchJobRequest, v1::WatchJobResponse>(kReads);
-  AddUnary<v1::GetJobRequest, v1::GetJobResponse>(kReads);
-  AddUnary<v1::ListJobsRequest, v1::ListJobsResponse>(kReads);
-  AddUnary<v1::CancelJobRequest, v1::CancelJobResponse>(kWrites);
-  AddUnary<v1::EmbedRequest, v1::EmbedResponse>(kReads);
-  AddUnary<v1::ClassifyRequest, v1::ClassifyResponse>(kReads);
-  AddUnary<v1::SearchRequest, v1::SearchResponse>(kReads);
-  AddUnary<v1::ReconstructRequest, v1::ReconstructResponse>(kReads);
-  AddUnary<v1::GetModelRequest, v1::GetModelResponse>(kReads);
-  AddUnary<v1::ListModelsRequest, v1::ListModelsResponse>(kReads);
-  AddUnary<v1::DeleteModelRequest, v1::DeleteModelResponse>(kWrites);
-  AddUnary<v1::ExpireModelRequest, v1::ExpireModelResponse>(kWrites);
-  AddUnary<v1::UpsertRequest, v1::UpsertResponse>(kWrites);
-  AddUnary<v1::DeleteRequest, v1::DeleteResponse>(kWrites);
-  AddUnary<v1::GetDocumentsRequest, v1::GetDocumentsResponse>(kReads);
-  AddUnary<v1::ListDocumentsRequest, v1::ListDocumentsResponse>(kReads);
-  AddUnary<v1::RefitRequest, v1::RefitResponse>(kWrites, Duration::kLong);
-  AddUnary<v1::ActivateVersionRequest, v1::ActivateVersionResponse>(kWrites);
-  AddUnary<v1::DeleteVersionRequest, v1::DeleteVersionResponse>(kWrites);
-  AddDownload<v1::ExportModelRequest, v1::ExportModelResponse>(kReads);
-  AddUpload<v1::ImportModelRequest, v1::ImportModelResponse>(kWrites);
-  AddUnary<v1::EvaluateRequest, v1::EvaluateResponse>(kWrites, Duration::kLong);
-  AddUnary<v1::CompareRequest, v1::CompareResponse>(kWrites, Duration::kLong);
-  AddDownload<v1::PlotRequest, v1::PlotResponse>(kReads);
+Service::Service(Gate& gate) : gate_(gate) {
+  for (const Rpc& rpc : AllRpcs()) {
+    const char* path =
+        paths_.emplace_back(fmt::format("/{}/{}", kServiceName, rpc.method->name())).c_str();
+    using enum stock::RpcMethod::RpcType;
+    if (rpc.method->client_streaming()) {
+      AddMethod(new stock::RpcServiceMethod(path, CLIENT_STREAMING, UploadHandler(rpc)));
+    } else if (rpc.method->server_streaming()) {
+      AddMethod(new stock::RpcServiceMethod(path, SERVER_STREAMING, DownloadHandler(rpc)));
+    } else {
+      AddMethod(new stock::RpcServiceMethod(path, NORMAL_RPC, UnaryHandler(rpc)));
+    }
+  }
 }
 
-grpc::Status Service::Run(const Gate::Rpc& rpc, ServerContext& context, Admission& admission,
+grpc::Status Service::Run(const Rpc& rpc, ServerContext& context, Admission& admission,
                           const std::function<Status(const Call&)>& handler) {
   const Caller caller{.authorization = Header(context, "authorization"),
                       .request_id = Header(context, kRequestIdHeader),
@@ -127,47 +105,32 @@ std::chrono::seconds Service::PatienceFor(size_t reply_bytes) const {
                               std::max<size_t>(1, reply_bytes >> 20));
 }
 
-template <typename Request, typename Response>
-void Service::AddUnary(Effect effect, Duration duration) {
-  const Gate::Rpc method = gate_.Register(*Request::descriptor(), effect, duration);
-  const auto handle = [this, method](Service*, ServerContext* context, const ByteBuffer* bytes,
-                                     HeldReply<Response>* reply) {
-    Response& response = reply->message;
+stock::MethodHandler* Service::UnaryHandler(const Rpc& rpc) {
+  const auto handle = [this, &rpc](Service*, ServerContext* context, const ByteBuffer* bytes,
+                                   HeldReply* reply) {
+    reply->message.reset(rpc.empty_reply->New());
     Admission& admission = reply->admission;
-    grpc::Status status = Run(method, *context, admission, [&](const Call& call) {
-      Request request;
-      LOWDIM_RETURN_IF_ERROR(Accept(*bytes, call, call.memory, request));
-      if constexpr (requires { Answer(request, response, backend_); }) {
-        return Answer(request, response, backend_);
-      } else {
-        return Answer(request, response, backend_, call);
-      }
+    grpc::Status status = Run(rpc, *context, admission, [&](const Call& call) {
+      const auto read = [&](auto& request) { return Accept(*bytes, call, call.memory, request); };
+      return rpc.answer({.read = read, .reply = reply->message.get()}, backend_, call);
     });
-    if (!status.ok()) response = Response();
-    // A caller that has its small reply must find its place free again.
-    constexpr size_t kLargeBytes = 1 << 20;
-    const uint64_t reserved = admission.memory ? admission.memory->bytes() : 0;
-    const size_t reply_bytes = reserved < kLargeBytes ? 0 : response.ByteSizeLong();
-    if (reply_bytes < kLargeBytes) admission.place.reset();
-    if (admission.memory) admission.memory->Set(std::min(reserved, 2 * reply_bytes));
-    reply->timer.emplace(idle_, *context, PatienceFor(reply_bytes));
+    if (!status.ok()) reply->message.reset(rpc.empty_reply->New());
+    reply->timer.emplace(idle_, *context, PatienceFor(admission.KeepOnly(*reply->message)));
     return status;
   };
-  Add(method, rpc::RpcMethod::NORMAL_RPC,
-      new rpc::RpcMethodHandler<Service, ByteBuffer, HeldReply<Response>>(handle, this));
+  return new stock::RpcMethodHandler<Service, ByteBuffer, HeldReply>(handle, this);
 }
 
-template <typename Request, typename Response>
-void Service::AddUpload(Effect effect) {
-  const Gate::Rpc method = gate_.Register(*Request::descriptor(), effect, Duration::kLong);
-  const auto handle = [this, method](Service*, ServerContext* context,
-                                     grpc::ServerReader<ByteBuffer>* stream, Response* response) {
+stock::MethodHandler* Service::UploadHandler(const Rpc& rpc) {
+  const auto handle = [this, &rpc](Service*, ServerContext* context,
+                                   grpc::ServerReader<ByteBuffer>* stream, HeldReply* reply) {
+    reply->message.reset(rpc.empty_reply->New());
     Admission admission;
-    return Run(method, *context, admission, [&](const Call& call) {
+    return Run(rpc, *context, admission, [&](const Call& call) {
       Reservation of_part(backend_.models.memory(), Holder::kCall);
       const Limit& patience = backend_.limits.upload_idle_seconds;
-      const ReadRequest<Request> read = [&](Request& part) {
-        part = Request();
+      const auto read = [&](google::protobuf::Message& part) {
+        part.Clear();  // This frees it, since a part is a oneof.
         of_part.Set(0);
         ByteBuffer bytes;
         std::optional<IdleWatch::Timer> timer;
@@ -179,42 +142,31 @@ void Service::AddUpload(Effect effect) {
         // gRPC does not tell a client that finished from one that broke.
         return InvalidArgument("the stream ended without a commit, so nothing was stored");
       };
-      return Answer(read, *response, backend_, call);
+      return rpc.answer({.read = read, .reply = reply->message.get()}, backend_, call);
     });
   };
-  Add(method, rpc::RpcMethod::CLIENT_STREAMING,
-      new rpc::ClientStreamingHandler<Service, ByteBuffer, Response>(handle, this));
+  return new stock::ClientStreamingHandler<Service, ByteBuffer, HeldReply>(handle, this);
 }
 
-template <typename Request, typename Response>
-void Service::AddDownload(Effect effect) {
-  const Gate::Rpc method = gate_.Register(*Request::descriptor(), effect, Duration::kLong);
-  const auto handle = [this, method](Service*, ServerContext* context, const ByteBuffer* bytes,
-                                     grpc::ServerWriter<Response>* stream) {
+stock::MethodHandler* Service::DownloadHandler(const Rpc& rpc) {
+  using google::protobuf::Message;
+  const auto handle = [this, &rpc](Service*, ServerContext* context, const ByteBuffer* bytes,
+                                   grpc::ServerWriter<Message>* stream) {
     bool was_idle = false;
-    const WriteReply<Response> write = [&](const Response& part) {
+    const auto write = [&](const Message& part) {
       const IdleWatch::Timer timer(idle_, *context, PatienceFor(part.ByteSizeLong()));
       const bool was_sent = stream->Write(part);
       was_idle |= timer.has_cancelled();
-      return was_sent ? OkStatus() : absl::CancelledError("the caller has gone");
+      return was_sent ? OkStatus() : CallerHasGone();
     };
     Admission admission;
-    return Run(method, *context, admission, [&](const Call& call) {
-      Request request;
-      LOWDIM_RETURN_IF_ERROR(Accept(*bytes, call, call.memory, request));
-      const Status status = Answer(request, write, backend_, call);
+    return Run(rpc, *context, admission, [&](const Call& call) {
+      const auto read = [&](auto& request) { return Accept(*bytes, call, call.memory, request); };
+      const Status status = rpc.answer({.read = read, .write = write}, backend_, call);
       return was_idle ? WasIdle(backend_.limits.reply_idle_seconds) : status;
     });
   };
-  Add(method, rpc::RpcMethod::SERVER_STREAMING,
-      new rpc::ServerStreamingHandler<Service, ByteBuffer, Response>(handle, this));
-}
-
-void Service::Add(const Gate::Rpc& method, rpc::RpcMethod::RpcType type,
-                  rpc::MethodHandler* handler) {
-  const std::string& path =
-      paths_.emplace_back(fmt::format("/{}/{}", kServiceName, method.metrics.method));
-  AddMethod(new rpc::RpcServiceMethod(path.c_str(), type, handler));
+  return new stock::ServerStreamingHandler<Service, ByteBuffer, Message>(handle, this);
 }
 
 }  // namespace lowdim::server

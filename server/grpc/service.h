@@ -16,25 +16,20 @@ inline constexpr const char* kServiceName = "lowdim.v1.LowdimService";
 // before any limit could apply, so this registers the same methods on raw bytes.
 class Service final : public grpc::Service {
  public:
-  Service(const Backend& backend, const Tokens& tokens, Metrics& metrics);
+  explicit Service(Gate& gate);
 
  private:
-  template <typename Request, typename Response>
-  void AddUnary(Effect effect, Duration duration = Duration::kShort);
-  template <typename Request, typename Response>
-  void AddUpload(Effect effect);
-  template <typename Request, typename Response>
-  void AddDownload(Effect effect);
-  void Add(const Gate::Rpc& method, grpc::internal::RpcMethod::RpcType type,
-           grpc::internal::MethodHandler* handler);
+  grpc::internal::MethodHandler* UnaryHandler(const Rpc& rpc);
+  grpc::internal::MethodHandler* UploadHandler(const Rpc& rpc);
+  grpc::internal::MethodHandler* DownloadHandler(const Rpc& rpc);
 
-  grpc::Status Run(const Gate::Rpc& rpc, grpc::ServerContext& context, Admission& admission,
+  grpc::Status Run(const Rpc& rpc, grpc::ServerContext& context, Admission& admission,
                    const std::function<Status(const Call&)>& handler);
   Status Accept(const grpc::ByteBuffer& bytes, const Call& call, Reservation& memory,
                 google::protobuf::Message& request) const;
   std::chrono::seconds PatienceFor(size_t reply_bytes) const;
 
-  Gate gate_;
+  Gate& gate_;
   const Backend& backend_ = gate_.backend();
   IdleWatch idle_;
   std::deque<std::string> paths_;  // gRPC keeps pointers to them.

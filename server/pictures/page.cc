@@ -9,7 +9,7 @@
 #include <cmath>
 #include <vector>
 
-#include "server/pictures/page_assets.h"
+#include "server/embedded_files.h"
 
 namespace lowdim::server {
 namespace {
@@ -40,11 +40,13 @@ void WritePoints(const Scatter& scatter, TextFile& file) {
   constexpr size_t kTextCharacters = 400;
   for (size_t i = 0; i < scatter.points.size() && file.status().ok(); ++i) {
     const StoredDocument& stored = scatter.documents[i];
-    file.Print("{}[{:.6g},{:.6g},{},{},{},{}]", i == 0 ? "" : ",\n", scatter.points[i].x,
+    const std::string& id = stored.document().id;
+    const std::string shown = Printable(id, kNameCharacters);
+    file.Print("{}[{:.6g},{:.6g},{},{},{},{}{}]", i == 0 ? "" : ",\n", scatter.points[i].x,
                scatter.points[i].y, scatter.legend.group_of[i],
-               JsonOf(Printable(stored.document().id, kNameCharacters)),
+               JsonOf(shown),
                JsonOf(Printable(scatter.values[i], kNameCharacters)),
-               JsonOf(Printable(stored.text(), kTextCharacters)));
+               JsonOf(Printable(stored.text(), kTextCharacters)), shown == id ? "" : "," + JsonOf(id));
   }
 }
 
@@ -147,13 +149,15 @@ Status WriteScatterPage(const Scatter& scatter, const Thumbnails* thumbnails, Te
                            {"perStrip", Thumbnails::kPerStrip}};
   }
   BeginPage(scatter.title, file);
-  file.Print("<style>\n{}</style>\n{}", kPageCss, kPageBody);
+  // The console allows the style and the script by their hashes, so nothing may be added to them.
+  file.Print("<style>{}</style>\n{}", EmbeddedFile("pictures/page.css"),
+             EmbeddedFile("pictures/page.html"));
   file.Print(R"(<script type="application/json" id="data">{{"about":{},"points":[)", JsonOf(about));
   WritePoints(scatter, file);
   file.Write(R"(],"strips":[)");
   if (thumbnails != nullptr)
     LOWDIM_RETURN_IF_ERROR(WriteStrips(scatter.documents, *thumbnails, file, context));
-  file.Print("]}}</script>\n<script type=\"module\">\n{}</script>\n", kPageScript);
+  file.Print("]}}</script>\n<script type=\"module\">{}</script>\n", EmbeddedFile("pictures/page.js"));
   return file.status();
 }
 

@@ -5,9 +5,12 @@ const plot = element("plot");
 const xs = Float64Array.from(points, (point) => point[0]);
 const ys = Float64Array.from(points, (point) => point[1]);
 const groupOf = Uint8Array.from(points, (point) => point[2]);
+// A seventh item is the whole ID, where the fourth had to be changed to be shown.
+const idOf = (point) => point[6] ?? point[3];
 const isShown = about.groups.map(() => true);
 const MARGIN = { left: 72, top: 4, right: 4, bottom: 44 };
 const MOST_ZOOM = 1e5;
+const colorOf = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
 function rangeAround(values) {
   const low = values.reduce((a, b) => Math.min(a, b));
@@ -70,8 +73,10 @@ function drawPoints(pen, frame, visible) {
     const marker = markerOf(group, radius);
     return marker.getContext("2d").getImageData(0, 0, marker.width, marker.height);
   });
-  const image = pen.createImageData(plot.width, plot.height);
-  const pixels = image.data.fill(255);
+  pen.fillStyle = colorOf("paper");
+  pen.fillRect(0, 0, plot.width, plot.height);
+  const image = pen.getImageData(0, 0, plot.width, plot.height);
+  const pixels = image.data;
   // A stride that shares no factor with the count mixes the groups, so that none lies on top.
   const stride = 1000003;
   for (let turn = 0; turn < visible.length; turn++) {
@@ -104,7 +109,8 @@ function ticksOf(middle, span, most) {
 function drawCaptions(pen, frame) {
   pen.save();
   Object.assign(pen, { font: "bold 12px system-ui, sans-serif", textAlign: "center" });
-  Object.assign(pen, { fillStyle: "#222", strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
+  Object.assign(pen, { fillStyle: colorOf("ink"), strokeStyle: colorOf("paper") });
+  Object.assign(pen, { lineWidth: 3, lineJoin: "round" });
   const taken = [];
   for (const [across, up, text] of about.captions) {
     const [x, y, half] = [frame.x(across), frame.y(up), pen.measureText(text).width / 2];
@@ -119,9 +125,9 @@ function drawCaptions(pen, frame) {
 
 function drawAxes(pen, frame) {
   const bottom = MARGIN.top + frame.height;
-  pen.strokeStyle = "#ccc";
+  pen.strokeStyle = colorOf("line");
   pen.strokeRect(MARGIN.left + 0.5, MARGIN.top + 0.5, frame.width, frame.height);
-  pen.fillStyle = "#666";
+  pen.fillStyle = colorOf("faint");
   pen.font = "11px system-ui, sans-serif";
   pen.textAlign = "center";
   for (const tick of ticksOf(view.x, home.x.span / view.zoom, frame.width / 90)) {
@@ -140,6 +146,73 @@ function drawAxes(pen, frame) {
   pen.fillText(about.yName, -frame.yMiddle, 16);
 }
 
+// The console, which shows this page in a frame, may mark a query and the neighbours that rebuild it.
+let marks = { neighbors: [] };
+
+// A line is as thick as its neighbour's weight, and dashed if that is negative.
+function drawMarks(pen, frame) {
+  pen.save();
+  pen.clip(
+    new Path2D(`M${MARGIN.left} ${MARGIN.top}h${frame.width}v${frame.height}H${MARGIN.left}z`),
+  );
+  pen.strokeStyle = colorOf("ink");
+  const pixelOf = ([x, y]) => [frame.x(x), frame.y(y)];
+  const circle = (at, radius) => {
+    const path = new Path2D();
+    path.arc(...pixelOf(at), radius, 0, 2 * Math.PI);
+    return path;
+  };
+  for (const { at, weight = 0 } of marks.neighbors) {
+    pen.lineWidth = 1.5;
+    pen.setLineDash([]);
+    pen.stroke(circle(at, 7));
+    if (!marks.query) continue;
+    pen.lineWidth = 0.5 + 5 * Math.min(1, Math.abs(weight));
+    pen.setLineDash(weight < 0 ? [4, 4] : []);
+    pen.stroke(new Path2D(`M${pixelOf(marks.query)}L${pixelOf(at)}`));
+  }
+  if (marks.query) {
+    pen.fillStyle = colorOf("ink");
+    pen.fill(circle(marks.query, 9));
+    pen.fillStyle = colorOf("paper");
+    pen.fill(circle(marks.query, 4));
+  }
+  pen.restore();
+}
+
+function mark({ query, neighbors }) {
+  // With one coordinate, the points are spread upwards only to tell them apart.
+  const heightOf = (id) => points.find((point) => idOf(point) === id)?.[1] ?? home.y.middle;
+  const placeOf = ([x, y], id) => [x, y ?? heightOf(id)];
+  marks = {
+    query: query.length > 0 ? placeOf(query) : undefined,
+    neighbors: neighbors.map(({ id, coordinates, weight }) => ({
+      at: placeOf(coordinates, id),
+      weight,
+    })),
+  };
+  const places = [marks.query, ...marks.neighbors.map(({ at }) => at)].filter(Boolean);
+  if (places.length > 0) {
+    const [x, y] = [0, 1].map((axis) => {
+      const values = places.map((place) => place[axis]);
+      return {
+        middle: rangeAround(values).middle,
+        span: Math.max(...values) - Math.min(...values),
+      };
+    });
+    const fitting = 0.4 * Math.min(home.x.span / x.span, home.y.span / y.span);
+    Object.assign(view, { x: x.middle, y: y.middle, zoom: Math.min(30, Math.max(1, fitting)) });
+  }
+  const where = marks.query
+    ? `The query lands at ${query
+        .slice(0, 2)
+        .map((value) => value.toPrecision(3))
+        .join(", ")}. `
+    : "";
+  element("marks").textContent = `${where}${marks.neighbors.length} neighbours are ringed.`;
+  redraw();
+}
+
 let visible = [];
 let isDrawDue = false;
 
@@ -147,12 +220,13 @@ function draw() {
   isDrawDue = false;
   plot.width = Math.max(1, plot.clientWidth * devicePixelRatio);
   plot.height = Math.max(1, plot.clientHeight * devicePixelRatio);
-  const pen = plot.getContext("2d");
+  const pen = plot.getContext("2d", { willReadFrequently: true });
   const frame = currentFrame();
   visible = pointsInView(frame);
   drawPoints(pen, frame, visible);
   pen.scale(devicePixelRatio, devicePixelRatio);
   drawCaptions(pen, frame);
+  drawMarks(pen, frame);
   drawAxes(pen, frame);
   const [some, all] = [visible.length, xs.length].map((count) => count.toLocaleString("en"));
   element("count").textContent = `${some} of ${all} in view`;
@@ -218,6 +292,7 @@ function hover(event) {
     if (distance < reach) [nearest, reach] = [i, distance];
   }
   showTip(nearest);
+  return nearest;
 }
 
 function filter(isKept) {
@@ -245,8 +320,15 @@ function addLegendEntry(group, number) {
 
 function listenToPointer() {
   let grip;
+  let pressed;
+  plot.onclick = (event) => {
+    const wasDragged =
+      Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > 3;
+    const picked = wasDragged ? undefined : hover(event);
+    if (picked !== undefined && parent !== window) parent.postMessage(idOf(points[picked]), "*");
+  };
   plot.onpointerdown = (event) => {
-    grip = event;
+    grip = pressed = event;
     plot.setPointerCapture(event.pointerId);
     hover(event);
   };
@@ -296,4 +378,6 @@ about.groups.forEach(addLegendEntry);
 filter(() => true);
 listenToPointer();
 listenToKeysAndButtons();
+window.onmessage = ({ source, data }) => source === parent && mark(data);
+matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
 new ResizeObserver(redraw).observe(plot);

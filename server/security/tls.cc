@@ -2,6 +2,7 @@
 
 #include <grpcpp/security/server_credentials.h>
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 #include <openssl/x509.h>
 #include <spdlog/spdlog.h>
 
@@ -63,6 +64,27 @@ StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(const TlsOptio
     ssl.pem_root_certs = roots.text;
   }
   return grpc::SslServerCredentials(ssl);
+}
+
+StatusOr<std::shared_ptr<ssl_ctx_st>> TlsContextFor(const TlsOptions& options) {
+  if (!options.certificate || !options.key) return nullptr;
+  std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX* const tls = context.get();
+  if (tls == nullptr || SSL_CTX_use_certificate_chain_file(tls, options.certificate->c_str()) != 1 ||
+      SSL_CTX_use_PrivateKey_file(tls, options.key->c_str(), SSL_FILETYPE_PEM) != 1) {
+    return InvalidArgument("--tls-cert and --tls-key cannot serve HTTPS; the key may be too weak");
+  }
+  SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
+  // A session that is resumed would skip the check of the client's certificate.
+  SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  SSL_CTX_set_session_cache_mode(tls, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(tls, 0);
+  if (!options.client_ca) return context;
+  if (SSL_CTX_load_verify_file(tls, options.client_ca->c_str()) != 1)
+    return InvalidArgument("--tls-client-ca cannot be read");
+  SSL_CTX_set_client_CA_list(tls, SSL_load_client_CA_file(options.client_ca->c_str()));
+  SSL_CTX_set_verify(tls, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  return context;
 }
 
 }  // namespace lowdim::server

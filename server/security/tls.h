@@ -6,6 +6,8 @@
 
 #include "core/base/status.h"
 
+struct ssl_ctx_st;
+
 namespace grpc {
 class ServerCredentials;
 }
@@ -22,5 +24,8 @@ struct TlsOptions {
 // Returns plain-text credentials if no file is named. gRPC would report a bad file only as a port
 // that it cannot bind, so they are checked here.
 StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(const TlsOptions& options);
+
+// Returns the same for HTTP, or null if no file is named. The files must have passed CredentialsFor.
+StatusOr<std::shared_ptr<ssl_ctx_st>> TlsContextFor(const TlsOptions& options);
 
 }  // namespace lowdim::server

@@ -9,7 +9,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND LOWDIM_SANITIZE MATCHES address)
   target_link_options(lowdim-fuzz PRIVATE -fsanitize=fuzzer)
 
   # Coverage guides the fuzzer through what reads input. It would slow the numerical loops.
-  foreach(target lowdim_schema lowdim_core lowdim_server lowdim_cli)
+  foreach(target lowdim_schema lowdim_core lowdim_server lowdim_readers lowdim_cli)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link
       -fsanitize-coverage-allowlist=${CMAKE_CURRENT_SOURCE_DIR}/covered.txt)
   endforeach()

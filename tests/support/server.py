@@ -59,6 +59,8 @@ class Server:
                 raise RuntimeError(f"the server did not start: {self.log.read_text()}")
             time.sleep(0.01)
         self.address = found[1]
+        served = re.search(r'JSON at ([^\s"]+)', self.log.read_text())
+        self.url = served[1] if served else ""  # It is empty without --http-listen.
 
     def stop(self) -> None:
         """Stops it cleanly. A crash or a sanitizer's report shows in its exit status."""

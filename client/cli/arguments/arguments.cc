@@ -1,5 +1,6 @@
 #include "client/cli/arguments/arguments.h"
 
+#include <algorithm>
 #include <iostream>
 #include <memory>
 
@@ -90,6 +91,7 @@ void AddQueryFlags(CLI::App& app, v1::SearchRequest& request) {
   AddField(app, request, "with_text", "Add each hit's text");
   AddField(app, request, "with_snippet",
            "Add each hit's best passage, and the query's words in it");
+  AddField(app, request, "with_weights", "Add the weights that rebuild the input from its hits");
 }
 
 template <typename Request>
@@ -175,6 +177,28 @@ void Define(CLI::App& app, JobsCommand& command) {
 
 void Define(CLI::App& /*app*/, HealthCommand& /*command*/) {}
 
+// LOWDIM_DATA_DIR is not read: where it is set, as in the image, a server already has that folder.
+void AddPrivateServer(CLI::App& app, Arguments& arguments) {
+  CLI::Option* folder =
+      app.add_option("--data-dir", arguments.data_dir,
+                     "Run a server on this folder for the one command, in place of --server")
+          ->type_name("DIR")
+          ->check([](const std::string& given) { return given.empty() ? "it is empty" : ""; });
+  Group("Connection", {folder, app.add_option("--encoder-dir", arguments.encoder_dir,
+                                              "That server's folder of encoders")
+                                   ->type_name("DIR")
+                                   ->needs(folder)});
+}
+
+// LOWDIM_SERVER gives way to --data-dir, but a flag that says otherwise is a mistake.
+void CheckOneServer(const CLI::App& app) {
+  const auto was_typed = [&](const char* flag) {
+    return std::ranges::count(app.parse_order(), app.get_option(flag)) > 0;
+  };
+  if (was_typed("--data-dir") && was_typed("--server"))
+    throw CLI::ExcludesError("--data-dir", "--server");
+}
+
 void RequireInput(const CLI::App& app) {
   std::string ways;
   for (const std::string name : {"INPUT", "--text", "--document"}) {
@@ -194,6 +218,10 @@ void AddCommand(CLI::App& app, const std::string& name, const std::string& help,
   Define(sub, *command);
   sub.callback([&, command] {
     if constexpr (requires { command->input; }) RequireInput(sub);
+    if constexpr (requires { command->job; }) {
+      if (command->job.no_wait && !arguments.data_dir.empty())
+        throw CLI::ValidationError("--no-wait", "with --data-dir, a job ends with the command");
+    }
     arguments.command = *command;
   });
 }
@@ -206,6 +234,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   app.set_version_flag("--version", "lowdim " LOWDIM_VERSION);
   app.fallthrough()->require_subcommand(0, 1);
   AddConnection(app, arguments.server, arguments.connection);
+  AddPrivateServer(app, arguments);
   app.add_flag("-q,--quiet", arguments.quiet, "Show only results, warnings and errors");
 
   AddCommand<FitCommand>(
@@ -239,6 +268,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   constexpr int kUsageError = 2;
   try {
     app.parse(argc, argv);
+    CheckOneServer(app);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }

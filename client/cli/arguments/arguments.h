@@ -11,6 +11,8 @@ namespace lowdim::cli {
 struct Arguments {
   std::string server = "127.0.0.1:50051";
   client::ClientOptions connection;
+  std::string data_dir;  // If it is set, a server is started for this command.
+  std::string encoder_dir;
   bool quiet = false;
   std::variant<FitCommand, CreateCommand, RefitCommand, UpsertCommand, DocumentsCommand,
                VersionsCommand, ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,

@@ -67,11 +67,7 @@ void Run(const FitCommand& command, Session& session) {
   *header.mutable_spec() = ReadSpec(command.spec);
   Input input(command.input, {.takes_vectors_of_texts = header.spec().encoder().empty()});
   const InputColumns& columns = input.columns();
-  header.mutable_column_names()->Assign(columns.names.begin(), columns.names.end());
-  header.mutable_feature_columns()->Assign(columns.features.begin(), columns.features.end());
-  header.mutable_category_columns()->Assign(columns.categories.begin(), columns.categories.end());
-  header.set_label_column(columns.label);
-  header.set_id_column(columns.id);
+  NameColumns(columns, header);
   if (columns.are_counts && !header.spec().has_counts() &&
       header.spec().scaling() == v1::SCALING_UNSPECIFIED) {
     header.mutable_spec()->set_counts(true);

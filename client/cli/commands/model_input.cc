@@ -7,34 +7,6 @@
 #include "client/cli/text.h"
 
 namespace lowdim::cli {
-namespace {
-
-// The server takes any of these kinds for another, where it can.
-bool HoldsNumbers(v1::InputKind kind) {
-  return kind != v1::INPUT_KIND_TEXT && kind != v1::INPUT_KIND_IMAGE;
-}
-
-ExpectedInput ExpectedBy(const v1::Model& model, ModelInput::Use use) {
-  ExpectedInput expected{.kind = model.input_kind(),
-                         .is_query = use != ModelInput::Use::kDocuments};
-  expected.is_blank = model.input_kind() == v1::INPUT_KIND_UNSPECIFIED;
-  expected.takes_vectors_of_texts =
-      expected.is_blank || (model.has_vectors() && !model.spec().has_encoder());
-  // Other commands print the labels and IDs that they read, so there only a flag adds any.
-  if (use != ModelInput::Use::kQueries) expected.label_column = model.label_column();
-  if (use == ModelInput::Use::kDocuments) expected.id_column = model.id_column();
-  if (!HoldsNumbers(model.input_kind())) return expected;
-  expected.table.assign(model.report().columns().begin(), model.report().columns().end());
-  for (const v1::Column& column : expected.table) {
-    if (IsFeature(column)) expected.column_names.push_back(column.name());
-  }
-  if (expected.table.empty())
-    expected.column_names.assign(model.column_names().begin(), model.column_names().end());
-  expected.columns = model.input_size();
-  return expected;
-}
-
-}  // namespace
 
 ModelInput::ModelInput(const v1::Model& model, const InputOptions& options, Use use,
                        Session& session)
@@ -71,7 +43,7 @@ void RowErrorTally::Warn(std::string_view outcome, Messages& messages) const {
 }
 
 QueryRun::QueryRun(const v1::Model& model, const InputOptions& input, Session& session)
-    : session_(session), input_(model, input, ModelInput::Use::kQueries, session) {
+    : session_(session), input_(model, input, Use::kQueries, session) {
   // Another version may order its columns differently.
   if (HoldsNumbers(model.input_kind()) && !model.column_names().empty()) version_ = model.version();
 }

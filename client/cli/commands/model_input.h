@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "client/cli/commands/session.h"
+#include "client/cli/input/expected_input.h"
 #include "client/cli/input/input.h"
 #include "client/cli/output/describe.h"
 
@@ -17,8 +18,6 @@ namespace lowdim::cli {
 // Reads input as the kind that a stored model takes, with the columns in the model's order.
 class ModelInput {
  public:
-  enum class Use : uint8_t { kQueries, kScoredQueries, kDocuments };
-
   ModelInput(const v1::Model& model, const InputOptions& options, Use use, Session& session);
 
   // Shows the progress so far, and reads the next batch. Returns false at the end.

@@ -34,6 +34,8 @@ class HitPrinter {
           id,          std::to_string(++rank),      hit.id(),
           hit.label(), SevenDigits(hit.distance()), SevenDigits(hit.score())};
       const bool is_short = format_ == Format::kTable;
+      if (request_.with_weights())
+        cells.push_back(hit.has_weight() ? SevenDigits(hit.weight()) : "");
       if (request_.with_text()) cells.push_back(is_short ? Excerpt(hit.text()) : hit.text());
       if (request_.with_snippet())
         cells.push_back(is_short ? ExcerptOf(hit.snippet()) : hit.snippet().text());
@@ -52,6 +54,7 @@ class HitPrinter {
     using enum OutputColumn::Type;
     std::vector<OutputColumn> header = {"query", {"rank", kInteger},    "id",
                                         "label", {"distance", kDouble}, {"score", kDouble}};
+    if (request_.with_weights()) header.emplace_back("weight", kDouble);
     if (request_.with_text()) header.emplace_back("text");
     if (request_.with_snippet()) header.emplace_back("snippet");
     return header;

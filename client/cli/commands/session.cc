@@ -65,7 +65,7 @@ void Session::Check(const absl::Status& status) const {
   if (absl::IsUnavailable(status) && ReasonOf(status) != v1::ERROR_REASON_STORE_UNAVAILABLE) {
     throw Failure(
         "the server at {} cannot be reached or is not serving ({}); start lowdim-server, or name "
-        "another with --server or LOWDIM_SERVER. {}",
+        "another with --server or LOWDIM_SERVER, or pass --data-dir DIR to do without one. {}",
         address_, std::string(status.message()),
         uses_tls_
             ? "If it runs, check that it uses TLS, that --ca-cert signed a certificate for "

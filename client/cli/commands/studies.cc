@@ -27,7 +27,7 @@ void AddQueries(const QueriesOptions& options, Request& request, Session& sessio
       *queries.add_judgements() = std::move(one);
   }
   ModelInput input(session.Check(session.client().GetModel(request.model_id())), options.input,
-                   ModelInput::Use::kScoredQueries, session);
+                   Use::kScoredQueries, session);
   while (input.NextBatch(kRowsPerRead)) {
     session.Check(client::AddQueries(input.batch().all(), queries));
     if (queries.ByteSizeLong() > kMostBytes)

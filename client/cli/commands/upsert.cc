@@ -53,7 +53,7 @@ void TellOfColumns(const v1::Model& model, Messages& messages) {
 
 void Run(const UpsertCommand& command, Session& session) {
   const v1::Model model = session.Check(session.client().GetModel(command.model_id));
-  ModelInput input(model, command.input, ModelInput::Use::kDocuments, session);
+  ModelInput input(model, command.input, Use::kDocuments, session);
   std::unordered_set<std::string> seen;
   RowErrorTally unplaced;
   size_t stored = 0;
@@ -65,13 +65,8 @@ void Run(const UpsertCommand& command, Session& session) {
       InputBatch& batch = input.batch();
       NameDocuments(command, batch, seen);
       has_sent_many = seen.size() > 1;
-      client::Batch rows = batch.all();
-      // A model that is still blank learns the names of its columns from its first rows.
-      if (model.input_kind() == v1::INPUT_KIND_UNSPECIFIED && !batch.shape->are_rows &&
-          rows.is_packed())
-        rows.rows.names = batch.shape->names;
       const v1::UpsertResponse reply =
-          session.Check(session.client().Upsert(command.model_id, rows));
+          session.Check(session.client().Upsert(command.model_id, batch.AsDocumentsOf(model)));
       for (const v1::RowError& error : reply.row_errors())
         unplaced.Add(batch.IdOf(error.row()), error);
       stored += batch.records.size();

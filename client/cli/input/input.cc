@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "client/cli/failure.h"
-#include "client/cli/input/formats.h"
 #include "client/cli/text.h"
+#include "lowdim/v1/service.pb.h"
 
 namespace lowdim::cli {
 namespace {
@@ -45,15 +45,22 @@ client::Batch InputBatch::inputs() const {
   return columns == 0 || shape->are_rows ? all() : client::Batch{all().rows};
 }
 
+client::Batch InputBatch::AsDocumentsOf(const v1::Model& model) const {
+  client::Batch batch = all();
+  if (model.input_kind() == v1::INPUT_KIND_UNSPECIFIED && !shape->are_rows && batch.is_packed())
+    batch.rows.names = shape->names;
+  return batch;
+}
+
 std::string InputBatch::IdOf(size_t index) const {
   return records[index].id().empty() ? std::to_string(first_row + index) : records[index].id();
 }
 
-Input::Input(InputOptions options, const ExpectedInput& expected)
+Input::Input(InputOptions options, const ExpectedInput& expected, const Open& open)
     : options_(std::move(options)),
       name_(NameOf(options_.path)),
       labels_name_(NameOf(options_.labels_path)) {
-  reader_ = WithErrorPrefix(name_, [&] { return MakeReader(options_, expected, stream_); });
+  reader_ = WithErrorPrefix(name_, [&] { return open(options_, expected, stream_); });
   columns_ = reader_->Columns();
   if (options_.labels_path.empty()) return;
   labels_ = WithErrorPrefix(labels_name_, [&] {
@@ -133,6 +140,14 @@ std::string Input::Summary() const {
           : Counted(rows_, NounFor(kind_));
   return fmt::format("Read {} from {}: {}{}; {}.", amount, name_, reader_->Describe(),
                      gaps_ > 0 ? ", " + Counted(gaps_, "gap") + " among the numbers" : "", labels);
+}
+
+void NameColumns(const InputColumns& columns, v1::FitHeader& header) {
+  header.mutable_column_names()->Assign(columns.names.begin(), columns.names.end());
+  header.mutable_feature_columns()->Assign(columns.features.begin(), columns.features.end());
+  header.mutable_category_columns()->Assign(columns.categories.begin(), columns.categories.end());
+  header.set_label_column(columns.label);
+  header.set_id_column(columns.id);
 }
 
 std::string_view NounFor(v1::InputKind kind) {

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "client/cli/input/formats.h"
 #include "client/cli/input/input_options.h"
 #include "client/cli/input/label_file.h"
 #include "client/cli/input/reader.h"
 #include "client/cpp/batch.h"
+
+namespace lowdim::v1 {
+class FitHeader;
+}
 
 namespace lowdim::cli {
 
@@ -23,6 +29,8 @@ struct InputBatch {
   client::Batch all() const;
   // A query needs no IDs or labels, so this leaves out the records of dense vectors.
   client::Batch inputs() const;
+  // A model that is still blank learns the names of its columns from its first rows.
+  client::Batch AsDocumentsOf(const v1::Model& model) const;
   // Returns the record's own ID, or else its row number.
   std::string IdOf(size_t index) const;
 };
@@ -31,7 +39,10 @@ struct InputBatch {
 // message of each Failure begins with the file's name.
 class Input {
  public:
-  explicit Input(InputOptions options, const ExpectedInput& expected = {});
+  using Open = std::function<decltype(MakeReader)>;
+
+  explicit Input(InputOptions options, const ExpectedInput& expected = {},
+                 const Open& open = MakeReader);
 
   // Reads up to `max_rows`, and fewer if they are long. Returns false at the end.
   bool Read(size_t max_rows, InputBatch& batch);
@@ -65,6 +76,9 @@ class Input {
   size_t labelled_ = 0;
   std::string word_for_no_label_;  // This is the last such word that was met, such as NA.
 };
+
+// Tells a fit what the reader has found out about the columns.
+void NameColumns(const InputColumns& columns, v1::FitHeader& header);
 
 // Returns "text", "image", "table row", "sparse vector" or "vector".
 std::string_view NounFor(v1::InputKind kind);

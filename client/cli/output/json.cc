@@ -48,6 +48,7 @@ Json ToJson(const v1::Hit& hit) {
                {"label", LabelOrNull(hit.label())},
                {"distance", Rounded(hit.distance())},
                {"score", Rounded(hit.score())}};
+  if (hit.has_weight()) json["weight"] = Rounded(hit.weight());
   AddContent(hit, json);
   if (!hit.has_snippet()) return json;
   Json matches = Json::array();

@@ -145,6 +145,7 @@ class AsyncModel:
         max_distance: float | None = None,
         with_text: bool = False,
         with_snippet: bool = False,
+        with_weights: bool = False,
         vector_weight: float | None = None,
         spread: float | None = None,
         document_ids: Ids | None = None,
@@ -167,6 +168,7 @@ class AsyncModel:
             offset=offset,
             with_text=with_text,
             with_snippet=with_snippet,
+            with_weights=with_weights,
             vector_weight=vector_weight,
             spread=spread,
         )

@@ -43,6 +43,7 @@ class Hit:
     text: str | None
     mode: str = field(default="", compare=False)
     snippet: Snippet | None = None
+    weight: float | None = None  # Its share in rebuilding the query, if `with_weights` was set.
 
     @classmethod
     def _of(
@@ -51,7 +52,8 @@ class Hit:
         label, metadata, text = hit.label or None, read_metadata(hit.metadata), hit.text or None
         snippet = Snippet._of(hit.snippet) if hit.HasField("snippet") else None
         mode = _MODES.get(reply.mode, "")
-        return cls(hit.id, label, hit.distance, hit.score, metadata, text, mode, snippet)
+        weight = hit.weight if hit.HasField("weight") else None
+        return cls(hit.id, label, hit.distance, hit.score, metadata, text, mode, snippet, weight)
 
 
 @dataclass(frozen=True, slots=True)
