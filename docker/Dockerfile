@@ -6,7 +6,7 @@ WORKDIR /src
 COPY run ./
 RUN ./run setup
 COPY . .
-RUN ./run package
+RUN ./run package debs
 
 FROM ${BASE}
 COPY --from=build /src/build/packages/lowdim_*.deb /tmp/

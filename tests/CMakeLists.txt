@@ -41,7 +41,8 @@ add_library(examples OBJECT EXCLUDE_FROM_ALL
   ../client/examples/cpp/arc.cc ../client/examples/cpp/arc_in_process.cc)
 target_link_libraries(examples PRIVATE lowdim::client lowdim::core)
 
-add_executable(lowdim-load bench/load/main.cc bench/load/queries.cc bench/load/upserts.cc)
+add_executable(lowdim-load
+  bench/load/main.cc bench/load/over_http.cc bench/load/queries.cc bench/load/upserts.cc)
 set_property(TARGET lowdim-load PROPERTY UNITY_BUILD ${LOWDIM_UNITY_BUILD})
-target_compile_options(lowdim-load PRIVATE -O1)
-target_link_libraries(lowdim-load PRIVATE lowdim_cli GTest::gmock)
+lowdim_optimize_lightly(lowdim-load)
+target_link_libraries(lowdim-load PRIVATE lowdim_cli CURL::libcurl GTest::gmock)

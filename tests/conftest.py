@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import data
 from tests.support.server import BIN, Server
+from tests.support.web import HTTP, web_client
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # Or scikit-learn skips a check. SciPy reads it on import.
 
@@ -45,8 +46,14 @@ def server(tmp_path):
 
 @pytest.fixture
 def http_server(tmp_path):
-    with Server(tmp_path / "http-server", "--http-listen", "127.0.0.1:0") as running:
+    with Server(tmp_path / "http-server", *HTTP) as running:
         yield running
+
+
+@pytest.fixture
+def web(http_server):
+    with web_client(http_server) as connected:
+        yield connected
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ class HttpCall {
     };
     const auto write = [this](const pb::Message& part) { return WritePart(part); };
     LOWDIM_RETURN_IF_ERROR(route_.rpc->answer({read, write, reply_.get()}, gate_.backend(), call));
-    if (const std::string summary = requests.Summary(); !summary.empty())
+    if (const std::string& summary = requests.summary(); !summary.empty())
       exchange_.AddHeader("Lowdim-Read-As", PercentEncoded(summary.substr(0, kMostSummaryBytes)));
     const pb::FieldDescriptor* version = reply_->GetDescriptor()->FindFieldByName("version");
     if (const auto matched = requests.version_of_columns();

@@ -18,7 +18,7 @@
 #include "server/errors.h"
 #include "server/http/error_reply.h"
 #include "server/http/row_source.h"
-#include "server/models/model_cache.h"
+#include "server/memory/share.h"
 
 namespace lowdim::server {
 namespace {
@@ -79,11 +79,11 @@ std::string WithParameters(const std::string& message) {
 
 class FileRows final : public RowSource {
  public:
-  FileRows(Body& body, const FileUse& use, const Backend& backend)
+  FileRows(Body& body, const FileUse& use, const Limits& limits, Reservation& memory)
       : body_(body),
         use_(use),
-        limits_(backend.limits),
-        memory_(backend.models.memory(), Holder::kCall) {}
+        limits_(limits),
+        memory_(memory) {}
 
   Status Open(const cli::InputOptions& options) {
     name_ = cli::Printable(options.path);
@@ -158,7 +158,7 @@ class FileRows final : public RowSource {
   Body& body_;
   const FileUse use_;
   const Limits& limits_;
-  Reservation memory_;
+  Share memory_;
   std::string name_;
   std::unique_ptr<cli::Input> input_;
   size_t rows_at_once_ = 1;
@@ -169,8 +169,8 @@ class FileRows final : public RowSource {
 }  // namespace
 
 StatusOr<std::unique_ptr<RowSource>> ReadFile(Body& body, const v1::FileOptions& options,
-                                              const FileUse& use, const Backend& backend) {
-  auto rows = std::make_unique<FileRows>(body, use, backend);
+                                              const FileUse& use, const Limits& limits, Reservation& memory) {
+  auto rows = std::make_unique<FileRows>(body, use, limits, memory);
   LOWDIM_RETURN_IF_ERROR(rows->Open(InputOptionsOf(options, body.media_type())));
   return rows;
 }

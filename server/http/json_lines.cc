@@ -4,24 +4,20 @@
 
 #include "server/http/json_reader.h"
 #include "server/http/row_source.h"
-#include "server/models/model_cache.h"
 
 namespace lowdim::server {
 namespace {
 
 class JsonLines final : public RowSource {
  public:
-  JsonLines(Body& body, const Backend& backend)
-      : body_(body),
-        limits_(backend.limits),
-        of_text_(backend.models.memory(), Holder::kCall),
-        of_batch_(backend.models.memory(), Holder::kCall) {}
+  JsonLines(Body& body, const Limits& limits, Reservation& memory)
+      : body_(body), limits_(limits), of_text_(memory), of_batch_(memory) {}
 
   StatusOr<bool> Next(v1::FitBatch& batch) override {
     constexpr size_t kBatchBytes = 1 << 20;
     // A part of a message takes at least two bytes, so a batch of short lines is within the limit.
     const size_t most_bytes = std::min(kBatchBytes, limits_.message_parts.value / 2);
-    of_batch_.Set(0);
+    of_batch_.Release();
     RequestBuilder builder(limits_, of_batch_);
     for (size_t bytes = 0; bytes <= most_bytes && !(has_ended_ && start_ == text_.size());) {
       LOWDIM_ASSIGN_OR_RETURN(const std::string_view line, NextLine());
@@ -56,8 +52,8 @@ class JsonLines final : public RowSource {
 
   Body& body_;
   const Limits& limits_;
-  Reservation of_text_;
-  Reservation of_batch_;
+  Share of_text_;
+  Share of_batch_;
   std::string text_;
   size_t start_ = 0;
   size_t rows_ = 0;
@@ -66,8 +62,8 @@ class JsonLines final : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> ReadJsonLines(Body& body, const Backend& backend) {
-  return std::make_unique<JsonLines>(body, backend);
+std::unique_ptr<RowSource> ReadJsonLines(Body& body, const Limits& limits, Reservation& memory) {
+  return std::make_unique<JsonLines>(body, limits, memory);
 }
 
 }  // namespace lowdim::server

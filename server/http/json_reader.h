@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "server/limits.h"
-#include "server/memory/account.h"
+#include "server/memory/share.h"
 
 namespace lowdim::server {
 
@@ -22,7 +22,7 @@ namespace lowdim::server {
 // belongs to the first that has it.
 class RequestBuilder {
  public:
-  RequestBuilder(const Limits& limits, Reservation& memory) : limits_(limits), memory_(memory) {}
+  RequestBuilder(const Limits& limits, Share& memory) : limits_(limits), memory_(memory) {}
 
   using Targets = std::span<google::protobuf::Message* const>;
 
@@ -45,7 +45,7 @@ class RequestBuilder {
   Status CountPart();
 
   const Limits& limits_;
-  Reservation& memory_;
+  Share& memory_;
   size_t parts_ = 0;
   std::set<Slot> parameters_;
   std::set<const google::protobuf::FieldDescriptor*> given_;

@@ -20,7 +20,8 @@ Requests::Requests(const Route& route, Parameters parameters, Body& body, const 
       body_(body),
       gate_(gate),
       call_(call),
-      builder_(backend_.limits, call.memory) {}
+      of_fields_(call.memory),
+ builder_(backend_.limits, of_fields_) {}
 
 Status Requests::Read(pb::Message& request) {
   if (auto* part = pb::DynamicCastToGenerated<v1::FitRequest>(&request)) return ReadPart(*part);
@@ -54,11 +55,18 @@ Status Requests::ReadFields(pb::Message& request, v1::FitBatch* batch) {
 
 Status Requests::OpenRows(const FileUse& use) {
   if (body_.format() == Body::Format::kJsonLines) {
-    rows_ = ReadJsonLines(body_, backend_);
+    rows_ = ReadJsonLines(body_, backend_.limits, call_.memory);
     return OkStatus();
   }
-  LOWDIM_ASSIGN_OR_RETURN(rows_, ReadFile(body_, file_options_, use, backend_));
+  LOWDIM_ASSIGN_OR_RETURN(rows_, ReadFile(body_, file_options_, use, backend_.limits, call_.memory));
   return OkStatus();
+}
+
+// The rest of the call may take long, as a fit that waits does.
+void Requests::CloseRows() {
+  if (rows_ != nullptr) summary_ = rows_->Summary();
+  rows_.reset();
+  body_.Release();
 }
 
 Status Requests::ReadWhole(pb::Message& request) {
@@ -89,7 +97,7 @@ Status Requests::ReadRowsInto(pb::Message& request) {
   for (size_t bytes = 0, parts = 0;;) {
     v1::FitBatch batch;
     LOWDIM_ASSIGN_OR_RETURN(const bool has_rows, rows_->Next(batch));
-    if (!has_rows) return OkStatus();
+    if (!has_rows) break;
     if (records == nullptr && !batch.records().empty())
       return InvalidArgument("the body must be an array or a table of coordinates");
     bytes += batch.ByteSizeLong();
@@ -105,6 +113,8 @@ Status Requests::ReadRowsInto(pb::Message& request) {
                          static_cast<v1::PackedMatrix&>(Enter(*packed, request)));
     }
   }
+  CloseRows();
+  return OkStatus();
 }
 
 Status Requests::ReadPart(v1::FitRequest& part) {
@@ -130,6 +140,7 @@ Status Requests::ReadPart(v1::FitRequest& part) {
     count_ += CountRows(part.batch());
   } else {
     part.mutable_commit()->set_rows(count_);
+    CloseRows();
   }
   return OkStatus();
 }

@@ -24,7 +24,7 @@ class RowSource {
 };
 
 // Each line that is not blank is a Record.
-std::unique_ptr<RowSource> ReadJsonLines(Body& body, const Backend& backend);
+std::unique_ptr<RowSource> ReadJsonLines(Body& body, const Limits& limits, Reservation& memory);
 
 // What the rows of a file are for.
 struct FileUse {
@@ -35,6 +35,6 @@ struct FileUse {
 
 // Reads a file with the command line's own readers.
 StatusOr<std::unique_ptr<RowSource>> ReadFile(Body& body, const v1::FileOptions& options,
-                                              const FileUse& use, const Backend& backend);
+                                              const FileUse& use, const Limits& limits, Reservation& memory);
 
 }  // namespace lowdim::server

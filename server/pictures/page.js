@@ -58,7 +58,7 @@ function markerOf(group, radius) {
   pen.translate(marker.width / 2, marker.height / 2);
   if (group.corners.length === 0) pen.arc(0, 0, radius, 0, 2 * Math.PI);
   for (const [x, y] of group.corners) pen.lineTo(x * radius, y * radius);
-  pen.fillStyle = group.color;
+  pen.fillStyle = `color-mix(in srgb, ${group.color}, white ${colorOf("lift")})`;
   pen.fill();
   return marker;
 }
@@ -379,5 +379,10 @@ filter(() => true);
 listenToPointer();
 listenToKeysAndButtons();
 window.onmessage = ({ source, data }) => source === parent && mark(data);
-matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
+matchMedia("(prefers-color-scheme: dark)").onchange = () => {
+  for (const [group, entry] of [...element("legend").children].entries()) {
+    entry.firstChild.replaceWith(markerOf(about.groups[group], 10));
+  }
+  redraw();
+};
 new ResizeObserver(redraw).observe(plot);

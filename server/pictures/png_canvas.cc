@@ -1,5 +1,8 @@
 #include <cairo.h>
+#include <fontconfig/fontconfig.h>
 
+#include <filesystem>
+#include <mutex>
 #include <numbers>
 #include <string>
 
@@ -7,6 +10,19 @@
 
 namespace lowdim::server {
 namespace {
+
+// A wheel brings its own font, since the system may have none, nor any settings for fonts.
+void UseBundledFonts() {
+  std::error_code ignored;
+  const std::filesystem::path folder =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() /
+      "lib/lowdim/fonts";
+  if (!std::filesystem::is_directory(folder, ignored)) return;
+  FcConfig* const config = FcConfigCreate();
+  FcConfigAppFontAddDir(config, reinterpret_cast<const FcChar8*>(folder.c_str()));
+  FcConfigSetCurrent(config);
+  FcConfigDestroy(config);
+}
 
 // After a failure cairo's objects do nothing, and keep the reason for Finish.
 class PngCanvas final : public Canvas {
@@ -93,6 +109,8 @@ class PngCanvas final : public Canvas {
 }  // namespace
 
 std::unique_ptr<Canvas> MakePngCanvas(int width, int height, TextFile& file) {
+  static std::once_flag has_fonts;
+  std::call_once(has_fonts, UseBundledFonts);
   return std::make_unique<PngCanvas>(width, height, file);
 }
 

@@ -14,6 +14,7 @@ from tests.bench import (
     grid,
     latency,
     methods,
+    over_http,
     parquet,
     pictures,
     python_client,
@@ -115,6 +116,7 @@ def main() -> None:
     other.add_argument("--corpus", action="store_true", help="filters, and a stream of upserts")
     other.add_argument("--python", action="store_true", help="Embed from Python beside the CLI")
     other.add_argument("--parquet", action="store_true", help="an upload of Parquet beside .npy")
+    other.add_argument("--http", action="store_true", help="a search over HTTP beside gRPC")
     other.add_argument("--texts", action="store_true", help="encoding, and searching texts")
     other.add_argument("--grid", action="store_true", help="Compare beside separate fits")
     other.add_argument("--pictures", action="store_true", help="UMAP and t-SNE beside their peers")
@@ -125,6 +127,8 @@ def main() -> None:
         parser.error("the peers for this are installed with micromamba, which is missing")
     if arguments.python:
         python_client.run()
+    elif arguments.http:
+        over_http.run()
     elif arguments.texts:
         texts.run()
     elif arguments.parquet:

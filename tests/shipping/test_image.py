@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.containers import BASE, Container
+from tests.support.containers import Container
 from tests.support.server import ROOT
 
 TOKEN = "0123456789abcdef"
@@ -19,7 +19,8 @@ PAGE = ROOT / "docs/install.md"
 def image(buildah):
     (documented,) = re.findall(r"^docker build (.*)", PAGE.read_text(), re.M)
     cache = subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True).strip()
-    options = ["--isolation=chroot", "--format=docker", "--pull-never", f"--build-arg=BASE={BASE}"]
+    options = ["--isolation=chroot", "--format=docker", "--pull-never"]
+    options.append(f"--build-arg=BASE={buildah.bare()}")
     with contextlib.chdir(ROOT):
         buildah(
             "build", *options, f"--volume={cache}:/root/.cache/ccache", *shlex.split(documented)

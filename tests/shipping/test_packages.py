@@ -9,17 +9,15 @@ import sys
 
 import pytest
 
-from tests.support.containers import BASE, Container
+from tests.support.containers import INSTALL, Container
 from tests.support.server import BIN, ROOT
-
-INSTALL = "apt-get update -qq; apt-get install -qq -y --no-install-recommends"
 
 
 def test_the_debs_run_the_service_and_link_a_project(buildah, iris):
     folders = {"iris": iris, "debs": ROOT / "build/packages", "cpp": ROOT / "client/examples/cpp"}
     options = [f"--volume={folder}:/{name}:ro" for name, folder in folders.items()]
     options.append("--env=DEBIAN_FRONTEND=noninteractive")
-    with contextlib.closing(Container(buildah, BASE, *options)) as debian:
+    with contextlib.closing(Container(buildah, buildah.bare(), *options)) as debian:
         debian.run(f"{INSTALL} /debs/lowdim_*.deb", online=True)
         assert (
             debian.root / "etc/systemd/system/multi-user.target.wants/lowdim.service"

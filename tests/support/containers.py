@@ -9,26 +9,45 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-BASE = "localhost/debian-base:12"
+# Each has mmdebstrap's name for it, and any options and mirror that it needs.
+SYSTEMS = {
+    "debian-12": ["bookworm"],
+    "debian-13": ["trixie"],
+    "ubuntu-24.04": [
+        "noble",
+        "--keyring=/usr/share/keyrings/ubuntu-archive-keyring.gpg",
+        "--components=main,universe",
+    ],
+}
+INSTALL = "apt-get update -qq; apt-get install -qq -y --no-install-recommends"
 
 
 class Buildah:
-    """Keeps its images in `folder`, and begins with a bare Debian 12 named BASE."""
+    """Keeps its images in `folder`."""
 
     def __init__(self, folder: Path) -> None:
         self.command = ["buildah", f"--root={folder}/store", f"--runroot={folder}/run"]
         self.command.append("--storage-driver=vfs")
-        root = folder / "base.tar"
-        slim = [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ["doc", "locale", "man"]]
-        bootstrap = ["mmdebstrap", "--quiet", "--variant=apt", "--mode=root", *slim, "bookworm"]
+        self._folder = folder
+
+    def bare(self, system: str = "debian-12") -> str:
+        """Returns the name of an image with nothing but apt, as slim as the system's own."""
+        image, root = f"localhost/{system}", self._folder / f"{system}.tar"
+        if root.exists():
+            return image
+        suite, *options = SYSTEMS[system]
+        options += [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ["doc", "locale", "man"]]
+        options.append("--dpkgopt=path-include=/usr/share/doc/*/copyright")
         # Behind a proxy with an authority of its own, pip must trust what this system trusts.
         if (authorities := Path("/usr/local/share/ca-certificates")).exists():
-            bootstrap.insert(-1, f"--customize-hook=copy-in {authorities} {authorities.parent}")
-        subprocess.run([*bootstrap, root], check=True)
+            options.append(f"--customize-hook=copy-in {authorities} {authorities.parent}")
+        bootstrap = ["mmdebstrap", "--quiet", "--variant=apt", "--mode=root"]
+        subprocess.run([*bootstrap, *options, suite, str(root)], check=True)
         container = self("from", "scratch")
         self("add", container, root, "/")
         self("config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", container)
-        self("commit", "--rm", container, BASE)
+        self("commit", "--rm", container, image)
+        return image
 
     def __call__(self, *arguments: object) -> str:
         return subprocess.check_output([*self.command, *map(str, arguments)], text=True).strip()

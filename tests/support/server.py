@@ -82,6 +82,10 @@ class Server:
     def peak_memory(self) -> int:
         return peak_memory(self.process.pid)
 
+    def is_sanitized(self) -> bool:
+        """A sanitizer keeps freed memory, so the server's own use cannot be measured."""
+        return b"__asan_init" in (BIN / "lowdim-server").read_bytes()
+
     def command(self, *arguments: object) -> list[str]:
         return [str(BIN / "lowdim"), "--server", self.address, *map(str, arguments)]
 

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -19,7 +20,7 @@ from lowdim.errors import UnavailableError
 def local(
     data_dir: FilePath | None = None,
     *,
-    executable: FilePath = "lowdim-server",
+    executable: FilePath | None = None,
     progress: bool | None = None,
     flags: Mapping[str, str | int] | None = None,
 ) -> Client:
@@ -28,13 +29,22 @@ def local(
     It stops when the client is closed or this process ends, however that happens. Its models go
     with it, unless they are in a `data_dir`. `flags={"max_top": 9}` passes it `--max-top 9`.
     """
-    program = shutil.which(executable)
+    program = shutil.which(executable or _server_of_wheel() or "lowdim-server")
     if program is None:
         raise FileNotFoundError(
-            f"{executable} was not found; install lowdim's .deb, or build it with `./run build` "
-            "and put build/bin on the PATH, or name it with `executable`"
+            f"{executable or 'lowdim-server'} was not found; install the wheels that `./run "
+            "package` writes, put the program on the PATH, or name it with `executable`"
         )
     return _LocalClient(program, data_dir, progress, dict(flags or {}))
+
+
+def _server_of_wheel() -> str | None:
+    """The environment's bin is not on the PATH in a notebook, or unless it was activated."""
+    for wheel in importlib.metadata.distributions(name="lowdim-programs"):
+        for file in wheel.files or ():
+            if file.name == "lowdim-server":
+                return shutil.which(str(file.locate()))
+    return None
 
 
 @functools.cache

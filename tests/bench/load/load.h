@@ -40,5 +40,7 @@ void RunUpserts(const Target& target, const std::string& upserts);
 void RunClassify(const Target& target);
 // Prints the queries a second of a search for all rows at once. `mode` is a name of v1::SearchMode.
 void RunSearch(const Target& target, const std::string& mode);
+// Prints, for each of a few rounds, the milliseconds of a single search over gRPC and over HTTP.
+void RunOverHttp(const Target& target, const std::string& url);
 
 }  // namespace lowdim::test

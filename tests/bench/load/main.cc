@@ -49,9 +49,11 @@ int main(int argc, char** argv) try {
     lowdim::test::RunSearch({words[0], words[1], words[2]}, words[4]);
   } else if (words.size() == 5 && words[3] == "upsert") {
     lowdim::test::RunUpserts({words[0], words[1], words[2]}, words[4]);
+  } else if (words.size() == 5 && words[3] == "http") {
+    lowdim::test::RunOverHttp({words[0], words[1], words[2]}, words[4]);
   } else {
     throw std::runtime_error(
-        "usage: lowdim-load ADDRESS MODEL QUERIES {classify | search MODE | upsert FILE}");
+        "usage: lowdim-load ADDRESS MODEL QUERIES {classify | search MODE | upsert FILE | http URL}");
   }
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {
