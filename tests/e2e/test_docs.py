@@ -6,10 +6,13 @@ import re
 import subprocess
 from pathlib import Path
 
+import grpc
 import pytest
+from grpc_reflection.v1alpha import reflection_pb2
 
 from tests.support import options_page
-from tests.support.server import BIN, ROOT
+from tests.support.server import BIN, ROOT, Server
+from tests.support.web import HTTP
 
 
 def flattened(value, path=""):
@@ -38,6 +41,43 @@ def test_grpcurl_gives_the_documented_replies_by_reflection_alone(server):
         reply, expected = flattened(json.loads(output)), flattened(json.loads(documented))
         assert {key: reply.get(key) for key in expected} == pytest.approx(expected, abs=1e-3)
     assert methods == ["Fit", "Embed", "Classify", "Search", "Check"]
+
+
+def test_curl_gives_the_documented_replies(http_server):
+    page = (ROOT / "docs/http.md").read_text()
+    steps = re.findall(r"```sh\n([^`]*)```\s+```json\n(.*?)```", page, re.S)
+    assert len(steps) == page.count("```json") > 5
+    for command, documented in steps:
+        output = subprocess.check_output(
+            ["bash", "-c", command.replace("127.0.0.1:8080", http_server.url)],
+            env={"PATH": os.environ["PATH"]},
+        )
+        reply, expected = flattened(json.loads(output)), flattened(json.loads(documented))
+        assert {key: reply.get(key) for key in expected} == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_javascript_example_runs_twice_with_a_token(tmp_path):
+    token = "0123456789abcdef"
+    with Server(tmp_path, *HTTP, "--token", token) as server:
+        command = ["node", ROOT / "client/examples/javascript/notes.mjs", server.url]
+        for _ in range(2):
+            printed = subprocess.check_output(command, env=os.environ | {"LOWDIM_TOKEN": token})
+            assert [line.split(": ")[0] for line in printed.decode().splitlines()] == ["egg", "rice", "label"]
+            assert printed.endswith(b"label: food\n")
+
+
+@pytest.mark.parametrize("version", ["v1", "v1alpha"])
+def test_reflection_answers_in_both_versions(server, version):
+    # The two have the same messages.
+    request, reply = reflection_pb2.ServerReflectionRequest, reflection_pb2.ServerReflectionResponse
+    with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        path = f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo"
+        ask = channel.stream_stream(path, request.SerializeToString, reply.FromString)
+        (listed,) = ask(iter([request(list_services="*")]))
+        names = [service.name for service in listed.list_services_response.service]
+        assert {"lowdim.v1.LowdimService", "grpc.reflection.v1.ServerReflection"} < set(names)
+        files = list(ask(request(file_containing_symbol=name) for name in names))
+    assert [one.HasField("file_descriptor_response") for one in files] == [True] * len(names)
 
 
 def test_the_walk_throughs_print_what_they_show(server, tmp_path):

@@ -9,15 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-# Each has mmdebstrap's name for it, and any options and mirror that it needs.
+# Each has mmdebstrap's name for it, and any options that it needs.
 SYSTEMS = {
     "debian-12": ["bookworm"],
     "debian-13": ["trixie"],
-    "ubuntu-24.04": [
-        "noble",
-        "--keyring=/usr/share/keyrings/ubuntu-archive-keyring.gpg",
-        "--components=main,universe",
-    ],
+    "ubuntu-24.04": ["noble", "--components=main,universe"],
 }
 INSTALL = "apt-get update -qq; apt-get install -qq -y --no-install-recommends"
 
@@ -42,6 +38,11 @@ class Buildah:
         if (authorities := Path("/usr/local/share/ca-certificates")).exists():
             options.append(f"--customize-hook=copy-in {authorities} {authorities.parent}")
         bootstrap = ["mmdebstrap", "--quiet", "--variant=apt", "--mode=root"]
+        if system.startswith("ubuntu"):  # Debian 12 does not have Ubuntu's keys, but 13 does.
+            keys = self._folder / "keys"
+            extract = ["--variant=extract", "--include=ubuntu-keyring", "trixie", str(keys)]
+            subprocess.run([*bootstrap, *extract], check=True)
+            options.append(f"--keyring={keys}/usr/share/keyrings/ubuntu-archive-keyring.gpg")
         subprocess.run([*bootstrap, *options, suite, str(root)], check=True)
         container = self("from", "scratch")
         self("add", container, root, "/")
