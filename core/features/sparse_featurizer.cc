@@ -11,7 +11,8 @@ namespace lowdim {
 SparseFeaturizer SparseFeaturizer::Fit(const InputList& vectors, size_t least_size, Metric metric) {
   size_t size = std::max<size_t>(1, least_size);
   float largest = 0;
-  for (const SparseEntry& entry : Input(vectors.bytes()).sparse()) {
+  const Input all(vectors.bytes());
+  for (const SparseEntry& entry : all.sparse()) {
     size = std::max(size, size_t{entry.index} + 1);
     largest = std::max(largest, std::abs(entry.value));
   }

@@ -24,4 +24,4 @@ def test_the_two_commands_install_what_they_need_and_pass(buildah, system):
         copy = f"git ls-files -z | xargs -0 cp --parents --target-directory={bare.root}/src"
         subprocess.run(copy, shell=True, cwd=ROOT, check=True)
         for command in commands:
-            subprocess.run(bare.command(command, online=True), check=True)
+            assert subprocess.run(bare.command(command, online=True)).returncode == 0, command

@@ -15,7 +15,8 @@ Filter DrawFilter(std::mt19937& engine, int depth) {
   const auto constant = [&] { return static_cast<long double>(engine() % 3); };
   if (filter.is_test()) filter.key = engine() % 3 == 0 ? "a" : "b";
   if (filter.kind == Filter::Kind::kRange) {
-    (engine() % 2 == 0 ? filter.lower : filter.upper) = {constant(), engine() % 2 == 0};
+    (engine() % 2 == 0 ? filter.lower : filter.upper) =
+        Filter::Bound{constant(), engine() % 2 == 0};
   }
   for (size_t count = engine() % 3; filter.kind == Filter::Kind::kIn && count > 0; --count)
     filter.values.emplace_back(constant());
