@@ -121,7 +121,9 @@ def main(build: Path, output: Path, scratch: Path) -> None:
     prefix = scratch / "prefix"
     output_of("cmake", "--install", build, "--prefix", prefix, "--component", "programs", "--strip")
     version = output_of(prefix / "bin/lowdim", "--version").split()[1]
-    base, extra = (Wheel(name, version, scratch / name) for name in ("lowdim_programs", "lowdim_encoders"))
+    base, extra = (
+        Wheel(name, version, scratch / name) for name in ("lowdim_programs", "lowdim_encoders")
+    )
     programs = sorted((prefix / "bin").iterdir())
     bundled = loaded_by(programs)
     for program in programs:

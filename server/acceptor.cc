@@ -66,7 +66,8 @@ StatusOr<std::unique_ptr<Acceptor>> Acceptor::Bind(const std::string& address) {
   const size_t colon = address.rfind(':');
   const Status status =
       IsUnixSocket(address)
-          ? acceptor->BindUnix(address.substr(address.find(':') + 1), address.starts_with(kAbstractSocket))
+          ? acceptor->BindUnix(address.substr(address.find(':') + 1),
+                               address.starts_with(kAbstractSocket))
           : acceptor->BindHost(address.substr(0, colon), address.substr(colon + 1));
   if (!status.ok()) return CannotListen(address, Message(status));
   return acceptor;

@@ -10,7 +10,9 @@
 
 namespace lowdim::server {
 
-bool IsUnixSocket(const std::string& address) { return address.starts_with("unix:") || address.starts_with(kAbstractSocket); }
+bool IsUnixSocket(const std::string& address) {
+  return address.starts_with("unix:") || address.starts_with(kAbstractSocket);
+}
 
 // Other names do not count: what they resolve to can change between this check and the bind.
 bool IsLoopback(const std::string& host) {

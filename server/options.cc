@@ -166,7 +166,8 @@ void AddLimits(CLI::App& app, Limits& limits) {
   add(limits.streams, 100'000, "Streams, and calls that start a job, in flight");
   add(limits.http_connections, 100'000, "Open connections to --http-listen");
   add(limits.upload_idle_seconds, 1'000'000, "The wait for the next message of an upload");
-  add(limits.reply_idle_seconds, 1'000'000, "The wait for a caller to read a MiB of a reply, or to send one of an HTTP body");
+  add(limits.reply_idle_seconds, 1'000'000,
+      "The wait for a caller to read a MiB of a reply, or to send one of an HTTP body");
 }
 
 void AddEnvironmentNames(CLI::App& app) {
@@ -191,13 +192,14 @@ int RefuseUnknown(const CLI::App& app) {
 std::variant<Options, int> ParseOptions(int argc, const char* const* argv) {
   Options options;
   CLI::App app(
-      "Learns low-dimensional maps of vectors, texts and images, and serves them over gRPC and HTTP.",
+      "Learns low-dimensional maps of vectors, texts and images, and serves them over gRPC and "
+      "HTTP.",
       "lowdim-server");
   app.set_version_flag("--version", "lowdim-server " LOWDIM_VERSION);
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
   app.add_option("--http-listen", options.http_listen,
- "HOST:PORT or unix:PATH for JSON over HTTP, and the console");
+                 "HOST:PORT or unix:PATH for JSON over HTTP, and the console");
   app.add_option("--threads", options.threads, "For a fit, and for a batch of queries")
       ->check(CLI::Range(1, 1024));
   app.add_option("--simd", options.simd, "The best instruction set that the kernels may use")

@@ -47,7 +47,8 @@ Status CheckAddresses(const Options& options) {
       !address.empty() && (IsUnixSocket(address) || !CheckAddress("", address).ok())) {
     return InvalidArgument("--metrics-listen is {}; it must be HOST:PORT", Quoted(address));
   }
-  for (const std::string& origin : options.http_origins) LOWDIM_RETURN_IF_ERROR(CheckOrigin(origin));
+  for (const std::string& origin : options.http_origins)
+    LOWDIM_RETURN_IF_ERROR(CheckOrigin(origin));
   if (!options.http_listen.empty())
     LOWDIM_RETURN_IF_ERROR(CheckGuarded("--http-listen", options.http_listen, options));
   return CheckGuarded("--listen", options.listen, options);
@@ -71,16 +72,16 @@ struct Server::Parts {
         jobs(store, models, encoders, collector, compactor, options.limits, background_pool,
              metrics),
         gate({.limits = options.limits,
-                 .store = store,
-                 .models = models,
-                 .encoders = encoders,
-                 .collector = collector,
-                 .compactor = compactor,
-                 .jobs = jobs,
-                 .query_pool = query_pool,
-                 .background_pool = background_pool,
-                 .takes_calls = options.role != Role::kFit},
-                tokens, metrics),
+              .store = store,
+              .models = models,
+              .encoders = encoders,
+              .collector = collector,
+              .compactor = compactor,
+              .jobs = jobs,
+              .query_pool = query_pool,
+              .background_pool = background_pool,
+              .takes_calls = options.role != Role::kFit},
+             tokens, metrics),
         service(gate) {}
 
   // Renews far more often than a lease needs, as renewals also carry progress and cancellations.
@@ -108,7 +109,8 @@ struct Server::Parts {
       metrics_page->Open(all - kept + kept / 4, std::min<size_t>(kMostScrapers, kept / 8));
     // HTTP's connections leave at least half of the descriptors to gRPC's.
     if (http != nullptr) {
-      http->Open(all - kept, std::min<size_t>(options.limits.http_connections.value, (all - kept) / 2));
+      http->Open(all - kept,
+                 std::min<size_t>(options.limits.http_connections.value, (all - kept) / 2));
     }
   }
 
@@ -118,23 +120,26 @@ struct Server::Parts {
       exchange.Reply(is_found ? 200 : 404, "text/plain; version=0.0.4",
                      is_found ? metrics.Render() : "The only page is /metrics.\n");
     };
-    LOWDIM_ASSIGN_OR_RETURN(metrics_page,
-                            HttpServer::Bind(options.metrics_listen, nullptr, options.limits, serve));
+    LOWDIM_ASSIGN_OR_RETURN(
+        metrics_page, HttpServer::Bind(options.metrics_listen, nullptr, options.limits, serve));
     spdlog::info("metrics at http://{}/metrics", metrics_page->address());
     return OkStatus();
   }
 
   Status ListenForHttp() {
     LOWDIM_ASSIGN_OR_RETURN(const auto tls, TlsContextFor(options.tls));
-    const auto serve = [site = Site(gate, options.http_listen, options.http_origins)](
-                           Exchange& exchange) { site.Serve(exchange); };
-    LOWDIM_ASSIGN_OR_RETURN(http, HttpServer::Bind(options.http_listen, tls, options.limits, serve));
+    const auto serve = [site = std::make_shared<Site>(gate, options.http_listen,
+                                                      options.http_origins)](Exchange& exchange) {
+      site->Serve(exchange);
+    };
+    LOWDIM_ASSIGN_OR_RETURN(http,
+                            HttpServer::Bind(options.http_listen, tls, options.limits, serve));
     spdlog::info("the console and JSON at {}://{}", tls == nullptr ? "http" : "https",
                  http->address());
     return OkStatus();
   }
 
-  // Unfinished jobs are the newest, and there are only so many.
+  // It looks among the newest, since only those can be this server's own.
   StatusOr<std::set<std::string>> UnfinishedJobs() const {
     constexpr size_t kMostJobs = 1000;
     LOWDIM_ASSIGN_OR_RETURN(const Page<v1::Job> page, store.catalog->ListJobs({}, kMostJobs, ""));
@@ -148,7 +153,8 @@ struct Server::Parts {
   Status CancelOwnJobs() {
     LOWDIM_ASSIGN_OR_RETURN(const std::set<std::string> unfinished, UnfinishedJobs());
     for (const std::string& id : unfinished) {
-      if (!inherited_jobs.contains(id)) LOWDIM_RETURN_IF_ERROR(store.catalog->CancelJob(id).status());
+      if (!inherited_jobs.contains(id))
+        LOWDIM_RETURN_IF_ERROR(store.catalog->CancelJob(id).status());
     }
     collector.Wake();
     return OkStatus();

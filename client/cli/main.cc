@@ -1,3 +1,6 @@
+#include <poll.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -16,6 +19,8 @@ int main(int argc, char** argv) {
     cli::Arguments arguments = std::get<cli::Arguments>(parsed);
     std::optional<cli::PrivateServer> server;
     if (!arguments.data_dir.empty()) {
+      // The command that feeds this one may need the same store first.
+      if (pollfd input = {STDIN_FILENO, POLLIN}; arguments.reads_pipe) poll(&input, 1, -1);
       server.emplace(arguments.data_dir, arguments.encoder_dir);
       arguments.server = server->address();
       arguments.connection = {.token = server->token()};

@@ -2,7 +2,9 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace lowdim::cli {
 
@@ -20,8 +22,9 @@ class PrivateServer {
   const std::string& token() const { return token_; }
 
  private:
-  void AwaitListening();
-  void Stop();
+  // Returns why the server ended, or nothing once it listens.
+  std::optional<std::string> TryToStart(const std::vector<std::string>& words);
+  void Stop() const;
 
   const std::string address_;
   const std::string token_;

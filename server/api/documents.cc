@@ -15,6 +15,22 @@
 namespace lowdim::server {
 namespace {
 
+// A label that is left in the row would become metadata, and the document would lose its class.
+Status CheckLabelsAreSet(const v1::UpsertRequest& request, const std::string& column) {
+  for (int row = 0; row < request.records_size() && !column.empty(); ++row) {
+    const v1::Record& record = request.records(row);
+    const auto cell = record.row().fields().find(column);
+    if (!record.label().empty() || cell == record.row().fields().end() ||
+        cell->second.has_null_value()) {
+      continue;
+    }
+    return InvalidArgument(
+        "records[{}].row has {}, the model's column of labels; move it to the record's label", row,
+        Quoted(column));
+  }
+  return OkStatus();
+}
+
 Status CheckHasIds(const v1::UpsertRequest& request) {
   for (int row = 0; std::cmp_less(row, CountRows(request)); ++row) {
     if (row >= request.records_size() || request.records(row).id().empty())
@@ -72,6 +88,7 @@ Status TryUpsert(const v1::UpsertRequest& request, v1::UpsertResponse& response,
   if (BytesToReadLog(open.head) > limits.memory.value / 4)
     LOWDIM_RETURN_IF_ERROR(backend.compactor.CheckpointNow(request.model_id(), call.check_stop));
   Change change;
+  LOWDIM_RETURN_IF_ERROR(CheckLabelsAreSet(request, open.map().columns().label));
   LOWDIM_ASSIGN_OR_RETURN(change.upserted, RecordsOf(request, open.map(), open.corpus(), limits));
   // With helpers of low priority, a write takes one core at most from the queries.
   const Context context(&backend.background_pool, call.check_stop);

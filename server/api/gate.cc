@@ -95,8 +95,7 @@ Status Gate::Admit(const Rpc& rpc, const Caller& caller, Admission& admission,
 }
 
 Status Gate::TakePlace(const Rpc& rpc, const Access& access, Admission& admission) {
-  const Limit& limit =
-      rpc.lasts_long() ? backend_.limits.streams : backend_.limits.calls;
+  const Limit& limit = rpc.lasts_long() ? backend_.limits.streams : backend_.limits.calls;
   const std::lock_guard lock(mutex_);
   InFlight& calls = rpc.lasts_long() ? long_calls_ : short_calls_;
   LOWDIM_RETURN_IF_ERROR(limit.Check(calls.all + 1, "the number of calls in flight"));

@@ -81,7 +81,7 @@ class Gate {
   const Tokens& tokens_;
   Metrics& metrics_;
   std::vector<Metrics::Rpc> series_;  // They are in the order of the service's methods.
-  std::mutex mutex_;  // Guards the two counts.
+  std::mutex mutex_;                  // Guards the two counts.
   InFlight short_calls_;
   // Streams and waits have their own limit, so that they cannot shut out the other calls.
   InFlight long_calls_;

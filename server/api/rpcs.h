@@ -12,8 +12,9 @@ using WriteMessage = WriteReply<google::protobuf::Message>;
 
 // How a handler reaches its caller. The messages have the RPC's own types.
 struct Messages {
-  ReadMessage read;    // It is called once, unless the client streams.
-  WriteMessage write = nullptr;  // It is called only if the server streams. Otherwise `reply` is filled.
+  ReadMessage read;  // It is called once, unless the client streams.
+  WriteMessage write =
+      nullptr;  // It is called only if the server streams. Otherwise `reply` is filled.
   google::protobuf::Message* reply = nullptr;
 };
 

@@ -41,7 +41,12 @@ async function follow(started) {
   while (isActive(job)) {
     element("fit-status").textContent = `Fitting: ${job.phase || wordOf(job.state, "JOB_STATE")}`;
     await new Promise((done) => setTimeout(done, 200));
-    ({ job } = await call(`jobs/${job.id}`));
+    try {
+      ({ job } = await call(`jobs/${job.id}`));
+    } catch (error) {
+      // The job outlives a server that is busy, or that restarts.
+      if (![0, 429, 502, 503].includes(error.status)) throw error;
+    }
   }
   return job;
 }
@@ -59,6 +64,16 @@ async function upload() {
   return [(await reply.json()).job, reply.headers.get("Lowdim-Read-As") ?? ""];
 }
 
+// The server names parameters, and this user sees the labels of fields. Quoted text is the user's.
+function withLabels(message) {
+  return message.replace(/"[^"]*"|the parameter encoding|\b[a-z]+Columns?\b/g, (words) => {
+    const field = form.elements.namedItem(words.replace("the parameter ", ""));
+    if (!field) return words;
+    field.closest("details")?.setAttribute("open", "");
+    return `“${field.labels[0].textContent.trim()}”`;
+  });
+}
+
 async function fit() {
   try {
     const [started, summary] = await upload();
@@ -69,6 +84,9 @@ async function fit() {
     if (job.state !== "JOB_STATE_SUCCEEDED") return;
     readAs.set(job.modelId, decodeURIComponent(summary));
     if (!form.hidden) location.hash = addressOf(job.modelId);
+  } catch (error) {
+    error.message = withLabels(error.message);
+    throw error;
   } finally {
     element("fit-status").textContent = "";
   }

@@ -26,7 +26,10 @@ function rowInputs(names) {
   const fields = names.map(() => make("input"));
   const cells = () => names.map((name, place) => [name, fields[place].value.trim() || null]);
   return {
-    fields: names.map((name, place) => labelled(name, fields[place])),
+    fields: [
+      ...names.map((name, place) => labelled(name, fields[place])),
+      make("small", {}, "Write 3300.5 and 2024-01-31."),
+    ],
     read: () => ({ row: Object.fromEntries(cells()) }),
   };
 }

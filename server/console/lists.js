@@ -42,7 +42,8 @@ function showModels(models) {
   );
   for (const [place, { id, documents }] of models.entries()) {
     items[place].firstChild.ariaCurrent = id === idInAddress() ? "page" : null;
-    items[place].lastChild.textContent = `${counted(documents)} documents`;
+    items[place].lastChild.textContent =
+      `${counted(documents)} document${documents === "1" ? "" : "s"}`;
   }
 }
 
@@ -51,6 +52,7 @@ function jobItem(job) {
   if (!isActive(job)) return item;
   const cancel = handler(async () => {
     await call(`jobs/${job.id}:cancel`, {});
+    element("jobs").focus();
     await refreshLists();
   });
   item.append(
@@ -86,11 +88,16 @@ let timer;
 
 /** Shows both lists now, and again while the page is open: often if a job is under way. */
 export async function refreshLists() {
-  const [models, { jobs }] = await Promise.all([allModels(), call("jobs?pageSize=70")]);
-  showModels(models);
-  showJobs(jobs);
-  clearTimeout(timer);
   // A hidden tab gets no frames, and so makes no calls.
   const again = () => requestAnimationFrame(() => refreshLists().catch(showProblem));
-  timer = setTimeout(again, jobs.some(isActive) ? 500 : 5000);
+  let wait = 5000;
+  try {
+    const [models, { jobs }] = await Promise.all([allModels(), call("jobs?pageSize=70")]);
+    showModels(models);
+    showJobs(jobs);
+    if (jobs.some(isActive)) wait = 500;
+  } finally {
+    clearTimeout(timer);
+    timer = setTimeout(again, wait);
+  }
 }

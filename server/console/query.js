@@ -72,14 +72,6 @@ function firstResult(reply) {
   return reply.results[0];
 }
 
-// A reply is packed if its request was, as that of a table or an array is.
-function firstPoint({ coordinates, packed, rowErrors }) {
-  if (rowErrors.some(({ row }) => row === 0)) return [];
-  if (!packed) return coordinates[0].values;
-  const bytes = Uint8Array.from(atob(packed.data), (letter) => letter.charCodeAt(0));
-  return [...new Float32Array(bytes.buffer, 0, packed.columns)];
-}
-
 export function showQuery(model) {
   const path = modelPath(model.id);
   const inputs = inputsFor(model);
@@ -132,7 +124,7 @@ export function showQuery(model) {
     ]);
     return {
       hits: firstResult(found).hits,
-      point: embedded ? firstPoint(embedded) : [],
+      point: embedded?.coordinates[0].values ?? [],
       heading: classified ? verdict(firstResult(classified)) : [make("h2", {}, "Results")],
     };
   }

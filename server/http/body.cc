@@ -1,6 +1,11 @@
 #include "server/http/body.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <vector>
 
 #include "server/http/error_reply.h"
 
@@ -16,8 +21,11 @@ std::string MediaTypeOf(const Exchange& exchange) {
 }
 
 // If they are told no type, curl calls a body a form, and fetch calls it plain text.
-Body::Format FormatOf(const std::string& type, const Route& route) {
-  if (route.takes_file()) return Body::Format::kFile;
+Body::Format FormatOf(const std::string& type, const Route& route, std::string_view query) {
+  const std::string parameters = "&" + std::string(query);
+  const bool is_named =
+      absl::StrContains(parameters, "&fileName=") || absl::StrContains(parameters, "&file_name=");
+  if (route.takes_file() || (is_named && route.takes_rows())) return Body::Format::kFile;
   if (type.empty() || type == kJsonType || type == "application/x-www-form-urlencoded" ||
       type == "text/plain") {
     return Body::Format::kJson;
@@ -32,27 +40,39 @@ Body::Format FormatOf(const std::string& type, const Route& route) {
 Body::Body(Exchange& exchange, const Route& route, const Limits& limits)
     : exchange_(exchange),
       media_type_(MediaTypeOf(exchange)),
-      format_(FormatOf(media_type_, route)),
+      format_(FormatOf(media_type_, route, exchange.query())),
       streams_(route.rpc->method->client_streaming() && format_ != Format::kJson),
       size_limit_(route.takes_file() ? limits.import_bytes
                   : streams_         ? limits.fit_bytes
                                      : limits.message_bytes),
       patience_(streams_ ? limits.upload_idle_seconds : limits.reply_idle_seconds) {}
 
-Status Body::Receive(Reservation& memory) {
+std::string Body::charset() const {
+  const std::string header = absl::AsciiStrToLower(exchange_.Header("Content-Type"));
+  const std::vector<std::string> words =
+      absl::StrSplit(header, absl::ByAnyChar("; =\""), absl::SkipEmpty());
+  const auto key = std::ranges::find(words, "charset");
+  // UTF-8 is the default anyway, and the readers then name the line of a wrong byte.
+  return words.end() - key < 2 || key[1] == "utf-8" ? "" : key[1];
+}
+
+Status Body::Receive(Reservation& memory, WaitingRoom& room) {
   if (const std::string coding = exchange_.Header("Content-Encoding");
       !coding.empty() && coding != "identity") {
     return InvalidArgument("the body has a Content-Encoding; send it uncompressed");
   }
   if (media_type_.starts_with("multipart/"))
-    return InvalidArgument("the body is a form; send the file itself, as curl's --data-binary does");
+    return InvalidArgument(
+        "the body is a form; send the file itself, as curl's --data-binary does");
   const std::optional<uint64_t> length = exchange_.content_length();
   LOWDIM_RETURN_IF_ERROR(size_limit_.Check(length.value_or(0), kSizeOfBody));
   deadline_ = InSeconds(patience_.value);
+  WaitingRoom::Seat seat(room, exchange_.connection().socket);
   const uint64_t base = memory.bytes();
   const size_t piece = std::clamp<uint64_t>(length.value_or(kMebibyte), 1, 16 << 10);
   for (size_t got = 1; got > 0 && !(streams_ && received_.size() >= kMebibyte);) {
     const size_t kept = received_.size();
+    LOWDIM_RETURN_IF_ERROR(seat.GrowTo(2 * kept));
     if (kept + piece > received_.capacity())
       LOWDIM_RETURN_IF_ERROR(memory.GrowTo(base + 2 * (kept + piece)));
     received_.resize(kept + piece);

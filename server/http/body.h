@@ -7,6 +7,7 @@
 
 #include "server/http/exchange.h"
 #include "server/http/routes.h"
+#include "server/http/waiting_room.h"
 #include "server/memory/account.h"
 
 namespace lowdim::server {
@@ -22,8 +23,11 @@ class Body {
   Format format() const { return format_; }
   const std::string& media_type() const { return media_type_; }
 
+  // Returns the encoding that the Content-Type names, or nothing.
+  std::string charset() const;
+
   // Receives all of a message, or the start of a stream. Memory is reserved as the bytes come.
-  Status Receive(Reservation& memory);
+  Status Receive(Reservation& memory, WaitingRoom& room);
   // Returns what Receive got, less what has been read.
   std::string_view received() const { return std::string_view(received_).substr(read_); }
 

@@ -1,11 +1,17 @@
 #include "server/http/calls.h"
 
+#include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <thread>
 
+#include "proto/schema/options.h"
+#include "server/api/large_replies.h"
 #include "server/errors.h"
 #include "server/http/error_reply.h"
 #include "server/http/json_writer.h"
 #include "server/http/requests.h"
+#include "server/pictures/text_file.h"
 
 namespace lowdim::server {
 namespace {
@@ -33,6 +39,27 @@ std::string NpyHeaderFor(const v1::PackedMatrix& matrix) {
                      header, kHeaderBytes - 1);
 }
 
+// The rows of a file travel packed, but a caller who reads JSON wants numbers and not base64.
+void Unpack(pb::Message& reply) {
+  const pb::Descriptor& type = *reply.GetDescriptor();
+  const pb::FieldDescriptor* packed = type.FindFieldByName("packed");
+  const pb::Reflection& reflection = *reply.GetReflection();
+  if (packed == nullptr || !reflection.HasField(reply, packed)) return;
+  const std::vector<const schema::Field*> fields = schema::FieldsOf(type);
+  const pb::FieldDescriptor* vectors =
+      *std::ranges::find(fields, v1::Vector::descriptor(), &pb::FieldDescriptor::message_type);
+  const auto& matrix = static_cast<const v1::PackedMatrix&>(reflection.GetMessage(reply, packed));
+  const size_t row_bytes = matrix.columns() * sizeof(float);
+  for (size_t start = 0; start < matrix.data().size(); start += row_bytes) {
+    v1::Vector row;
+    row.mutable_values()->Resize(static_cast<int>(matrix.columns()), 0);
+    std::memcpy(row.mutable_values()->mutable_data(), &matrix.data()[start], row_bytes);
+    if (std::isnan(row.values(0))) row.clear_values();
+    AddEncoded(vectors->number(), row.SerializeAsString(), reply);
+  }
+  reflection.ClearField(&reply, packed);
+}
+
 class HttpCall {
  public:
   HttpCall(const Route& route, Gate& gate, Exchange& exchange)
@@ -42,7 +69,7 @@ class HttpCall {
         body_(exchange, route, gate.backend().limits),
         reply_(route.rpc->empty_reply->New()) {}
 
-  void Run(Parameters fields) {
+  void Run(Parameters fields, WaitingRoom& room) {
     const Socket& socket = exchange_.connection().socket;
     const std::string authorization = exchange_.Header("Authorization");
     const std::string request_id = exchange_.Header("X-Request-Id");
@@ -51,11 +78,12 @@ class HttpCall {
       const bool has_gone = std::this_thread::get_id() == handler && socket.has_peer_gone();
       return has_gone ? CallerHasGone() : OkStatus();
     };
-    const Caller caller{.authorization = authorization,
-                        .request_id = request_id,
-                        .peer = [&] { return socket.peer(); },
-                        .check_stop = check_stop,
-                        .receive = [&](Reservation& memory) { return body_.Receive(memory); }};
+    const Caller caller{
+        .authorization = authorization,
+        .request_id = request_id,
+        .peer = [&] { return socket.peer(); },
+        .check_stop = check_stop,
+        .receive = [&](Reservation& memory) { return body_.Receive(memory, room); }};
     const Status status = gate_.Run(*route_.rpc, caller, admission_, [&](const Call& call) {
       return Answer(std::move(fields), call);
     });
@@ -81,7 +109,8 @@ class HttpCall {
     const auto write = [this](const pb::Message& part) { return WritePart(part); };
     LOWDIM_RETURN_IF_ERROR(route_.rpc->answer({read, write, reply_.get()}, gate_.backend(), call));
     if (const std::string& summary = requests.summary(); !summary.empty())
-      exchange_.AddHeader("Lowdim-Read-As", PercentEncoded(summary.substr(0, kMostSummaryBytes)));
+      exchange_.AddHeader("Lowdim-Read-As",
+                          PercentEncoded(Printable(summary, kMostSummaryCharacters)));
     const pb::FieldDescriptor* version = reply_->GetDescriptor()->FindFieldByName("version");
     if (const auto matched = requests.version_of_columns();
         matched && !route_.rpc->info().writes() &&
@@ -98,7 +127,8 @@ class HttpCall {
   void BeginStream(const pb::Message& request) {
     exchange_.Begin(200, route_.gives_file() ? TypeOfFile(request) : kLinesType);
     // A page that shows users' texts must not share the console's origin, and so its token.
-    if (route_.gives_file()) exchange_.AddHeader("Content-Security-Policy", "sandbox allow-scripts");
+    if (route_.gives_file())
+      exchange_.AddHeader("Content-Security-Policy", "sandbox allow-scripts");
   }
 
   Status WriteLine(const pb::Message& message) {
@@ -133,6 +163,7 @@ class HttpCall {
       LOWDIM_RETURN_IF_ERROR(exchange_.Write(NpyHeaderFor(*matrix)));
       LOWDIM_RETURN_IF_ERROR(exchange_.Write(matrix->data()));
     } else if (!route_.rpc->method->server_streaming()) {
+      if (body_.format() == Body::Format::kFile) Unpack(*reply_);
       exchange_.Begin(200, kJsonType);
       LOWDIM_RETURN_IF_ERROR(WriteLine(*reply_));
     }
@@ -144,13 +175,14 @@ class HttpCall {
     if (!exchange_.has_sent()) {
       ReplyWithError(error, exchange_);
     } else if (!route_.gives_file()) {
-      LOWDIM_RETURN_IF_ERROR(exchange_.Write(fmt::format("{{\"error\":{}}}\n", JsonOfError(error))));
+      LOWDIM_RETURN_IF_ERROR(
+          exchange_.Write(fmt::format("{{\"error\":{}}}\n", JsonOfError(error))));
       return exchange_.End();
     }
     return OkStatus();
   }
 
-  static constexpr size_t kMostSummaryBytes = 1000;
+  static constexpr size_t kMostSummaryCharacters = 300;
 
   const Route& route_;
   Gate& gate_;
@@ -163,8 +195,9 @@ class HttpCall {
 
 }  // namespace
 
-void CallOverHttp(const Route& route, Parameters fields, Gate& gate, Exchange& exchange) {
-  HttpCall(route, gate, exchange).Run(std::move(fields));
+void CallOverHttp(const Route& route, Parameters fields, Gate& gate, WaitingRoom& room,
+                  Exchange& exchange) {
+  HttpCall(route, gate, exchange).Run(std::move(fields), room);
 }
 
 }  // namespace lowdim::server

@@ -148,7 +148,8 @@ Status Exchange::Send(bool is_last) {
   std::string bytes = std::exchange(has_sent_, true) ? "" : HeadOfReply(is_last);
   if (method_ != "HEAD") {
     if (!takes_chunks_) bytes += held_;
-    if (takes_chunks_ && !held_.empty()) bytes += fmt::format("{:x}\r\n{}\r\n", held_.size(), held_);
+    if (takes_chunks_ && !held_.empty())
+      bytes += fmt::format("{:x}\r\n{}\r\n", held_.size(), held_);
     if (takes_chunks_ && is_last) bytes += "0\r\n\r\n";
   }
   held_.clear();

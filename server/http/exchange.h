@@ -30,7 +30,8 @@ class Exchange {
   Exchange(Connection& connection, const Limits& limits);
   ~Exchange();
 
-  // Reads the request line and the headers. INVALID_ARGUMENT or RESOURCE_EXHAUSTED deserves a reply.
+  // Reads the request line and the headers. INVALID_ARGUMENT or RESOURCE_EXHAUSTED deserves a
+  // reply.
   Status ReadHead(Deadline deadline);
 
   std::string_view method() const { return method_; }

@@ -34,17 +34,21 @@ std::vector<std::string> ColumnsIn(const google::protobuf::RepeatedPtrField<std:
 // The readers tell some formats by a file's name, which the type of the body can stand in for.
 std::string NameFor(const std::string& media_type) {
   static const std::map<std::string, std::string> kNames = {
-      {"text/csv", "body.csv"},   {"text/tab-separated-values", "body.tsv"},
-      {"text/html", "body.html"}, {"text/markdown", "body.md"},
+      {"text/csv", "body.csv"},
+      {"application/csv", "body.csv"},
+      {"application/vnd.ms-excel", "body.csv"},  // Windows gives this type to a .csv file.
+      {"text/tab-separated-values", "body.tsv"},
+      {"text/html", "body.html"},
+      {"text/markdown", "body.md"},
       {kNpyType, "body.npy"}};
-  return kNames.contains(media_type) ? kNames.at(media_type) : "body";
+  return kNames.contains(media_type) ? kNames.at(media_type) : "-";
 }
 
-cli::InputOptions InputOptionsOf(const v1::FileOptions& given, const std::string& media_type) {
+cli::InputOptions InputOptionsOf(const v1::FileOptions& given, const Body& body) {
   using enum tables::DateOrder;
   cli::InputOptions options{
-      .path = given.file_name().empty() ? NameFor(media_type) : given.file_name(),
-      .encoding = given.encoding(),
+      .path = given.file_name().empty() ? NameFor(body.media_type()) : given.file_name(),
+      .encoding = given.encoding().empty() ? body.charset() : given.encoding(),
       .lines = given.lines(),
       .table = {.label_column = given.label_column(),
                 .id_column = given.id_column(),
@@ -54,11 +58,13 @@ cli::InputOptions InputOptionsOf(const v1::FileOptions& given, const std::string
                 .feature_columns = ColumnsIn(given.feature_columns()),
                 .category_columns = ColumnsIn(given.category_columns()),
                 .by_position = given.by_position()},
+      .is_named = !given.file_name().empty(),
       .only_streamed = true};
   cli::TableOptions& table = options.table;
   if (given.has_header()) table.has_header = given.header();
   // These lists are in the order of the enums' values.
-  if (given.separator() != 0) table.separator = std::string_view(",;\t |").at(given.separator() - 1);
+  if (given.separator() != 0)
+    table.separator = std::string_view(",;\t |").at(given.separator() - 1);
   if (given.decimal() != 0) table.decimal_mark = std::string_view(".,").at(given.decimal() - 1);
   if (given.dates() != 0)
     table.date_order = std::array{kDayFirst, kMonthFirst, kYearFirst, kNone}.at(given.dates() - 1);
@@ -67,8 +73,10 @@ cli::InputOptions InputOptionsOf(const v1::FileOptions& given, const std::string
 
 // The readers name the command line's flags, and this user writes parameters.
 std::string WithParameters(const std::string& message) {
-  std::vector<std::pair<std::string, std::string>> names = {{"--no-header", "header=false"},
-                                                            {"--header", "header=true"}};
+  std::vector<std::pair<std::string, std::string>> names = {
+      {"--no-header", "header=false"},
+      {"--header", "header=true"},
+      {"with --encoding", "in the parameter encoding, such as windows-1252"}};
   for (const schema::Field* field : schema::FieldsOf(*v1::FileOptions::descriptor())) {
     if (field->name() == "header") continue;
     const std::string flag = "--" + absl::StrReplaceAll(field->name(), {{"_", "-"}});
@@ -80,16 +88,14 @@ std::string WithParameters(const std::string& message) {
 class FileRows final : public RowSource {
  public:
   FileRows(Body& body, const FileUse& use, const Limits& limits, Reservation& memory)
-      : body_(body),
-        use_(use),
-        limits_(limits),
-        memory_(memory) {}
+      : body_(body), use_(use), limits_(limits), memory_(memory) {}
 
   Status Open(const cli::InputOptions& options) {
-    name_ = cli::Printable(options.path);
+    name_ = options.is_named ? cli::Printable(options.path) : "the body";
     cli::ExpectedInput expected{.takes_vectors_of_texts = !use_.has_encoder};
     if (use_.model != nullptr)
-      expected = cli::ExpectedBy(*use_.model, use_.are_documents ? cli::Use::kDocuments : cli::Use::kQueries);
+      expected = cli::ExpectedBy(*use_.model,
+                                 use_.are_documents ? cli::Use::kDocuments : cli::Use::kQueries);
     const auto open = [this](const auto& given, const auto& wanted, auto& stream) {
       stream = std::make_unique<cli::ByteStream>([this](auto bytes) { return Supply(bytes); });
       return cli::MakeStreamReader(*stream, given, wanted);
@@ -102,6 +108,16 @@ class FileRows final : public RowSource {
     bool has_rows = false;
     LOWDIM_RETURN_IF_ERROR(Guarded([&] { has_rows = input_->Read(rows_at_once_, read); }));
     if (!has_rows) return false;
+    const bool is_upsert = use_.model != nullptr && use_.are_documents;
+    if (is_upsert && std::ranges::count(read.records, "", &v1::Record::id) > 0) {
+      return InvalidArgument(
+          "each document needs an ID; name a table's column with idColumn, or a whole text or "
+          "image "
+          "with fileName");
+    }
+    // Each record repeats the names of its columns, so the records can far outgrow their bytes.
+    for (const v1::Record& record : read.records) held_ += 3 * record.ByteSizeLong();
+    LOWDIM_RETURN_IF_ERROR(memory_.GrowTo(held_));
     client::Fill(use_.model == nullptr ? read.all()
                  : use_.are_documents  ? read.AsDocumentsOf(*use_.model)
                                        : read.inputs(),
@@ -136,8 +152,9 @@ class FileRows final : public RowSource {
     } catch (const Interrupted&) {
       return status_;
     } catch (const cli::Failure& failure) {
-      return InvalidArgument("{}: {}", kAboutFile, WithParameters(std::string(absl::StripPrefix(
-                                                 failure.what(), name_ + ": "))));
+      return InvalidArgument(
+          "{}: {}", kAboutFile,
+          WithParameters(std::string(absl::StripPrefix(failure.what(), name_ + ": "))));
     }
   }
 
@@ -147,8 +164,11 @@ class FileRows final : public RowSource {
     const StatusOr<size_t> got = body_.Read(bytes);
     status_ = got.status();
     if (got.ok()) {
-      const auto ends_cell = [](char c) { return std::string_view(",;| \t\r\n").find(c) != std::string_view::npos; };
-      held_ += kBytesPerByte * *got + kBytesPerPart * std::ranges::count_if(bytes.first(*got), ends_cell);
+      const auto ends_cell = [](char c) {
+        return std::string_view(",;| \t\r\n").find(c) != std::string_view::npos;
+      };
+      held_ += kBytesPerByte * *got +
+               kBytesPerPart * std::ranges::count_if(bytes.first(*got), ends_cell);
       status_ = memory_.GrowTo(held_);
     }
     if (!status_.ok()) throw Interrupted();
@@ -169,9 +189,10 @@ class FileRows final : public RowSource {
 }  // namespace
 
 StatusOr<std::unique_ptr<RowSource>> ReadFile(Body& body, const v1::FileOptions& options,
-                                              const FileUse& use, const Limits& limits, Reservation& memory) {
+                                              const FileUse& use, const Limits& limits,
+                                              Reservation& memory) {
   auto rows = std::make_unique<FileRows>(body, use, limits, memory);
-  LOWDIM_RETURN_IF_ERROR(rows->Open(InputOptionsOf(options, body.media_type())));
+  LOWDIM_RETURN_IF_ERROR(rows->Open(InputOptionsOf(options, body)));
   return rows;
 }
 

@@ -45,7 +45,8 @@ class HttpServer {
     std::thread thread;
   };
 
-  HttpServer(const Limits& limits, Handler handler) : limits_(limits), handler_(std::move(handler)) {}
+  HttpServer(const Limits& limits, Handler handler)
+      : limits_(limits), handler_(std::move(handler)) {}
 
   void Take(int descriptor, size_t most_connections);
   bool MakeRoom(size_t most_connections);

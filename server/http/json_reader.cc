@@ -19,6 +19,10 @@ namespace {
 namespace pb = google::protobuf;
 using Field = pb::FieldDescriptor;
 
+constexpr const char* kOtherBodies =
+    "; JSON Lines need the Content-Type application/x-ndjson, and a file needs text/csv or "
+    "application/octet-stream";
+
 std::pair<pb::Message*, const Field*> Find(const std::string& name,
                                            RequestBuilder::Targets targets) {
   for (pb::Message* target : targets) {
@@ -30,8 +34,10 @@ std::pair<pb::Message*, const Field*> Find(const std::string& name,
 std::string NamesIn(RequestBuilder::Targets targets) {
   std::vector<std::string> names;
   for (const pb::Message* target : targets) {
-    for (const Field* field : schema::FieldsOf(*target->GetDescriptor()))
-      names.push_back(field->json_name());
+    for (const Field* field : schema::FieldsOf(*target->GetDescriptor())) {
+      const std::string name = field->json_name();
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
   }
   return absl::StrJoin(names, ", ");
 }
@@ -57,7 +63,12 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
   bool boolean(bool value) override { return Set(value); }
   bool number_integer(int64_t value) override { return Set(value); }
   bool number_unsigned(uint64_t value) override { return Set(value); }
-  bool number_float(double value, const std::string& /*text*/) override { return Set(value); }
+  bool number_float(double value, const std::string& text) override {
+    // The parser rounds a whole number that is too long, and metadata must stay exact.
+    const bool is_value =
+        !frames_.empty() && frames_.back().field->message_type() == v1::Value::descriptor();
+    return is_value && text.find_first_of(".eE") == std::string::npos ? Mismatch() : Set(value);
+  }
   bool string(std::string& value) override { return Set(std::move(value)); }
   bool binary(nlohmann::json::binary_t& /*value*/) override { return false; }
 
@@ -97,10 +108,8 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
     const auto [message, field] = Slot(frames_.back().message, frames_.back().field);
     const bool is_list = field->is_repeated() && !field->is_map() && !IsInList();
     if (!BeginValue(is_list)) return false;
-    if (is_list) {
-      if (builder_.parameters_.contains({message, field})) return Disagree();
-      return Push({.kind = Kind::kList, .message = message, .field = field});
-    }
+    if (builder_.parameters_.contains({message, field})) return Disagree();
+    if (is_list) return Push({.kind = Kind::kList, .message = message, .field = field});
     pb::Message* list = nullptr;
     if (field->message_type() == v1::Value::descriptor())
       list = static_cast<v1::Value&>(Enter(*field, *message)).mutable_string_list();
@@ -116,6 +125,8 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
     const Targets targets = frames_.size() == 1 ? targets_ : Targets(&frame.owner, 1);
     std::tie(frame.message, frame.field) = Find(name, targets);
     if (frame.field == nullptr) {
+      if (targets[0]->GetDescriptor() == v1::Value::descriptor())
+        return Fail(InvalidArgument("{} is an object, and metadata cannot be nested", Path()));
       return Fail(InvalidArgument("{} has no field {}; its fields are {}", Path(), Quoted(name),
                                   NamesIn(targets)));
     }
@@ -137,8 +148,7 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
     const std::string_view before = json_.substr(0, position - 1);
     return Fail(InvalidArgument(
         "{} is not JSON in UTF-8 at line {}, byte {}{}", what, std::ranges::count(before, '\n') + 1,
-        before.size() - before.rfind('\n'),
-        place_.empty() ? "; for JSON Lines or a file, name its type in Content-Type" : ""));
+        before.size() - before.rfind('\n'), place_.empty() && frames_.empty() ? kOtherBodies : ""));
   }
 
  private:
@@ -152,6 +162,7 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
     pb::Message* message = nullptr;  // The next value goes into this message's `field`.
     const Field* field = nullptr;
     size_t items = 0;
+    size_t depth = 0;
     std::string key;
     absl::InlinedVector<const Field*, 4> fields;
     absl::flat_hash_set<std::string> keys;
@@ -164,7 +175,9 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
     return status_.ok();
   }
   bool Twice() { return Fail(InvalidArgument("{} is given twice", Path())); }
-  bool Disagree() { return Fail(InvalidArgument("{} differs between the URL and the body", Path())); }
+  bool Disagree() {
+    return Fail(InvalidArgument("{} differs between the URL and the body", Path()));
+  }
 
   bool Mismatch() {
     if (frames_.empty()) {
@@ -183,7 +196,8 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
       if (frame.field == nullptr) break;
       if (frame.kind == Kind::kObject) path += (path.empty() ? "" : ".") + frame.field->name();
       if (frame.kind == Kind::kMap) path += fmt::format("[{}]", Quoted(frame.key));
-      if (frame.kind == Kind::kList && frame.items > 0) path += fmt::format("[{}]", frame.items - 1);
+      if (frame.kind == Kind::kList && frame.items > 0)
+        path += fmt::format("[{}]", frame.items - 1);
     }
     return path.empty() ? "the body" : path;
   }
@@ -217,16 +231,26 @@ class RequestBuilder::Events final : public nlohmann::json::json_sax_t {
     if (!BeginValue(false)) return false;
     const auto [message, field] = Slot(frames_.back().message, frames_.back().field);
     const bool is_repeat = !IsInList() && builder_.parameters_.contains({message, field});
-    const std::string before = is_repeat ? schema::TextOf(*message, *field) : "";
+    const auto spelled = [message = message, field = field] {
+      return field->message_type() == nullptr
+                 ? schema::TextOf(*message, *field)
+                 : message->GetReflection()->GetMessage(*message, field).SerializeAsString();
+    };
+    const std::string before = is_repeat ? spelled() : "";
     if (!SetScalar(value, *field, *message)) return Mismatch();
-    return !is_repeat || before == schema::TextOf(*message, *field) || Disagree();
+    return !is_repeat || before == spelled() || Disagree();
   }
 
-  // This is as deep as the deepest filter that any server allows.
+  // A request may be stored, and protobuf parses only 100 levels of messages. A map or a list
+  // inside a value stands for two of them.
   bool Push(Frame frame) {
-    constexpr size_t kMostDepth = 150;
+    constexpr size_t kMostDepth = 96;
+    const bool is_field = frame.kind == Kind::kList && frame.message == frames_.back().message;
+    frame.depth = (frames_.empty() ? 0 : frames_.back().depth) + (frame.kind == Kind::kObject ? 1
+                                                                  : is_field                  ? 0
+                                                                                              : 2);
     frames_.push_back(std::move(frame));
-    return frames_.size() <= kMostDepth || Fail(NestedTooDeeply(builder_.limits_));
+    return frames_.back().depth <= kMostDepth || Fail(NestedTooDeeply(builder_.limits_));
   }
 
   bool Pop() {
@@ -249,12 +273,12 @@ Status RequestBuilder::CountPart() {
   return parts_ % kPartsAtOnce == 0 ? memory_.Add(kPartsAtOnce * kBytesPerPart) : OkStatus();
 }
 
-Status RequestBuilder::ReadObject(std::string_view json, Targets targets, const std::string& place) {
+Status RequestBuilder::ReadObject(std::string_view json, Targets targets,
+                                  const std::string& place) {
   // The parser would take a zero byte for the end.
   if (json.find('\0') != std::string_view::npos) {
-    return InvalidArgument(
-        "the body holds a zero byte, so it is not JSON in UTF-8; for a file, name its type in "
-        "Content-Type");
+    return InvalidArgument("the body holds a zero byte, so it is not JSON in UTF-8{}",
+                           kOtherBodies);
   }
   // Two bytes can make a float of four, in a list that grows by doubling.
   LOWDIM_RETURN_IF_ERROR(memory_.Add(4 * json.size()));
@@ -274,11 +298,15 @@ Status RequestBuilder::SetParameter(const std::string& path, const std::string& 
     if (slot.second != nullptr) {
       if (slot.second->message_type() == nullptr || slot.second->is_repeated())
         return InvalidArgument("{} has no fields that a URL can set", known);
+      parameters_.insert(slot);
       inner = &Enter(*slot.second, *slot.first);
       targets = Targets(&inner, 1);
     }
     slot = Find(name, targets);
     if (slot.second == nullptr) {
+      if (Find("spec", targets).second != nullptr &&
+          FieldNamed(name, *v1::Spec::descriptor()) != nullptr)
+        return InvalidArgument("the URL has the parameter {0}, which is named spec.{0}", name);
       return InvalidArgument("the URL has the unknown parameter {}; the names there are {}",
                              Quoted(path), NamesIn(targets));
     }

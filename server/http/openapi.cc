@@ -43,7 +43,8 @@ class OpenApi {
       Json operation = Operation(route);
       // A further route of an RPC needs a name of its own.
       if (!named.insert(route.rpc).second) {
-        operation["operationId"] = route.rpc->method->name() + (route.has_body() ? "ByPost" : "OfJob");
+        operation["operationId"] =
+            route.rpc->method->name() + (route.has_body() ? "ByPost" : "OfJob");
       }
       paths[route.pattern][absl::AsciiStrToLower(route.method)] = operation;
     }
@@ -210,7 +211,8 @@ class OpenApi {
     for (const Field* field : schema::FieldsOf(*method.input_type())) {
       const pb::EnumDescriptor* formats = field->enum_type();
       for (int i = 0; formats != nullptr && i < formats->value_count(); ++i)
-        content.update(Content(formats->value(i)->options().GetExtension(v1::media_type), FileSchema()));
+        content.update(
+            Content(formats->value(i)->options().GetExtension(v1::media_type), FileSchema()));
     }
     return content.empty() ? Content(kBytesType, FileSchema()) : content;
   }
@@ -220,10 +222,9 @@ class OpenApi {
     Json parameters = Json::array();
     AddParameters(route.request_type(), "", route, parameters);
     if (route.takes_rows()) AddParameters(*v1::FileOptions::descriptor(), "", route, parameters);
-    Json operation = {
-        {"operationId", method.name()},
-        {"description", CommentOf(commented_.FindMethodByName(method.full_name()))},
-        {"parameters", parameters}};
+    Json operation = {{"operationId", method.name()},
+                      {"description", CommentOf(commented_.FindMethodByName(method.full_name()))},
+                      {"parameters", parameters}};
     if (route.has_body()) operation["requestBody"] = {{"content", BodyOf(route)}};
     operation["responses"] = {
         {"200", {{"description", "The reply."}, {"content", ReplyOf(route)}}},

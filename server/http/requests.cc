@@ -21,7 +21,7 @@ Requests::Requests(const Route& route, Parameters parameters, Body& body, const 
       gate_(gate),
       call_(call),
       of_fields_(call.memory),
- builder_(backend_.limits, of_fields_) {}
+      builder_(backend_.limits, of_fields_) {}
 
 Status Requests::Read(pb::Message& request) {
   if (auto* part = pb::DynamicCastToGenerated<v1::FitRequest>(&request)) return ReadPart(*part);
@@ -58,7 +58,8 @@ Status Requests::OpenRows(const FileUse& use) {
     rows_ = ReadJsonLines(body_, backend_.limits, call_.memory);
     return OkStatus();
   }
-  LOWDIM_ASSIGN_OR_RETURN(rows_, ReadFile(body_, file_options_, use, backend_.limits, call_.memory));
+  LOWDIM_ASSIGN_OR_RETURN(rows_,
+                          ReadFile(body_, file_options_, use, backend_.limits, call_.memory));
   return OkStatus();
 }
 
@@ -80,8 +81,8 @@ Status Requests::ReadWhole(pb::Message& request) {
     const pb::FieldDescriptor* version = type.FindFieldByName("version");
     LOWDIM_RETURN_IF_ERROR(CheckId(id, "model_id", backend_.limits));
     LOWDIM_ASSIGN_OR_RETURN(
-        model_,
-        DescribeModel(id, version == nullptr ? 0 : reflection.GetUInt64(request, version), backend_));
+        model_, DescribeModel(id, version == nullptr ? 0 : reflection.GetUInt64(request, version),
+                              backend_));
   }
   LOWDIM_RETURN_IF_ERROR(OpenRows({.model = model_ ? &*model_ : &v1::Model::default_instance(),
                                    .are_documents = route_.rpc->info().writes()}));
@@ -105,7 +106,8 @@ Status Requests::ReadRowsInto(pb::Message& request) {
     LOWDIM_RETURN_IF_ERROR(limits.message_bytes.Check(bytes, "the rows' size in bytes so far"));
     LOWDIM_RETURN_IF_ERROR(limits.message_parts.Check(parts, "the number of records so far"));
     // The matrix grows by doubling, and later rows may widen its floats.
-    LOWDIM_RETURN_IF_ERROR(call_.memory.Add(batch.SpaceUsedLong() + 3 * batch.packed().ByteSizeLong()));
+    LOWDIM_RETURN_IF_ERROR(
+        call_.memory.Add(batch.SpaceUsedLong() + 3 * batch.packed().ByteSizeLong()));
     for (v1::Record& record : *batch.mutable_records())
       static_cast<v1::Record&>(Enter(*records, request)) = std::move(record);
     if (batch.has_packed()) {
@@ -117,6 +119,24 @@ Status Requests::ReadRowsInto(pb::Message& request) {
   return OkStatus();
 }
 
+// Only a file's labels and IDs are taken from columns. In a record they would become features.
+Status Requests::CheckLeftOut(const v1::FitBatch& batch) const {
+  for (const std::string& name : named_columns_) {
+    const auto has_it = [&](const v1::Record& record) {
+      return record.row().fields().contains(name);
+    };
+    if (name.empty() || (std::ranges::none_of(batch.records(), has_it) &&
+                         std::ranges::count(batch.packed().names(), name) == 0)) {
+      continue;
+    }
+    return InvalidArgument(
+        "labelColumn and idColumn take a column from a file, and these rows are records; move {} "
+        "to each record's label or id, or send plain rows as application/octet-stream",
+        Quoted(name));
+  }
+  return OkStatus();
+}
+
 Status Requests::ReadPart(v1::FitRequest& part) {
   part.Clear();
   if (!std::exchange(has_begun_, true)) {
@@ -125,6 +145,7 @@ Status Requests::ReadPart(v1::FitRequest& part) {
     LOWDIM_RETURN_IF_ERROR(ReadFields(header, only_batch_.get()));
     if (!builder_.WasGiven(v1::FitHeader::descriptor()->FindFieldByName("wait")))
       header.set_wait(true);
+    named_columns_ = {header.label_column(), header.id_column()};
     if (only_batch_ != nullptr) return OkStatus();
     LOWDIM_RETURN_IF_ERROR(OpenRows({.has_encoder = !header.spec().encoder().empty()}));
     rows_->Describe(header);
@@ -137,6 +158,7 @@ Status Requests::ReadPart(v1::FitRequest& part) {
     LOWDIM_ASSIGN_OR_RETURN(has_rows, rows_->Next(*part.mutable_batch()));
   }
   if (has_rows) {
+    LOWDIM_RETURN_IF_ERROR(CheckLeftOut(part.batch()));
     count_ += CountRows(part.batch());
   } else {
     part.mutable_commit()->set_rows(count_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,8 +12,8 @@
 
 namespace lowdim::server {
 
-// Makes the messages of a call from its URL and its body. One upload becomes a header, its parts and
-// a commit, since HTTP itself tells a body that ended from one that broke.
+// Makes the messages of a call from its URL and its body. One upload becomes a header, its parts
+// and a commit, since HTTP itself tells a body that ended from one that broke.
 class Requests {
  public:
   Requests(const Route& route, Parameters parameters, Body& body, const Gate& gate,
@@ -33,6 +34,7 @@ class Requests {
   void CloseRows();
   Status ReadWhole(google::protobuf::Message& request);
   Status ReadRowsInto(google::protobuf::Message& request);
+  Status CheckLeftOut(const v1::FitBatch& batch) const;
   Status ReadPart(v1::FitRequest& part);
   Status ReadPart(v1::ImportModelRequest& part);
 
@@ -48,6 +50,7 @@ class Requests {
   std::optional<v1::Model> model_;
   std::unique_ptr<RowSource> rows_;
   std::unique_ptr<v1::FitBatch> only_batch_;  // It is that of a Fit whose body is one object.
+  std::array<std::string, 2> named_columns_;  // They are the header's, for labels and IDs.
   std::string summary_;
   bool has_begun_ = false;
   uint64_t count_ = 0;  // This many rows or bytes of an upload have been given.

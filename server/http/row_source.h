@@ -35,6 +35,7 @@ struct FileUse {
 
 // Reads a file with the command line's own readers.
 StatusOr<std::unique_ptr<RowSource>> ReadFile(Body& body, const v1::FileOptions& options,
-                                              const FileUse& use, const Limits& limits, Reservation& memory);
+                                              const FileUse& use, const Limits& limits,
+                                              Reservation& memory);
 
 }  // namespace lowdim::server

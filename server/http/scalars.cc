@@ -51,7 +51,8 @@ std::optional<T> WholeOf(const Scalar& value) {
   }
   // Beyond 2^53 a number with a point or an exponent may have been rounded already.
   const auto* real = std::get_if<double>(&value);
-  if (real == nullptr || std::abs(*real) > 0x1p53 || *real != std::floor(*real)) return std::nullopt;
+  if (real == nullptr || std::abs(*real) > 0x1p53 || *real != std::floor(*real))
+    return std::nullopt;
   return narrowed(static_cast<int64_t>(*real));
 }
 

@@ -5,6 +5,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <openssl/sha.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
@@ -79,13 +80,15 @@ Status CheckOrigin(const std::string& origin) {
     return OkStatus();
   }
   return InvalidArgument(
-      "--http-allow-origin is {}; it must be as a browser sends it, in lower case and with no path, "
+      "--http-allow-origin is {}; it must be as a browser sends it, in lower case and with no "
+      "path, "
       "such as https://app.example or http://localhost:3000",
       Quoted(origin));
 }
 
 Site::Site(Gate& gate, const std::string& address, std::vector<std::string> allowed_origins)
     : gate_(gate),
+      room_(gate.backend().limits),
       is_on_loopback_(IsLocal(address) && !IsUnixSocket(address)),
       allowed_origins_(std::move(allowed_origins)),
       openapi_(OpenApiDocument()),
@@ -140,12 +143,14 @@ bool Site::ServePage(Exchange& exchange) const {
 
 void Site::Serve(Exchange& exchange) const {
   if (const Status status = CheckSender(exchange); !status.ok()) {
+    spdlog::info("refused a request: {}", Redacted(Message(status)));
     ReplyWithError(status, exchange);
     return;
   }
   if (const std::string origin = exchange.Header("Origin"); Allows(origin)) {
     exchange.AddHeader("Access-Control-Allow-Origin", origin);
-    exchange.AddHeader("Access-Control-Expose-Headers", "Lowdim-Read-As, Retry-After, X-Request-Id");
+    exchange.AddHeader("Access-Control-Expose-Headers",
+                       "Lowdim-Read-As, Retry-After, X-Request-Id");
     if (exchange.method() == "OPTIONS") {
       AllowPreflight(exchange);
       return;
@@ -155,7 +160,7 @@ void Site::Serve(Exchange& exchange) const {
   for (const Route& route : AllRoutes()) {
     std::optional<Parameters> fields = route.Match(exchange.path());
     if (fields && route.method == exchange.method()) {
-      CallOverHttp(route, *std::move(fields), gate_, exchange);
+      CallOverHttp(route, *std::move(fields), gate_, room_, exchange);
       return;
     }
     if (fields) methods.push_back(route.method);

@@ -43,10 +43,10 @@ void WritePoints(const Scatter& scatter, TextFile& file) {
     const std::string& id = stored.document().id;
     const std::string shown = Printable(id, kNameCharacters);
     file.Print("{}[{:.6g},{:.6g},{},{},{},{}{}]", i == 0 ? "" : ",\n", scatter.points[i].x,
-               scatter.points[i].y, scatter.legend.group_of[i],
-               JsonOf(shown),
+               scatter.points[i].y, scatter.legend.group_of[i], JsonOf(shown),
                JsonOf(Printable(scatter.values[i], kNameCharacters)),
-               JsonOf(Printable(stored.text(), kTextCharacters)), shown == id ? "" : "," + JsonOf(id));
+               JsonOf(Printable(stored.text(), kTextCharacters)),
+               shown == id ? "" : "," + JsonOf(id));
   }
 }
 
@@ -157,7 +157,8 @@ Status WriteScatterPage(const Scatter& scatter, const Thumbnails* thumbnails, Te
   file.Write(R"(],"strips":[)");
   if (thumbnails != nullptr)
     LOWDIM_RETURN_IF_ERROR(WriteStrips(scatter.documents, *thumbnails, file, context));
-  file.Print("]}}</script>\n<script type=\"module\">{}</script>\n", EmbeddedFile("pictures/page.js"));
+  file.Print("]}}</script>\n<script type=\"module\">{}</script>\n",
+             EmbeddedFile("pictures/page.js"));
   return file.status();
 }
 

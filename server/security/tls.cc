@@ -70,7 +70,8 @@ StatusOr<std::shared_ptr<ssl_ctx_st>> TlsContextFor(const TlsOptions& options) {
   if (!options.certificate || !options.key) return nullptr;
   std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   SSL_CTX* const tls = context.get();
-  if (tls == nullptr || SSL_CTX_use_certificate_chain_file(tls, options.certificate->c_str()) != 1 ||
+  if (tls == nullptr ||
+      SSL_CTX_use_certificate_chain_file(tls, options.certificate->c_str()) != 1 ||
       SSL_CTX_use_PrivateKey_file(tls, options.key->c_str(), SSL_FILETYPE_PEM) != 1) {
     return InvalidArgument("--tls-cert and --tls-key cannot serve HTTPS; the key may be too weak");
   }

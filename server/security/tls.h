@@ -25,7 +25,8 @@ struct TlsOptions {
 // that it cannot bind, so they are checked here.
 StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(const TlsOptions& options);
 
-// Returns the same for HTTP, or null if no file is named. The files must have passed CredentialsFor.
+// Returns the same for HTTP, or null if no file is named. The files must have passed
+// CredentialsFor.
 StatusOr<std::shared_ptr<ssl_ctx_st>> TlsContextFor(const TlsOptions& options);
 
 }  // namespace lowdim::server

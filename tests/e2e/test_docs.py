@@ -62,7 +62,11 @@ def test_the_javascript_example_runs_twice_with_a_token(tmp_path):
         command = ["node", ROOT / "client/examples/javascript/notes.mjs", server.url]
         for _ in range(2):
             printed = subprocess.check_output(command, env=os.environ | {"LOWDIM_TOKEN": token})
-            assert [line.split(": ")[0] for line in printed.decode().splitlines()] == ["egg", "rice", "label"]
+            assert [line.split(": ")[0] for line in printed.decode().splitlines()] == [
+                "egg",
+                "rice",
+                "label",
+            ]
             assert printed.endswith(b"label: food\n")
 
 

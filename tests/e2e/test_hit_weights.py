@@ -35,5 +35,7 @@ def test_a_text_is_rebuilt_from_the_texts_with_its_words(server, client):
     weights = {hit["id"]: hit["weight"] for hit in found["hits"]}
     assert sum(weights.values()) == pytest.approx(1)
     assert min(weights["apple"], weights["pear"]) > 0.4
-    table = server.run("search", "m", "--document", "apple", "--with-weights", "--format=csv").stdout
+    table = server.run(
+        "search", "m", "--document", "apple", "--with-weights", "--format=csv"
+    ).stdout
     assert table.splitlines()[0].endswith("score,weight")

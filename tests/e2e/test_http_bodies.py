@@ -17,7 +17,12 @@ RANDOM = np.random.default_rng(0)
 ROWS = RANDOM.normal(size=(40, 3)).astype(np.float32)
 NPY, CSV, LINES, ANY = (
     {"Content-Type": name}
-    for name in ["application/x-npy", "text/csv", "application/x-ndjson", "application/octet-stream"]
+    for name in [
+        "application/x-npy",
+        "text/csv",
+        "application/x-ndjson",
+        "application/octet-stream",
+    ]
 )
 
 
@@ -56,6 +61,8 @@ REFUSALS = [
     ('{"records": [{"row": {"a": 1, "a": 2}}]}', "records[0].row", "twice"),
     ('{"records": [{"row": {"a": {"b": 1}}}]}', "records[0].row", "is an object"),
     ('{"records": [{"metadata": {"a": 18446744073709551615}}]}', "records[0].metadata", "64 bits"),
+    ('{"records": [{"metadata": {"a": 123456789012345678901}}]}', "records[0].metadata", "64 bits"),
+    ('{"records": [{"metadata": {"a": {"b": 1}}}]}', "records[0].metadata", "cannot be nested"),
     ('{"top": 1, "top": 2}', "top", "twice"),
     ('{"withText": true, "with_text": false}', "with_text", "twice"),
     ('{"top": 1.5}', "top", "whole number"),
@@ -89,7 +96,9 @@ def test_json_that_could_be_misread_is_refused_with_its_path(web):
 @pytest.mark.usefixtures("fitted")
 def test_a_url_sets_fields_and_refuses_what_it_cannot(web):
     query = {"records": [{"vector": [0, 0, 0]}], "modelId": "m", "offset": None}
-    hits = answer(web.post("models/m:search?top=2&mode=embedding", json=query))["results"][0]["hits"]
+    hits = answer(web.post("models/m:search?top=2&mode=embedding", json=query))["results"][0][
+        "hits"
+    ]
     assert len(hits) == 2
     for url, words in [
         ("search?topp=2", "unknown parameter"),
@@ -101,6 +110,14 @@ def test_a_url_sets_fields_and_refuses_what_it_cannot(web):
         ("search?documentIds=%FF", "UTF-8"),
     ]:
         assert words in web.post(f"models/m:{url}", json=query).json()["message"]
+    url = "models/m:search?filter.equals.field=id&filter.equals.value.stringValue=1"
+    for value, status in [("1", 200), ("2", 400), (1, 400), (["1"], 400)]:
+        assert (
+            web.post(url, json=query | {"filter": {"equals": {"value": value}}}).status_code
+            == status
+        )
+    rows = {"records": [{"row": {"x": row, "kind": "ab"[row % 2]}} for row in range(9)]}
+    assert "label or id" in web.post("models/t:fit?labelColumn=kind", json=rows).json()["message"]
     assert web.post("models/m:serach", json=query).status_code == 404
     assert web.get("models/m:search").headers["Allow"] == "POST"
     # A body that was meant for documents must not delete the model.
@@ -113,7 +130,9 @@ def test_a_url_sets_fields_and_refuses_what_it_cannot(web):
 def test_bare_values_are_typed(web):
     answer(web.post("models/m:create"))
     given = {"year": 1999, "share": 2.0, "new": True, "name": "7", "tags": ["a"], "none": None}
-    answer(web.post("models/m:upsert", json={"records": [{"id": "a", "text": "x", "metadata": given}]}))
+    answer(
+        web.post("models/m:upsert", json={"records": [{"id": "a", "text": "x", "metadata": given}]})
+    )
     since = {"range": {"field": "metadata.year", "gte": 1999}}
     (document,) = answer(web.post("models/m/documents:list", json={"filter": since}))["documents"]
     assert document["metadata"] == {
@@ -143,6 +162,8 @@ def test_every_form_of_the_same_rows_gives_the_same_model(web):
     as_npy = NPY | {"Accept": "application/x-npy"}
     embedded = web.post("models/json:embed", headers=as_npy, content=npy_bytes(ROWS)).content
     np.testing.assert_allclose(np.load(io.BytesIO(embedded)), expected, atol=1e-6)
+    plain = answer(web.post("models/json:embed", headers=NPY, content=npy_bytes(ROWS)))
+    np.testing.assert_allclose([one["values"] for one in plain["coordinates"]], expected, atol=1e-6)
     rebuilt = web.post("models/json:reconstruct", headers=as_npy, content=embedded).content
     assert np.load(io.BytesIO(rebuilt)).shape == ROWS.shape
     found = answer(web.post("models/json:search?top=1", headers=LINES, content=text))["results"]
@@ -156,7 +177,10 @@ def test_an_upload_far_past_the_size_of_a_message_streams(tmp_path):
         for name, headers, content in [("npy", NPY, npy_bytes(rows)), ("lines", LINES, text)]:
             reply = web.post(f"models/{name}:fit?spec.method=pca", headers=headers, content=content)
             assert answer(reply)["job"]["report"]["rows"] == "9000"
-            assert web.post(f"models/{name}:embed", headers=headers, content=content).status_code == 413
+            assert (
+                web.post(f"models/{name}:embed", headers=headers, content=content).status_code
+                == 413
+            )
         assert coordinates(web, "npy") == coordinates(web, "lines")
         late = web.post("models/bad:fit", headers=LINES, content=text + b'{"vector": [1, "x"]}')
         assert details(late)["ErrorInfo"]["metadata"] == {"row": "9000"}
@@ -176,10 +200,18 @@ def test_a_table_is_read_as_the_command_line_reads_it(http_server, web, unpacked
         ("wide", table.to_csv(sep="\t", index=False).encode("utf-16"), "&encoding=utf-16"),
         ("lines", table.to_json(orient="records", lines=True), "&fileName=p.jsonl"),
     ]:
-        reply = web.post(f"models/{name}:fit?labelColumn=species{more}", headers=ANY, content=content)
+        reply = web.post(
+            f"models/{name}:fit?labelColumn=species{more}", headers=ANY, content=content
+        )
         answer(reply)
         assert unquote(reply.headers["Lowdim-Read-As"]).startswith("Read 344 rows")
         assert coordinates(web, name) == coordinates(web, "cli"), name
+    ansi = table.assign(island=table.island + "ö").to_csv(index=False).encode("cp1252")
+    windows = {"Content-Type": 'application/vnd.ms-excel; charset="Windows-1252"'}
+    answer(web.post("models/ansi:fit?labelColumn=species", headers=windows, content=ansi))
+    assert "island=dreamö" in answer(web.get("models/ansi"))["model"]["columnNames"]
+    relabelled = {"records": [{"id": "0", "row": json.loads(table.iloc[0].to_json())}]}
+    assert "record's label" in web.post("models/cli:upsert", json=relabelled).json()["message"]
     shuffled = table[table.columns[::-1]].to_csv(index=False)
     (tmp_path / "queries.csv").write_text(shuffled)
     expected = http_server.jsonl("classify", "cli", tmp_path / "queries.csv")
@@ -189,7 +221,18 @@ def test_a_table_is_read_as_the_command_line_reads_it(http_server, web, unpacked
 
 def test_texts_and_images_come_as_files(web):
     answer(web.post("models/texts:create"))
-    answer(web.post("models/texts:upsert?textColumn=text", headers=CSV, content="id,text\na,red apples\n"))
+    answer(
+        web.post(
+            "models/texts:upsert?textColumn=text", headers=CSV, content="id,text\na,red apples\n"
+        )
+    )
+    for media_type in ["text/markdown", "text/html", "application/octet-stream"]:
+        nameless = web.post(
+            "models/texts:upsert", headers={"Content-Type": media_type}, content="x"
+        )
+        assert "fileName" in nameless.json()["message"]
+    table = answer(web.post("models/texts:search", headers=ANY, content="id,text\n1,red\n2,blue\n"))
+    assert len(table["results"]) == 2
     page = "<h1>Pears</h1><script>apples</script>"
     answer(web.post("models/texts:upsert?fileName=b.html", headers=ANY, content=page))
     for word, expected in [("apples", "a"), ("pears", "b.html")]:
@@ -200,7 +243,9 @@ def test_texts_and_images_come_as_files(web):
         Image.fromarray(RANDOM.integers(0, 255, (8, 8), np.uint8)).save(file := io.BytesIO(), "png")
         image = {"headers": {"Content-Type": "image/png"}, "content": file.getvalue()}
         answer(web.post(f"models/images:upsert?fileName={shade}.png", **image))
-    assert answer(web.post("models/images:search", **image))["results"][0]["hits"][0]["id"] == "2.png"
+    assert (
+        answer(web.post("models/images:search", **image))["results"][0]["hits"][0]["id"] == "2.png"
+    )
 
 
 def test_a_file_that_cannot_be_read_is_named_and_stays_out_of_the_log(http_server, web, tmp_path):

@@ -81,7 +81,10 @@ def test_tls_and_client_certificates_apply(tmp_path, mutual):
 
 def test_a_page_from_another_site_cannot_call(tmp_path):
     allowed = "https://app.example"
-    with Server(tmp_path, *HTTP, "--http-allow-origin", allowed) as server, web_client(server) as web:
+    with (
+        Server(tmp_path, *HTTP, "--http-allow-origin", allowed) as server,
+        web_client(server) as web,
+    ):
         port = server.url.rsplit(":")[-1]
         for headers in [
             {"Origin": "https://other.example"},
@@ -94,7 +97,11 @@ def test_a_page_from_another_site_cannot_call(tmp_path):
             {"Sec-Fetch-Site": "cross-site"},
             {"Sec-Fetch-Site": "same-site"},
         ]:
-            for method, path in [("POST", "models/m:create"), ("GET", "models"), ("OPTIONS", "jobs")]:
+            for method, path in [
+                ("POST", "models/m:create"),
+                ("GET", "models"),
+                ("OPTIONS", "jobs"),
+            ]:
                 reply = web.request(method, path, headers=headers)
                 assert reply.status_code == 403, headers
                 assert "Access-Control-Allow-Origin" not in reply.headers
@@ -119,9 +126,9 @@ def test_calls_are_counted_logged_and_named(tmp_path):
         reply = web.get("models/none", headers={"X-Request-Id": "mine"})
         assert reply.headers["X-Request-Id"] == "mine"
         entries = list(map(json.loads, server.log.read_text().splitlines()))
-        assert [(one["method"], one["model"]) for one in entries if one.get("request_id") == "mine"] == [
-            ("GetModel", "none")
-        ]
+        assert [
+            (one["method"], one["model"]) for one in entries if one.get("request_id") == "mine"
+        ] == [("GetModel", "none")]
         page = web.get(re.findall(r'metrics at ([^"]+)', server.log.read_text())[0]).text
         assert re.search(r'\{code="NOT_FOUND",method="GetModel"\} 1\n', page)
 
@@ -149,6 +156,10 @@ def test_a_body_past_a_limit_is_refused_in_little_memory(tmp_path):
             endless = (piece * megabyte for _ in range(64))
             reply = web.post("models/m:fit", content=endless, headers={"Content-Type": media_type})
             assert (reply.status_code, words in reply.json()["message"]) == (413, True)
+        # Each row would repeat the long name.
+        wide = "x,y," + "m" * 200_000 + "\n" + "1,2,\n" * 5461 + "1,2,a\n" * 4096
+        csv = {"headers": {"Content-Type": "text/csv"}, "content": wide}
+        assert web.post("models/m:fit?metadataColumns=3", **csv).status_code == 400
         with raw_connection(server, SEARCH + b"X: " + b"x" * megabyte) as connection:
             assert read_to_end(connection).startswith(b"HTTP/1.1 413")
         if not server.is_sanitized():
@@ -163,8 +174,16 @@ def test_requests_are_framed_strictly(http_server):
         with raw_connection(http_server, sent) as connection:
             return list(map(int, re.findall(rb"^HTTP/1.1 (\d+)", read_to_end(connection), re.M)))
 
-    assert statuses(health + b"\r\n" + SEARCH + b"Content-Length: 2\r\n\r\n{}" + last) == [200, 404, 200]
-    assert statuses(SEARCH + b"Expect: 100-continue\r\nContent-Length: 2\r\n\r\n{}" + last) == [100, 404, 200]
+    assert statuses(health + b"\r\n" + SEARCH + b"Content-Length: 2\r\n\r\n{}" + last) == [
+        200,
+        404,
+        200,
+    ]
+    assert statuses(SEARCH + b"Expect: 100-continue\r\nContent-Length: 2\r\n\r\n{}" + last) == [
+        100,
+        404,
+        200,
+    ]
     assert statuses(b"GET /v1/models HTTP/1.0\r\nHost: localhost\r\n\r\n") == [200]
     for start in [
         SEARCH + b"Transfer-Encoding: gzip\r\n\r\n",
@@ -181,7 +200,9 @@ def test_requests_are_framed_strictly(http_server):
 
 def test_an_upload_that_breaks_stores_nothing(http_server, web, wait_until):
     rows = b"".join(b'{"vector": [%d, 1]}\n' % row for row in range(100_000))
-    head = b"POST /v1/models/m:fit HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/jsonl\r\n"
+    head = (
+        b"POST /v1/models/m:fit HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/jsonl\r\n"
+    )
     for rest in [
         b"Content-Length: %d\r\n\r\n%s" % (len(rows) + 1, rows),
         b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n" % (len(rows), rows),
@@ -212,6 +233,23 @@ def test_stalled_connections_hold_no_place_and_make_way(tmp_path):
                 assert web.get("models/none:export").status_code == 404
         assert all(read_to_end(connection) == b"" for connection in stalled[:24])
         server.stop()  # It does not wait for them.
+
+
+def test_stalled_bodies_leave_memory_for_other_calls(tmp_path, wait_until):
+    start = SEARCH + b"Content-Length: 9000000\r\n\r\n" + b" " * 2_000_000
+    flags = [*HTTP, "--memory-limit=200MiB", "--max-reply-idle-seconds=1000"]
+    with (
+        Server(tmp_path, *flags) as server,
+        web_client(server) as web,
+        contextlib.ExitStack() as stack,
+    ):
+        answer(web.post("models/m:create"))
+        for _ in range(100):
+            with contextlib.suppress(ConnectionError):
+                stack.enter_context(raw_connection(server, start))
+            answer(web.post("models/m:search", json=DOCUMENT))
+        large = json.dumps(DOCUMENT) + " " * 8_000_000
+        wait_until(lambda: web.post("models/m:search", content=large).status_code == 200)
 
 
 def test_stalled_connections_are_shed_in_time(tmp_path):

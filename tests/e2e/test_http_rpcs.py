@@ -118,15 +118,24 @@ def test_every_rpc_gives_the_same_answer(twins):
     twins.post("Evaluate", ":evaluate", wait=True)
     twins.post("Compare", ":compare", grid={"dims": [1, 2]}, wait=True)
     twins.post("Refit", ":refit", spec={"dim": 2}, keepInactive=True, wait=True)
-    twins.same("ActivateVersion", [model | {"version": 2}], web.post(f"{MODEL}/versions/2:activate"))
+    twins.same(
+        "ActivateVersion", [model | {"version": 2}], web.post(f"{MODEL}/versions/2:activate")
+    )
     twins.same("DeleteVersion", [model | {"version": 1}], web.delete(f"{MODEL}/versions/1"))
     described, _ = twins.same("GetModel", [model], web.get(MODEL))
     assert [version["version"] for version in described["model"]["versions"]] == ["2"]
 
-    for format_, media_type in [("SVG", "image/svg+xml"), ("PNG", "image/png"), ("HTML", "text/html")]:
+    for format_, media_type in [
+        ("SVG", "image/svg+xml"),
+        ("PNG", "image/png"),
+        ("HTML", "text/html"),
+    ]:
         fields = {"format": f"PICTURE_FORMAT_{format_}"}
         picture = b"".join(part.data for part in twins.over_grpc("Plot", model | fields))
-        for reply in web.get(f"{MODEL}:plot", params=fields), web.post(f"{MODEL}:plot", json=fields):
+        for reply in (
+            web.get(f"{MODEL}:plot", params=fields),
+            web.post(f"{MODEL}:plot", json=fields),
+        ):
             assert (reply.content, reply.headers["Content-Type"]) == (picture, media_type)
 
     # Each server takes the other's export.

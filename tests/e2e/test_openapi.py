@@ -27,7 +27,11 @@ def test_no_server_error_and_no_reply_outside_the_schema(tmp_path, finds_model):
         harmful = ["DeleteModel", "ExpireModel", "Create"] if finds_model else []
         done = subprocess.run(
             [
-                *[Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"],
+                *[
+                    Path(sys.executable).with_name("schemathesis"),
+                    "run",
+                    f"{server.url}/openapi.json",
+                ],
                 *[f"--checks={CHECKS}", "--phases=fuzzing", "--max-examples=25", "--seed=1"],
                 *["--suppress-health-check=all", "--generation-database=none", "--no-color"],
                 *[f"--exclude-operation-id={name}" for name in harmful],

@@ -52,6 +52,8 @@ def test_a_model_outlasts_its_command_and_no_process_does(lowdim, npy, tmp_path)
 
 
 def test_what_cannot_work_is_refused(lowdim, npy, tmp_path):
+    assert "no such folder" in lowdim("models", status=2)
+    (tmp_path / "data").mkdir()
     assert "excludes --server" in lowdim("models", "--server", f"unix:{tmp_path}/none", status=2)
     assert "--no-wait" in lowdim("fit", "m", npy(ROWS), "--no-wait", status=2)
     assert "encoder-dir" in lowdim("models", "--encoder-dir", tmp_path / "none", status=1)
@@ -70,8 +72,16 @@ def test_an_interrupted_fit_ends_for_good(lowdim, npy, tmp_path, wait_until, end
         wait_until(lambda: b"valid token" in subprocess.run(stranger, capture_output=True).stderr)
         wait_until(lambda: count_jobs(data) == 1)
         fit.send_signal(ending)
-    wait_until(lambda: command_lines(data) == [])
     assert json.loads(lowdim("jobs", "--format=jsonl"))["state"] == "JOB_STATE_CANCELLED"
+    wait_until(lambda: command_lines(data) == [])
+
+
+def test_a_pipe_may_use_one_store_at_both_ends(lowdim, npy, tmp_path):
+    lowdim("fit", "m", npy(ROWS[:20, :3]))
+    own = f"{BIN}/lowdim --data-dir {tmp_path}/data"
+    for copy in range(3):
+        subprocess.run(f"{own} export m - | {own} import {copy} -", shell=True, check=True)
+    assert len(lowdim("models", "--format=jsonl").splitlines()) == 4
 
 
 def count_jobs(data):

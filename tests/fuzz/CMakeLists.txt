@@ -1,5 +1,6 @@
 # The linter and the other builds compile these too, but only Clang with AddressSanitizer links them.
-add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL main.cc files.cc model.cc mutate.cc request.cc)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL
+  main.cc files.cc json.cc model.cc mutate.cc request.cc)
 set_property(TARGET fuzz_targets PROPERTY UNITY_BUILD ${LOWDIM_UNITY_BUILD})
 target_link_libraries(fuzz_targets PUBLIC lowdim_server lowdim_cli GTest::gmock zip::zip)
 

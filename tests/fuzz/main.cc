@@ -19,9 +19,9 @@ std::string_view AsText(const uint8_t* data, size_t size) {
 // NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer declares it so.
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   const std::map<std::string_view, decltype(target)> targets = {
-      {"table", Table},     {"npy", Npy},       {"idx", Idx},        {"mtx", MatrixMarket},
-      {"image", Image},     {"xlsx", Xlsx},     {"npz", Npz},        {"filter", FilterText},
-      {"model", ModelFile}, {"markup", Markup}, {"request", Request}};
+      {"table", Table},     {"npy", Npy},       {"idx", Idx},         {"mtx", MatrixMarket},
+      {"image", Image},     {"xlsx", Xlsx},     {"npz", Npz},         {"filter", FilterText},
+      {"model", ModelFile}, {"markup", Markup}, {"request", Request}, {"json", Json}};
   for (const std::string_view flag : std::span(*argv, *argc)) {
     const std::string_view value = flag.substr(flag.find('=') + 1);
     if (flag.starts_with("--target=")) target = targets.at(value);

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from google.protobuf.json_format import MessageToJson
 from google.protobuf.message_factory import GetMessageClass
 from lowdim.v1.service_pb2 import DESCRIPTOR
 from PIL import Image
@@ -131,6 +132,16 @@ def requests() -> Iterator[bytes]:
                 )
 
 
+def json_requests() -> Iterator[bytes]:
+    methods = DESCRIPTOR.services_by_name["LowdimService"].methods
+    for request in requests():
+        message = GetMessageClass(methods[request[0]].input_type).FromString(request[1:])
+        yield request[:1] + b"\n" + MessageToJson(message, indent=None).encode()
+    search = bytes([[method.name for method in methods].index("Search")])
+    yield search + b'top=2&filter.equals.field=id\n{"top": 2, "filter": {"equals": {"value": 1}}}'
+    yield search + b'\n{"records": [{"metadata": {"a": ["b"], "c": null}, "row": {"d": [[1.5]]}}]}'
+
+
 def all_seeds() -> dict[str, list[bytes]]:
     return {
         "model": [path.read_bytes() for path in sorted(EXPORTS)],
@@ -143,5 +154,6 @@ def all_seeds() -> dict[str, list[bytes]]:
         "npz": list(archives()),
         "markup": [text.encode() for text in MARKUP],
         "filter": [text.encode() for text in FILTERS],
+        "json": list(json_requests()),
         "request": list(requests()),
     }

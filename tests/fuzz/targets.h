@@ -24,6 +24,8 @@ void Npz(std::string_view bytes);
 // A text, which it reads as HTML and as Markdown, and splits into passages.
 void Markup(std::string_view bytes);
 void FilterText(std::string_view bytes);
+// A byte for the RPC, the query of a URL, a line break, and a body.
+void Json(std::string_view bytes);
 // An export, whose checksums it first makes right.
 void ModelFile(std::string_view bytes);
 // A byte for the RPC, and its request. `models` is a folder of exports, which it serves.

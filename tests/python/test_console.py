@@ -79,7 +79,9 @@ def test_from_an_upload_to_a_search_by_keyboard_with_markup_everywhere(http_serv
         path = "models/" + page.url.split("#model/")[1]
         query = {"records": [{"text": "plums"}], "withWeights": True}
         hits = answer(web.post(f"{path}:search", json=query))["results"][0]["hits"]
-        x, y = answer(web.post(f"{path}:embed", json={"records": query["records"]}))["coordinates"][0]["values"]
+        x, y = answer(web.post(f"{path}:embed", json={"records": query["records"]}))["coordinates"][
+            0
+        ]["values"]
     cells = page.locator("#answer tbody tr").first.locator("td")
     expect(page.locator("#answer td button")).to_have_text([hit["id"] for hit in hits])
     expect(cells.nth(1)).to_have_text(f"fruit {MARKUP}")
@@ -116,8 +118,12 @@ def test_a_table_is_classified_in_light_and_dark(http_server, page, unpacked):
     expect(plot.locator("#marks")).to_contain_text("10 neighbours")
     for scheme, is_light in [("dark", False), ("light", True)]:
         page.emulate_media(color_scheme=scheme)
-        expect(plot.locator("body")).to_have_css("color", "rgb(34, 34, 34)" if is_light else "rgb(230, 232, 235)")
-        plot.locator("body").evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        expect(plot.locator("body")).to_have_css(
+            "color", "rgb(34, 34, 34)" if is_light else "rgb(230, 232, 235)"
+        )
+        plot.locator("body").evaluate(
+            "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
         page.screenshot(path=ROOT / f"build/screenshots/console-{scheme}.png")
         for part in [page, plot.locator("#plot")]:
             pixels = np.asarray(Image.open(io.BytesIO(part.screenshot())).convert("L"))
@@ -138,7 +144,9 @@ def test_with_a_token_a_job_is_followed_and_cancelled(page, tmp_path):
         for token in ["wrong", TOKEN]:
             page.get_by_label("Token").fill(token)
             page.keyboard.press("Enter")
-            expect(page.locator("#problem")).to_have_text("" if token == TOKEN else "The server does not know this token")
+            expect(page.locator("#problem")).to_have_text(
+                "" if token == TOKEN else "The server does not know this token"
+            )
         expect(page.locator("#jobs li").first).to_contain_text("running")
         page.get_by_role("button", name="Cancel").press("Enter")
         expect(page.locator("#jobs small")).to_have_text(["cancelled", "succeeded"])

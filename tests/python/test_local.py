@@ -43,7 +43,7 @@ def test_it_stops_when_its_owner_is_killed(tmp_path, wait_until):
 
 
 def test_a_missing_program_or_a_wrong_flag_is_named():
-    with pytest.raises(FileNotFoundError, match=r"\./run build"):
+    with pytest.raises(FileNotFoundError, match=r"\./run package"):
         lowdim.local(executable="no-such-server")
     with pytest.raises(lowdim.UnavailableError, match="--no-such-flag"):
         lowdim.local(flags={"no_such_flag": 1})

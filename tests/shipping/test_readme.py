@@ -33,7 +33,9 @@ def test_every_command_runs(iris, wait_until):
                     assert line in (ROOT / ".ci/run").read_text().splitlines()
                 else:
                     printed += subprocess.check_output(
-                        ["bash", "-c", line.replace("curl", "curl -s")], stderr=subprocess.STDOUT, **place
+                        ["bash", "-c", line.replace("curl", "curl -s")],
+                        stderr=subprocess.STDOUT,
+                        **place,
                     )
     finally:
         if server is not None:

@@ -55,7 +55,10 @@ def test_they_install_and_run_the_main_job(buildah, iris, server, system):
     # Without the wheel's font, the title would be missing.
     server.run("fit", "iris", iris / "iris.csv", "--label-column=species", "--method=pca")
     server.run("plot", "iris", "--output", iris / "here.png")
-    ink = [255 - np.asarray(Image.open(iris / name).convert("L"))[:50] for name in ("here.png", "iris.png")]
+    ink = [
+        255 - np.asarray(Image.open(iris / name).convert("L"))[:50]
+        for name in ("here.png", "iris.png")
+    ]
     assert ink[1].sum() == pytest.approx(ink[0].sum(), rel=0.25)
 
 

@@ -32,7 +32,9 @@ class Buildah:
         if root.exists():
             return image
         suite, *options = SYSTEMS[system]
-        options += [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ["doc", "locale", "man"]]
+        options += [
+            f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ["doc", "locale", "man"]
+        ]
         options.append("--dpkgopt=path-include=/usr/share/doc/*/copyright")
         # Behind a proxy with an authority of its own, pip must trust what this system trusts.
         if (authorities := Path("/usr/local/share/ca-certificates")).exists():

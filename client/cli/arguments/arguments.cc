@@ -1,6 +1,7 @@
 #include "client/cli/arguments/arguments.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <memory>
 
@@ -218,6 +219,17 @@ void AddCommand(CLI::App& app, const std::string& name, const std::string& help,
   Define(sub, *command);
   sub.callback([&, command] {
     if constexpr (requires { command->input; }) RequireInput(sub);
+    if constexpr (requires { command->input; }) arguments.reads_pipe = command->input.path == "-";
+    if constexpr (std::is_same_v<Command, ImportCommand>)
+      arguments.reads_pipe = command->path == "-";
+    constexpr bool kMakesModel = std::is_same_v<Command, FitCommand> ||
+                                 std::is_same_v<Command, CreateCommand> ||
+                                 std::is_same_v<Command, ImportCommand>;
+    if (std::error_code ignored; !kMakesModel && !arguments.data_dir.empty() &&
+                                 !std::filesystem::exists(arguments.data_dir, ignored)) {
+      throw CLI::ValidationError("--data-dir",
+                                 "there is no such folder; fit, create or import makes it");
+    }
     if constexpr (requires { command->job; }) {
       if (command->job.no_wait && !arguments.data_dir.empty())
         throw CLI::ValidationError("--no-wait", "with --data-dir, a job ends with the command");

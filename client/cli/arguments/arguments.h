@@ -13,6 +13,7 @@ struct Arguments {
   client::ClientOptions connection;
   std::string data_dir;  // If it is set, a server is started for this command.
   std::string encoder_dir;
+  bool reads_pipe = false;  // An input is standard input.
   bool quiet = false;
   std::variant<FitCommand, CreateCommand, RefitCommand, UpsertCommand, DocumentsCommand,
                VersionsCommand, ExportCommand, ImportCommand, QueryCommand<v1::EmbedRequest>,

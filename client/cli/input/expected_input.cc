@@ -3,8 +3,7 @@
 namespace lowdim::cli {
 
 ExpectedInput ExpectedBy(const v1::Model& model, Use use) {
-  ExpectedInput expected{.kind = model.input_kind(),
-                         .is_query = use != Use::kDocuments};
+  ExpectedInput expected{.kind = model.input_kind(), .is_query = use != Use::kDocuments};
   expected.is_blank = model.input_kind() == v1::INPUT_KIND_UNSPECIFIED;
   expected.takes_vectors_of_texts =
       expected.is_blank || (model.has_vectors() && !model.spec().has_encoder());

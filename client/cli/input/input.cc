@@ -58,7 +58,7 @@ std::string InputBatch::IdOf(size_t index) const {
 
 Input::Input(InputOptions options, const ExpectedInput& expected, const Open& open)
     : options_(std::move(options)),
-      name_(NameOf(options_.path)),
+      name_(options_.is_named ? NameOf(options_.path) : "the body"),
       labels_name_(NameOf(options_.labels_path)) {
   reader_ = WithErrorPrefix(name_, [&] { return open(options_, expected, stream_); });
   columns_ = reader_->Columns();
@@ -74,8 +74,7 @@ bool Input::Read(size_t max_rows, InputBatch& batch) {
   batch.records.clear();
   for (size_t bytes = 0;
        batch.records.size() < max_rows && bytes < kBatchBytes && ReadRow(batch);) {
-    const bool has_only_numbers = kind_ == v1::INPUT_KIND_VECTOR;
-    bytes += size_ * sizeof(float) + (has_only_numbers ? 0 : batch.records.back().ByteSizeLong());
+    bytes += size_ * sizeof(float) + batch.records.back().ByteSizeLong();
   }
   if (rows_ == 0) throw Failure("{}: there are no rows", name_);
   batch.columns = size_;

@@ -44,6 +44,7 @@ struct InputOptions {
   UnpackLimit unpack_limit = {};
   std::optional<v1::Markup> markup = std::nullopt;
   std::vector<std::string> excluded = {};  // These are patterns of names or paths in a folder.
+  bool is_named = true;        // If it is false, the path only tells the format, and is no ID.
   bool only_streamed = false;  // A format that is unpacked or loaded whole is refused.
 };
 

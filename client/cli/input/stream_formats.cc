@@ -34,8 +34,9 @@ bool IsMostlyNumbers(std::string_view text) {
   return std::cmp_greater(2 * std::ranges::count_if(text, is_of_number), text.size());
 }
 
-std::string FileName(const std::string& path) {
-  return path == "-" ? "" : std::filesystem::path(path).filename().string();
+std::string FileName(const InputOptions& options) {
+  if (options.path == "-" || !options.is_named) return "";
+  return std::filesystem::path(options.path).filename().string();
 }
 
 // Standard input has no extension, so only a header with a "text" column shows it to be a table.
@@ -51,12 +52,13 @@ bool BeginsWithTextHeader(ByteStream& stream) {
 
 // Returns null if the file is in no other binary format. Formats are known by their first bytes,
 // except .fvecs and its kin, which have no signature.
-std::unique_ptr<Reader> MakeBinaryReader(ByteStream& stream, const std::string& path,
+std::unique_ptr<Reader> MakeBinaryReader(ByteStream& stream, const InputOptions& options,
                                          v1::InputKind expected) {
+  const std::string& path = options.path;
   // A model of images is sent any file, because the server can best say what is wrong with it.
   const bool is_array = HasExtension(path, ".npy");
   if ((expected == v1::INPUT_KIND_IMAGE && !is_array) || BeginsAsImage(stream.Peek(1024))) {
-    return MakeWholeFileReader(stream, true, FileName(path));
+    return MakeWholeFileReader(stream, true, FileName(options));
   }
   for (const auto& [extension, type] :
        {std::pair(".fvecs", ElementType{'f', 4}), std::pair(".ivecs", ElementType{'i', 4}),
@@ -108,11 +110,11 @@ void CheckFormatFlags(const InputOptions& options, std::string_view allowed) {
 }
 
 std::unique_ptr<Reader> MakeStreamReader(ByteStream& stream, const InputOptions& options,
-                                       const ExpectedInput& expected) {
+                                         const ExpectedInput& expected) {
   const std::string& path = options.path;
   TableOptions table = options.table;
   if (options.only_streamed) RefuseUnstreamed(stream.Peek(8));
-  if (std::unique_ptr<Reader> reader = MakeBinaryReader(stream, path, expected.kind)) {
+  if (std::unique_ptr<Reader> reader = MakeBinaryReader(stream, options, expected.kind)) {
     CheckFormatFlags(options, "");
     CheckNoTableFlags(table, "this binary file");
     return reader;
@@ -154,7 +156,7 @@ std::unique_ptr<Reader> MakeStreamReader(ByteStream& stream, const InputOptions&
     const bool is_table = HasExtension(path, ".csv") || HasExtension(path, ".tsv") ||
                           (path == "-" && BeginsWithTextHeader(stream));
     if (table == TableOptions() && !is_table) {
-      return MakeWholeFileReader(stream, false, FileName(path));
+      return MakeWholeFileReader(stream, false, FileName(options));
     }
     table.text_column = "text";
   }

@@ -53,7 +53,8 @@ int main(int argc, char** argv) try {
     lowdim::test::RunOverHttp({words[0], words[1], words[2]}, words[4]);
   } else {
     throw std::runtime_error(
-        "usage: lowdim-load ADDRESS MODEL QUERIES {classify | search MODE | upsert FILE | http URL}");
+        "usage: lowdim-load ADDRESS MODEL QUERIES {classify | search MODE | upsert FILE | http "
+        "URL}");
   }
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {

@@ -60,7 +60,13 @@ void RunOverHttp(const Target& target, const std::string& url) {
     std::string body = R"({"records":[{"vector":[)";
     for (const float value : values) fmt::format_to(std::back_inserter(body), "{},", value);
     body.pop_back();
-    return json.Post(body + "]}]}").at("results").at(0).at("hits").at(0).at("id").get<std::string>();
+    return json.Post(body + "]}]}")
+        .at("results")
+        .at(0)
+        .at("hits")
+        .at(0)
+        .at("id")
+        .get<std::string>();
   };
   for (size_t i = 0; i < 100; ++i) {
     if (over_grpc(i) != over_http(i)) throw std::runtime_error("the two answers differ");
