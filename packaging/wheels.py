@@ -1,8 +1,8 @@
 """Writes the wheels of the two programs, and of the encoders' runtime, from a finished build.
 
 They unpack as an installation does: the programs into an environment's bin, and every library that
-they load into its lib/lowdim. auditwheel is not used, since it leaves out X11, zlib and expat, which
-a slim system lacks.
+they load into its lib/lowdim. auditwheel is not used, since it leaves out X11, zlib and expat,
+which a slim system lacks.
 
 Usage: wheels.py BUILD OUTPUT
 """

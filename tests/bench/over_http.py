@@ -6,6 +6,7 @@ docs/benchmarks.md gives the method.
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def compare_searches(server: Server) -> None:
 
 
 def time_refusals(server: Server) -> None:
-    bodies = {
+    bodies: dict[str, bytes | Iterator[bytes]] = {
         "64 MiB, with its length": b" " * 64 * MEBIBYTE,
         "64 MiB, in chunks": (b" " * MEBIBYTE for _ in range(64)),
         "A filter nested a million deep": b'{"filter":' + b'{"allOf":{"filters":[' * 10**6,

@@ -23,11 +23,8 @@ def bearer(name):
 
 
 def test_tokens_guard_every_route(tmp_path):
-    (file := tmp_path / "tokens").write_text(
-        "admin read-write {admin}\nreader read-only {reader}\nshop read-write {shop} shop/\n".format(
-            **TOKENS
-        )
-    )
+    lines = "admin read-write {admin}\nreader read-only {reader}\nshop read-write {shop} shop/\n"
+    (file := tmp_path / "tokens").write_text(lines.format(**TOKENS))
     with Server(tmp_path, *HTTP, "--token-file", file) as server, web_client(server) as web:
         answer(web.post("models/m:create", headers=bearer("admin")))
         answer(web.post("models/m:upsert", json=DOCUMENT, headers=bearer("admin")))

@@ -1,4 +1,4 @@
-"""Every RPC answers over HTTP as it does over gRPC. Protobuf's own JSON parser reads the replies."""
+"""Every RPC answers over HTTP as it does over gRPC. Protobuf's own parser reads the replies."""
 
 import json
 import re

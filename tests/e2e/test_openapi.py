@@ -14,7 +14,9 @@ RECORDS = [
     {"id": str(row), "label": "ab"[row % 2], "vector": [row, row % 5], "metadata": {"n": row}}
     for row in range(30)
 ]
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+CHECKS = "not_a_server_error," + ",".join(
+    f"{part}_conformance" for part in ["status_code", "content_type", "response_schema"]
+)
 
 
 @pytest.mark.parametrize("finds_model", [True, False])

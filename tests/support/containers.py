@@ -9,11 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-# Each has mmdebstrap's name for it, and any options that it needs.
+# Each has mmdebstrap's name for it, and any sources of packages but Debian's.
 SYSTEMS = {
     "debian-12": ["bookworm"],
     "debian-13": ["trixie"],
-    "ubuntu-24.04": ["noble", "--components=main,universe"],
+    "ubuntu-24.04": [
+        "noble",
+        "deb http://archive.ubuntu.com/ubuntu noble main universe",
+        "deb http://archive.ubuntu.com/ubuntu noble-updates main universe",
+    ],
 }
 INSTALL = "apt-get update -qq; apt-get install -qq -y --no-install-recommends"
 
@@ -31,8 +35,8 @@ class Buildah:
         image, root = f"localhost/{system}", self._folder / f"{system}.tar"
         if root.exists():
             return image
-        suite, *options = SYSTEMS[system]
-        options += [
+        suite, *sources = SYSTEMS[system]
+        options = [
             f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ["doc", "locale", "man"]
         ]
         options.append("--dpkgopt=path-include=/usr/share/doc/*/copyright")
@@ -45,7 +49,7 @@ class Buildah:
             extract = ["--variant=extract", "--include=ubuntu-keyring", "trixie", str(keys)]
             subprocess.run([*bootstrap, *extract], check=True)
             options.append(f"--keyring={keys}/usr/share/keyrings/ubuntu-archive-keyring.gpg")
-        subprocess.run([*bootstrap, *options, suite, str(root)], check=True)
+        subprocess.run([*bootstrap, *options, suite, str(root), *sources], check=True)
         container = self("from", "scratch")
         self("add", container, root, "/")
         self("config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", container)
