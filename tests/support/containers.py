@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,12 @@ class Buildah:
         if (authorities := Path("/usr/local/share/ca-certificates")).exists():
             options.append(f"--customize-hook=copy-in {authorities} {authorities.parent}")
         bootstrap = ["mmdebstrap", "--quiet", "--variant=apt", "--mode=root"]
-        if system.startswith("ubuntu"):  # Debian 12 does not have Ubuntu's keys, but 13 does.
-            keys = self._folder / "keys"
-            extract = ["--variant=extract", "--include=ubuntu-keyring", "trixie", str(keys)]
-            subprocess.run([*bootstrap, *extract], check=True)
-            options.append(f"--keyring={keys}/usr/share/keyrings/ubuntu-archive-keyring.gpg")
-        subprocess.run([*bootstrap, *options, suite, str(root), *sources], check=True)
+        with tempfile.TemporaryDirectory() as keys:  # apt's own user must be able to reach it.
+            if system.startswith("ubuntu"):  # Debian 12 does not have Ubuntu's keys, but 13 does.
+                extract = ["--variant=extract", "--include=ubuntu-keyring", "trixie", keys]
+                subprocess.run([*bootstrap, *extract], check=True)
+                options.append(f"--keyring={keys}/usr/share/keyrings/ubuntu-archive-keyring.gpg")
+            subprocess.run([*bootstrap, *options, suite, str(root), *sources], check=True)
         container = self("from", "scratch")
         self("add", container, root, "/")
         self("config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", container)
