@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import resource
 import subprocess
 
 import pytest
@@ -18,8 +17,6 @@ def test_the_two_commands_install_what_they_need_and_pass(buildah, system):
     assert commands == ["./run demo", "./run test"]
     cache = subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True).strip()
     options = [f"--volume={cache}:/root/.cache/ccache", "--workingdir=/src"]
-    # Left to itself, buildah allows far fewer descriptors than a login does.
-    options.append("--ulimit=nofile={}:{}".format(*resource.getrlimit(resource.RLIMIT_NOFILE)))
     if data.folder().exists():
         options += [f"--volume={data.folder()}:/data:ro", "--env=LOWDIM_DATA=/data"]
     with contextlib.closing(Container(buildah, buildah.bare(system), *options)) as bare:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import signal
 import subprocess
 import tempfile
@@ -68,7 +69,9 @@ class Container:
     """Its programs share a network of their own, so they can take the default ports."""
 
     def __init__(self, buildah: Buildah, image: str, *options: str) -> None:
-        self.name = buildah("from", "--pull-never", image)
+        # Left to itself, buildah allows far fewer descriptors than a login does.
+        limit = "--ulimit=nofile={}:{}".format(*resource.getrlimit(resource.RLIMIT_NOFILE))
+        self.name = buildah("from", "--pull-never", limit, image)
         # A trailing "-" drops the image's own volume, which buildah may mount in place of ours.
         for volume in buildah.config(image).get("Volumes") or ():
             buildah("config", f"--volume={volume}-", self.name)
