@@ -37,7 +37,7 @@ std::vector<std::string> EnvironmentWith(const std::string& token) {
       {"LOWDIM_MAX_",
        "LOWDIM_MEMORY_LIMIT=", "LOWDIM_THREADS=", "LOWDIM_SIMD=", "LOWDIM_ENCODER_DIR="});
   std::vector<std::string> variables = {"LOWDIM_TOKEN=" + token};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const auto is_kept = [&](std::string_view start) { return variable.starts_with(start); };
     if (!variable.starts_with("LOWDIM_") || std::ranges::any_of(kKept, is_kept))

@@ -75,7 +75,6 @@ Matrix<double> DistancesBetween(std::span<const FeatureRow> vectors) {
 
 std::vector<double> RebuildScores(MatrixView<double> squared_distances,
                                   std::span<const double> scores) {
-  constexpr size_t k = kSpreadNeighbors;
   constexpr double kRegularization = 0.1;
   std::vector<double> rebuilt(scores.begin(), scores.end());
   std::vector<std::pair<double, size_t>> nearest;
@@ -85,18 +84,18 @@ std::vector<double> RebuildScores(MatrixView<double> squared_distances,
       const double distance = squared_distances[hit][other];
       if (other != hit && std::isfinite(distance)) nearest.emplace_back(distance, other);
     }
-    if (nearest.size() < k) continue;
-    std::ranges::partial_sort(nearest, nearest.begin() + k);
-    std::array<double, k * k> gram = {};
-    for (size_t i = 0; i < k; ++i) {
+    if (nearest.size() < kSpreadNeighbors) continue;
+    std::ranges::partial_sort(nearest, nearest.begin() + kSpreadNeighbors);
+    std::array<double, kSpreadNeighbors * kSpreadNeighbors> gram = {};
+    for (size_t i = 0; i < kSpreadNeighbors; ++i) {
       for (size_t j = 0; j <= i; ++j) {
         const double between = squared_distances[nearest[i].second][nearest[j].second];
-        gram[i * k + j] = GramEntry(nearest[i].first, nearest[j].first, between);
+        gram[i * kSpreadNeighbors + j] = GramEntry(nearest[i].first, nearest[j].first, between);
       }
     }
-    const LocalFit fit = SolveWeights(gram.data(), k, kRegularization);
+    const LocalFit fit = SolveWeights(gram.data(), kSpreadNeighbors, kRegularization);
     double sum = 0;
-    for (size_t i = 0; i < k; ++i) sum += fit.weights[i] * scores[nearest[i].second];
+    for (size_t i = 0; i < kSpreadNeighbors; ++i) sum += fit.weights[i] * scores[nearest[i].second];
     if (std::isfinite(sum)) rebuilt[hit] = sum;
   }
   return rebuilt;

@@ -38,7 +38,7 @@ Rpc RpcOf() {
 }  // namespace
 
 std::span<const Rpc> AllRpcs() {
-  static const std::vector<Rpc> kRpcs = {
+  static const std::vector<Rpc> rpcs = {
       RpcOf<v1::FitRequest, v1::FitResponse>(),
       RpcOf<v1::CreateRequest, v1::CreateResponse>(),
       RpcOf<v1::GetJobRequest, v1::GetJobResponse>(),
@@ -66,7 +66,7 @@ std::span<const Rpc> AllRpcs() {
       RpcOf<v1::CompareRequest, v1::CompareResponse>(),
       RpcOf<v1::PlotRequest, v1::PlotResponse>(),
   };
-  return kRpcs;
+  return rpcs;
 }
 
 }  // namespace lowdim::server

@@ -93,7 +93,7 @@ StatusOr<size_t> Body::Read(std::span<char> bytes) {
 // cannot hold its memory for ever.
 StatusOr<size_t> Body::ReadMore(std::span<char> bytes) {
   if (streams_) deadline_ = InSeconds(patience_.value);
-  const StatusOr<size_t> got = exchange_.ReadBody(bytes, deadline_);
+  StatusOr<size_t> got = exchange_.ReadBody(bytes, deadline_);
   if (!got.ok()) return absl::IsDeadlineExceeded(got.status()) ? WasIdle(patience_) : got.status();
   if (size_ / kMebibyte != (size_ + *got) / kMebibyte) deadline_ = InSeconds(patience_.value);
   size_ += *got;

@@ -154,7 +154,7 @@ Status Exchange::Send(bool is_last) {
   }
   held_.clear();
   const Limit& patience = limits_.reply_idle_seconds;
-  const Status status = connection_.socket.Send(bytes, InSeconds(patience.value));
+  Status status = connection_.socket.Send(bytes, InSeconds(patience.value));
   if (status.ok()) return status;
   connection_.socket.Interrupt();  // Nothing may follow a part of a piece.
   return absl::IsDeadlineExceeded(status) ? WasIdle(patience) : status;

@@ -33,7 +33,7 @@ std::vector<std::string> ColumnsIn(const google::protobuf::RepeatedPtrField<std:
 
 // The readers tell some formats by a file's name, which the type of the body can stand in for.
 std::string NameFor(const std::string& media_type) {
-  static const std::map<std::string, std::string> kNames = {
+  static const std::map<std::string, std::string> names = {
       {"text/csv", "body.csv"},
       {"application/csv", "body.csv"},
       {"application/vnd.ms-excel", "body.csv"},  // Windows gives this type to a .csv file.
@@ -41,7 +41,7 @@ std::string NameFor(const std::string& media_type) {
       {"text/html", "body.html"},
       {"text/markdown", "body.md"},
       {kNpyType, "body.npy"}};
-  return kNames.contains(media_type) ? kNames.at(media_type) : "-";
+  return names.contains(media_type) ? names.at(media_type) : "-";
 }
 
 cli::InputOptions InputOptionsOf(const v1::FileOptions& given, const Body& body) {

@@ -61,7 +61,7 @@ bool Route::takes_rows() const {
 }
 
 std::span<const Route> AllRoutes() {
-  static const std::vector<Route> kRoutes = [] {
+  static const std::vector<Route> all = [] {
     std::vector<Route> routes;
     for (const Rpc& rpc : AllRpcs()) {
       for (const std::string& line : rpc.info().http())
@@ -69,7 +69,7 @@ std::span<const Route> AllRoutes() {
     }
     return routes;
   }();
-  return kRoutes;
+  return all;
 }
 
 StatusOr<Parameters> DecodeParameters(Parameters of_path, std::string_view query) {

@@ -132,12 +132,12 @@ bool Site::ServePage(Exchange& exchange) const {
   const std::string path(exchange.path() == "/" ? "/console/index.html" : exchange.path());
   const std::string_view file = path.starts_with("/console/") ? EmbeddedFile(path.substr(1)) : "";
   if (file.empty()) return false;
-  static const std::map<std::string, std::string> kTypes = {{".css", "text/css"},
-                                                            {".html", "text/html"},
-                                                            {".js", "text/javascript"},
-                                                            {".svg", "image/svg+xml"}};
+  static const std::map<std::string, std::string> types = {{".css", "text/css"},
+                                                           {".html", "text/html"},
+                                                           {".js", "text/javascript"},
+                                                           {".svg", "image/svg+xml"}};
   exchange.AddHeader("Content-Security-Policy", console_policy_);
-  exchange.Reply(200, kTypes.at(std::filesystem::path(path).extension()) + "; charset=utf-8", file);
+  exchange.Reply(200, types.at(std::filesystem::path(path).extension()) + "; charset=utf-8", file);
   return true;
 }
 

@@ -29,9 +29,9 @@ struct JobContext {
   bool serves;          // It is true if this server answers queries too.
 };
 
-inline const Status& StatusOf(const Status& status) { return status; }
+inline Status StatusOf(const Status& status) { return status; }
 template <typename T>
-const Status& StatusOf(const StatusOr<T>& result) {
+Status StatusOf(const StatusOr<T>& result) {
   return result.status();
 }
 

@@ -12,6 +12,10 @@
 #include "server/records/stored_records.h"
 #include "server/store/store.h"
 
+namespace lowdim {
+class Model;
+}
+
 namespace lowdim::server {
 
 // A job's records, in memory.

@@ -17,11 +17,11 @@ void Json(std::string_view bytes) {
       google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
   const std::array targets = {request.get()};
 
-  static const server::Limits kLimits;
-  server::MemoryAccount account(kLimits.memory, [](uint64_t, bool) { return false; });
+  static const server::Limits limits;
+  server::MemoryAccount account(limits.memory, [](uint64_t, bool) { return false; });
   server::Reservation whole(account, server::Holder::kCall);
   server::Share memory(whole);
-  server::RequestBuilder builder(kLimits, memory);
+  server::RequestBuilder builder(limits, memory);
   const auto parameters = server::DecodeParameters({}, bytes.substr(1, end_of_query - 1));
   for (const auto& [name, value] : parameters.value_or(server::Parameters())) {
     if (!builder.SetParameter(name, value, targets).ok()) return;

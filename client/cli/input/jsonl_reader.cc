@@ -120,7 +120,7 @@ class JsonlReader final : public Reader {
   }
 
   std::string Describe() const override {
-    const std::string format = has_vectors_of_texts_ ? "JSON Lines with vectors" : "JSON Lines";
+    std::string format = has_vectors_of_texts_ ? "JSON Lines with vectors" : "JSON Lines";
     if (ignored_keys_.empty()) return format;
     return format + ", ignored " + absl::StrJoin(ignored_keys_, " and ");
   }
