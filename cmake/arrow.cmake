@@ -11,4 +11,7 @@ endif()
 
 add_library(arrow::parquet INTERFACE IMPORTED)
 target_include_directories(arrow::parquet INTERFACE ${LOWDIM_ARROW_DIR}/pyarrow/include)
-target_link_libraries(arrow::parquet INTERFACE ${arrow_libraries})
+# They export an OpenSSL of their own. Unless the system's is loaded before them, gRPC's TLS runs on
+# a mix of the two, which crashes. Arrow needs its copy only for encrypted files, which we do not read.
+target_link_libraries(arrow::parquet INTERFACE
+  -Wl,--push-state,--no-as-needed,-lssl,-lcrypto,--pop-state ${arrow_libraries})

@@ -1,5 +1,6 @@
 """TLS, client certificates and the file of tokens."""
 
+import os
 import re
 import signal
 import subprocess
@@ -194,3 +195,14 @@ def test_sighup_reads_the_tokens_again(tmp_path, wait_until):
         assert reload(f"new read-only {OTHER}\nhalf", "kept the old") == [True, False, False]
         assert reload(f"new read-only {OTHER}", "in force: 1") == [False, True, False]
         assert reload("", "warning tokens in force: 0") == [False, False, False]
+
+
+def test_no_library_calls_the_openssl_inside_arrow():
+    tracing = os.environ | {"LD_BIND_NOW": "1", "LD_DEBUG": "bindings"}
+    done = subprocess.run([BIN / "lowdim", "--version"], env=tracing, capture_output=True, text=True)
+    bound = re.findall(r"file \S*/(lib\w+)\S* .* to \S*/(lib\w+)\S* .* `(\w+)'", done.stderr)
+    assert ("libssl", "libcrypto", "X509_verify_cert") in bound
+    arrows = {"libarrow", "libparquet"}
+    # Templates of the C++ library are the same in every copy.
+    taken = [one for one in bound if one[0] not in arrows and one[1] in arrows]
+    assert [one for one in taken if not one[2].startswith("_Z")] == []
