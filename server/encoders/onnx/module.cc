@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <openvino/core/preprocess/pre_post_process.hpp>
+#include <openvino/frontend/manager.hpp>
 #include <openvino/runtime/core.hpp>
 #include <stdexcept>
 
@@ -40,13 +41,20 @@ std::shared_ptr<ov::Model> Prepared(const std::shared_ptr<ov::Model>& whole) {
   return types.build();
 }
 
+// Left to itself, the runtime would try a damaged file on the parser of every other format.
+std::shared_ptr<ov::Model> ReadOnnx(const std::string& path) {
+  // A mapped file would follow later changes, which the checksum has not seen.
+  constexpr bool kMapsFiles = false;
+  static ov::frontend::FrontEndManager formats;
+  const ov::frontend::FrontEnd::Ptr onnx = formats.load_by_framework("onnx");
+  return onnx->convert(onnx->load(path, kMapsFiles));
+}
+
 class OpenVinoNetwork final : public Network {
  public:
   // On a CPU with 16-bit floats the runtime would choose those, and replicas would then disagree.
-  // A mapped file would follow later changes, which the checksum has not seen.
   OpenVinoNetwork(const char* path, int threads) {
-    core_.set_property(ov::enable_mmap(false));
-    model_ = core_.compile_model(Prepared(core_.read_model(std::string(path))), "CPU",
+    model_ = core_.compile_model(Prepared(ReadOnnx(path)), "CPU",
                                  ov::hint::inference_precision(ov::element::f32),
                                  ov::num_streams(threads), ov::inference_num_threads(threads),
                                  ov::hint::enable_cpu_pinning(false));
