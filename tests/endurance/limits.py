@@ -143,6 +143,7 @@ def run(folder: Path) -> dict[str, float]:
         stated := set(re.findall(r"^  (--\S+)", usage.split("Limits:")[1], re.M))
         - seconds.keys()
         - TIMES
+        - {"--max-http-connections"}  # Past it a connection is closed, with no message.
     ):
         raise AssertionError(f"not tried: {stated}")
     return seconds

@@ -45,9 +45,13 @@ def test_a_hundred_kills_lose_nothing(tmp_path, wait_until, seed):
                 writer.write(client)
 
     with Server(tmp_path, *flags) as server, ThreadPoolExecutor(4) as pool:
-        for _ in range(100):
+        for turn in range(100):
             with connect(server) as client:
+                # On a slow machine, the kill would always come before the encoder had loaded.
+                goal = writers[-1].count_acknowledged() + (turn % 3 == 0)
                 running = [pool.submit(write_until_it_dies, one, client) for one in writers]
+                while writers[-1].count_acknowledged() < goal and not running[-1].done():
+                    time.sleep(0.005)
                 time.sleep(luck.uniform(0.01, 0.2))
                 server.kill()
                 for one in running:
