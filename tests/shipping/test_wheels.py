@@ -59,7 +59,7 @@ def test_they_install_and_run_the_main_job(buildah, iris, server, system):
         255 - np.asarray(Image.open(iris / name).convert("L"))[:50]
         for name in ("here.png", "iris.png")
     ]
-    assert ink[1].sum() == pytest.approx(ink[0].sum(), rel=0.25)
+    assert int(ink[1].sum()) == pytest.approx(int(ink[0].sum()), rel=0.05)
 
 
 def test_they_are_small_and_have_the_terms_of_each_library():
