@@ -199,7 +199,9 @@ def test_sighup_reads_the_tokens_again(tmp_path, wait_until):
 
 def test_no_library_calls_the_openssl_inside_arrow():
     tracing = os.environ | {"LD_BIND_NOW": "1", "LD_DEBUG": "bindings"}
-    done = subprocess.run([BIN / "lowdim", "--version"], env=tracing, capture_output=True, text=True)
+    done = subprocess.run(
+        [BIN / "lowdim", "--version"], env=tracing, capture_output=True, text=True
+    )
     bound = re.findall(r"file \S*/(lib\w+)\S* .* to \S*/(lib\w+)\S* .* `(\w+)'", done.stderr)
     assert ("libssl", "libcrypto", "X509_verify_cert") in bound
     arrows = {"libarrow", "libparquet"}
