@@ -5,6 +5,7 @@
 #include <cstring>
 #include <thread>
 
+#include "client/cli/output/npy_header.h"
 #include "proto/schema/options.h"
 #include "server/api/large_replies.h"
 #include "server/errors.h"
@@ -27,16 +28,6 @@ std::string TypeOfFile(const pb::Message& request) {
     if (options.HasExtension(v1::media_type)) return options.GetExtension(v1::media_type);
   }
   return kBytesType;
-}
-
-// NumPy's format 1.0 is a magic string, the length of a header, and the header as a Python literal.
-std::string NpyHeaderFor(const v1::PackedMatrix& matrix) {
-  constexpr size_t kHeaderBytes = 118;
-  const size_t rows = matrix.data().size() / sizeof(float) / std::max(1U, matrix.columns());
-  const std::string header = fmt::format(
-      "{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", rows, matrix.columns());
-  return fmt::format("\x93NUMPY\x01{}{:c}{}{:<{}}\n", '\0', static_cast<char>(kHeaderBytes), '\0',
-                     header, kHeaderBytes - 1);
 }
 
 // The rows of a file travel packed, but a caller who reads JSON wants numbers and not base64.
@@ -117,6 +108,8 @@ class HttpCall {
         *matched != reply_->GetReflection()->GetUInt64(*reply_, version)) {
       return absl::AbortedError("the model was replaced while the file was read; send it again");
     }
+    // The call still holds room for a second copy of its reply.
+    if (body_.format() == Body::Format::kFile && MatrixToSend() == nullptr) Unpack(*reply_);
     return OkStatus();
   }
 
@@ -160,10 +153,10 @@ class HttpCall {
   Status Finish() {
     if (const v1::PackedMatrix* matrix = MatrixToSend()) {
       exchange_.Begin(200, kNpyType);
-      LOWDIM_RETURN_IF_ERROR(exchange_.Write(NpyHeaderFor(*matrix)));
+      const size_t rows = matrix->data().size() / sizeof(float) / std::max(1U, matrix->columns());
+      LOWDIM_RETURN_IF_ERROR(exchange_.Write(cli::NpyHeader(rows, matrix->columns())));
       LOWDIM_RETURN_IF_ERROR(exchange_.Write(matrix->data()));
     } else if (!route_.rpc->method->server_streaming()) {
-      if (body_.format() == Body::Format::kFile) Unpack(*reply_);
       exchange_.Begin(200, kJsonType);
       LOWDIM_RETURN_IF_ERROR(WriteLine(*reply_));
     }

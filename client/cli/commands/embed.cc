@@ -5,6 +5,7 @@
 #include "client/cli/failure.h"
 #include "client/cli/output/destination.h"
 #include "client/cli/output/json.h"
+#include "client/cli/output/npy_header.h"
 #include "client/cli/output/table_printer.h"
 
 namespace lowdim::cli {

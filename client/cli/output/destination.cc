@@ -31,14 +31,6 @@ Format ChooseFormat(std::optional<Format> asked, const std::string& path,
                 Quoted(path));
 }
 
-std::string NpyHeader(size_t rows, size_t columns) {
-  constexpr char kTextBytes = 118;  // With the 10 bytes before it, this makes a multiple of 64.
-  std::string text =
-      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", rows, columns);
-  text.resize(kTextBytes - 1, ' ');
-  return std::string{'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, kTextBytes, 0} + text + '\n';
-}
-
 Destination::Destination(std::string path) : path_(std::move(path)) {
   if (path_.empty()) return;
   // A link, a pipe or a device is written through, since a rename would replace it.

@@ -16,10 +16,6 @@ enum class Format : uint8_t { kTable, kCsv, kJsonl, kNpy, kParquet };
 Format ChooseFormat(std::optional<Format> asked, const std::string& path,
                     std::optional<Format> also_allowed = std::nullopt);
 
-// Returns the .npy header for an array of float32. Its size does not depend on the shape, so it can
-// be written again once the rows are counted.
-std::string NpyHeader(size_t rows, size_t columns);
-
 // Writes to standard output or to a file. A file appears only at Commit, so a command that fails
 // leaves any earlier one as it was.
 class Destination {
