@@ -13,6 +13,24 @@
 #include "server/store/store.h"
 
 namespace lowdim::server {
+namespace {
+
+// The column of labels or IDs would become a feature if it stayed in the rows.
+Status CheckLeftOut(const std::string& column, const v1::FitBatch& batch) {
+  const auto has_it = [&](const v1::Record& record) {
+    return record.row().fields().contains(column);
+  };
+  if (column.empty() || (std::ranges::none_of(batch.records(), has_it) &&
+                         std::ranges::count(batch.packed().names(), column) == 0)) {
+    return OkStatus();
+  }
+  return InvalidArgument(
+      "the rows still have {}, which is named as the column of labels or IDs; move it to each "
+      "record's label or id, or over HTTP send plain rows as application/octet-stream",
+      Quoted(column));
+}
+
+}  // namespace
 
 // A hash of an upload that does not depend on how it was cut into batches or encoded.
 class FitUpload::Fingerprint final : public ByteSink {
@@ -137,6 +155,8 @@ Status FitUpload::Add(const v1::FitBatch& batch, Reservation& memory) {
       packed.double_pairs().empty()) {
     return OkStatus();
   }
+  for (const std::string& name : {columns_.label, columns_.id})
+    LOWDIM_RETURN_IF_ERROR(CheckLeftOut(name, batch));
   if (!head_) return Store(batch, memory);
   if (head_->batches().empty() && !TableBatch::IsIn(batch.records(), PackedOrNull(batch))) {
     LOWDIM_RETURN_IF_ERROR(BeginWith(batch));

@@ -119,24 +119,6 @@ Status Requests::ReadRowsInto(pb::Message& request) {
   return OkStatus();
 }
 
-// Only a file's labels and IDs are taken from columns. In a record they would become features.
-Status Requests::CheckLeftOut(const v1::FitBatch& batch) const {
-  for (const std::string& name : named_columns_) {
-    const auto has_it = [&](const v1::Record& record) {
-      return record.row().fields().contains(name);
-    };
-    if (name.empty() || (std::ranges::none_of(batch.records(), has_it) &&
-                         std::ranges::count(batch.packed().names(), name) == 0)) {
-      continue;
-    }
-    return InvalidArgument(
-        "labelColumn and idColumn take a column from a file, and these rows are records; move {} "
-        "to each record's label or id, or send plain rows as application/octet-stream",
-        Quoted(name));
-  }
-  return OkStatus();
-}
-
 Status Requests::ReadPart(v1::FitRequest& part) {
   part.Clear();
   if (!std::exchange(has_begun_, true)) {
@@ -145,7 +127,6 @@ Status Requests::ReadPart(v1::FitRequest& part) {
     LOWDIM_RETURN_IF_ERROR(ReadFields(header, only_batch_.get()));
     if (!builder_.WasGiven(v1::FitHeader::descriptor()->FindFieldByName("wait")))
       header.set_wait(true);
-    named_columns_ = {header.label_column(), header.id_column()};
     if (only_batch_ != nullptr) return OkStatus();
     LOWDIM_RETURN_IF_ERROR(OpenRows({.has_encoder = !header.spec().encoder().empty()}));
     rows_->Describe(header);
@@ -158,7 +139,6 @@ Status Requests::ReadPart(v1::FitRequest& part) {
     LOWDIM_ASSIGN_OR_RETURN(has_rows, rows_->Next(*part.mutable_batch()));
   }
   if (has_rows) {
-    LOWDIM_RETURN_IF_ERROR(CheckLeftOut(part.batch()));
     count_ += CountRows(part.batch());
   } else {
     part.mutable_commit()->set_rows(count_);

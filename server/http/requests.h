@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,7 +33,6 @@ class Requests {
   void CloseRows();
   Status ReadWhole(google::protobuf::Message& request);
   Status ReadRowsInto(google::protobuf::Message& request);
-  Status CheckLeftOut(const v1::FitBatch& batch) const;
   Status ReadPart(v1::FitRequest& part);
   Status ReadPart(v1::ImportModelRequest& part);
 
@@ -50,7 +48,6 @@ class Requests {
   std::optional<v1::Model> model_;
   std::unique_ptr<RowSource> rows_;
   std::unique_ptr<v1::FitBatch> only_batch_;  // It is that of a Fit whose body is one object.
-  std::array<std::string, 2> named_columns_;  // They are the header's, for labels and IDs.
   std::string summary_;
   bool has_begun_ = false;
   uint64_t count_ = 0;  // This many rows or bytes of an upload have been given.
