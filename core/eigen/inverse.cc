@@ -122,19 +122,27 @@ class PseudoInverse final : public FactoredInverse<T> {
   Matrix<double> p_;
 };
 
-StatusOr<SharedPlan> Plan(const SparseMatrix& matrix, size_t entry_bytes, MemoryBudget memory,
+StatusOr<SharedPlan> Plan(const RowLists& pattern, size_t entry_bytes, MemoryBudget memory,
                           const Context& context) {
-  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, FactorPlan::Make(matrix.columns, entry_bytes, memory,
+  LOWDIM_ASSIGN_OR_RETURN(FactorPlan plan, FactorPlan::Make(pattern, entry_bytes, memory,
                                                             context.Phase("ordering", 0, 0.3)));
   return std::make_shared<FactorPlan>(std::move(plan));
 }
 
 }  // namespace
 
+StatusOr<SharedPlan> PlanThroughA(const RowLists& pattern, MemoryBudget memory,
+                                  const Context& context) {
+  return Plan(pattern, sizeof(float), memory, context);
+}
+
 StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, MemoryBudget memory,
-                                                  const Context& context) {
+                                                  const Context& context, SharedPlan plan) {
   constexpr size_t kEntriesWorthHalving = 1 << 20;
-  LOWDIM_ASSIGN_OR_RETURN(const SharedPlan plan, Plan(a, sizeof(float), memory, context));
+  if (plan == nullptr) {
+    LOWDIM_ASSIGN_OR_RETURN(plan, PlanThroughA(a.columns, memory, context));
+  }
+  LOWDIM_RETURN_IF_ERROR(memory.Claim(plan->entries() * sizeof(float)).status());
   const Context factoring = context.Phase("factoring", 0.3, 1);
   const RowId guess = GuessLargestNullEntry(a);
   const Status room_for_doubles = memory.Claim(plan->entries() * sizeof(double)).status();
@@ -165,7 +173,7 @@ StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, Me
   LOWDIM_ASSIGN_OR_RETURN(memory, memory.Claim(most_entries * (sizeof(double) + sizeof(RowId))));
   SparseMatrix m = Squared(a);
   for (RowId row = 0; row < m.size(); ++row) m.AddToDiagonal(row, kShift);
-  LOWDIM_ASSIGN_OR_RETURN(SharedPlan plan, Plan(m, sizeof(double), memory, context));
+  LOWDIM_ASSIGN_OR_RETURN(SharedPlan plan, Plan(m.columns, sizeof(double), memory, context));
   auto inverse = std::make_unique<ShiftedSquareInverse>(std::move(plan));
   LOWDIM_RETURN_IF_ERROR(inverse->Factor(m, context.Phase("factoring", 0.3, 1)));
   return inverse;

@@ -11,6 +11,8 @@
 
 namespace lowdim {
 
+struct FactorPlan;
+
 class Inverse {
  public:
   virtual ~Inverse() = default;
@@ -37,7 +39,14 @@ class Inverse {
 //
 // Returns null if the factor turns out too inaccurate, which its restricted pivoting allows.
 StatusOr<std::unique_ptr<Inverse>> InvertThroughA(const SparseMatrix& a, MemoryBudget memory,
-                                                  const Context& context);
+                                                  const Context& context,
+                                                  std::shared_ptr<const FactorPlan> plan = nullptr);
+
+// Returns the plan that InvertThroughA would make. That takes one thread and only the pattern of A,
+// so a caller can have it made while the others work out the values.
+StatusOr<std::shared_ptr<const FactorPlan>> PlanThroughA(const RowLists& pattern,
+                                                         MemoryBudget memory,
+                                                         const Context& context);
 
 // Returns (M + s I)^-1 for a tiny s. It is always stable, at several times the memory and the time.
 StatusOr<std::unique_ptr<Inverse>> InvertShiftedSquare(const SparseMatrix& a, MemoryBudget memory,

@@ -84,6 +84,8 @@ StatusOr<std::vector<RowId>> NestedDissection(const RowLists& graph) {
   std::vector<idx_t> position(graph.size());
   std::array<idx_t, METIS_NOPTIONS> options = {};
   METIS_SetDefaultOptions(options.data());
+  // Further passes over each separator take half as long again, and save a few percent of the fill.
+  options[METIS_OPTION_NITER] = 1;
 
   // METIS seeds and draws from the C library's one generator, and swaps signal handlers.
   static std::mutex metis_mutex;

@@ -43,9 +43,11 @@ StatusOr<Eigenpairs> SolveSparse(const SparseMatrix& a, EigenSolver solver,
                                  const EigenOptions& options, const Context& context) {
   LOWDIM_ASSIGN_OR_RETURN(const MemoryBudget memory,
                           options.memory.Claim(IterationBytes(a, options.count)));
-  const auto invert = solver == EigenSolver::kSparseLu ? InvertThroughA : InvertShiftedSquare;
+  const Context inverting = context.Part(0, 0.7);
   LOWDIM_ASSIGN_OR_RETURN(const std::unique_ptr<Inverse> inverse,
-                          invert(a, memory, context.Part(0, 0.7)));
+                          solver == EigenSolver::kSparseLu
+                              ? InvertThroughA(a, memory, inverting, options.plan)
+                              : InvertShiftedSquare(a, memory, inverting));
   if (inverse == nullptr) return Eigenpairs{.summary = {.converged = false}};
   LOWDIM_ASSIGN_OR_RETURN(LobpcgResult result,
                           Lobpcg(SparseOperator(a), *inverse, Noise(a.cols(), options),

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "core/eigen/sparse_matrix.h"
 
 namespace lowdim {
+
+struct FactorPlan;
 
 enum class EigenSolver : uint8_t {
   kDense,          // Takes the singular values of A, which suits a few hundred rows.
@@ -29,6 +32,8 @@ struct EigenOptions {
   bool can_factor_a = true;
   // The default is the quickest solver that suits the matrix.
   std::optional<EigenSolver> solver = std::nullopt;
+  // If this is set, it is from PlanThroughA, and kSparseLu need not make its own.
+  std::shared_ptr<const FactorPlan> plan = nullptr;
 };
 
 struct EigenSummary {

@@ -3,6 +3,7 @@
 #include "core/base/priority.h"
 #include "core/eigen/lu_panel.h"
 #include "core/eigen/sparse_lu.h"
+#include "core/eigen/substitution_kernels.h"
 
 namespace lowdim {
 
@@ -10,23 +11,23 @@ namespace lowdim {
 template <typename T>
 class SparseLu<T>::Solver {
  public:
-  Solver(const SparseLu& lu, Eigen::Index cols)
-      : lu_(lu), plan_(*lu.plan_), x_(plan_.row_at.size(), cols) {}
+  explicit Solver(const SparseLu& lu)
+      : lu_(lu), plan_(*lu.plan_), x_(Rows::Zero(plan_.row_at.size(), kSides)) {}
 
   void Run(LuSystem system, Eigen::Ref<RowMajorMatrix> x) {
     if (system == LuSystem::kTransposed) SolvePeeledFirst(x);
     for (Eigen::Index at = 0; at < x_.rows(); ++at)
-      x_.row(at) = x.row(plan_.row_at[at]).template cast<T>();
+      x_.row(at).head(x.cols()) = x.row(plan_.row_at[at]).template cast<T>();
     for (size_t panel = 0; panel < plan_.panels(); ++panel) Forward(system, PanelOf(panel));
     for (size_t panel = plan_.panels(); panel-- > 0;) Backward(system, PanelOf(panel));
     for (Eigen::Index at = 0; at < x_.rows(); ++at)
-      x.row(plan_.row_at[at]) = x_.row(at).template cast<double>();
+      x.row(plan_.row_at[at]) = x_.row(at).head(x.cols()).template cast<double>();
     if (system == LuSystem::kPlain) SolvePeeledLast(x);
   }
 
  private:
   using Panel = LuPanel<const T>;
-  using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Rows = Eigen::Matrix<T, Eigen::Dynamic, kSides, Eigen::RowMajor>;
 
   Panel PanelOf(size_t panel) const { return {plan_, panel, lu_.storage_.data()}; }
 
@@ -50,59 +51,50 @@ class SparseLu<T>::Solver {
     }
   }
 
-  Eigen::PermutationMatrix<Eigen::Dynamic> PivotsOf(const Panel& panel) const {
-    return Eigen::PermutationMatrix<Eigen::Dynamic>(
-        Eigen::Map<const Eigen::VectorXi>(&lu_.pivots_[panel.first], panel.width));
-  }
-
-  Eigen::Map<Rows> BorderScratch(const Panel& panel) {
-    scratch_.resize(std::max(scratch_.size(), panel.border.size() * x_.cols()));
-    return {scratch_.data(), std::ssize(panel.border), x_.cols()};
-  }
-
-  void Forward(LuSystem system, Panel panel) {
-    YieldToQueries();
+  // Moves the panel's rows as P does, or as P' does.
+  void Pivot(const Panel& panel, bool is_transposed) {
+    const std::span<const int> pivots = std::span(lu_.pivots_).subspan(panel.first, panel.width);
+    if (std::ranges::is_sorted(pivots)) return;
     auto own = x_.middleRows(panel.first, panel.width);
-    auto update = BorderScratch(panel);
-    if (system == LuSystem::kPlain) {
-      own = PivotsOf(panel) * own;
-      panel.Diagonal().template triangularView<Eigen::UnitLower>().solveInPlace(own);
-      update.noalias() = panel.Below() * own;
-    } else {
-      panel.Diagonal().transpose().template triangularView<Eigen::Lower>().solveInPlace(own);
-      update.noalias() = panel.upper * own;
-    }
-    for (Eigen::Index i = 0; i < update.rows(); ++i) x_.row(panel.border[i]) -= update.row(i);
+    const Rows before = own;
+    for (Eigen::Index i = 0; i < panel.width; ++i)
+      own.row(is_transposed ? i : pivots[i]) = before.row(is_transposed ? pivots[i] : i);
   }
 
-  void Backward(LuSystem system, Panel panel) {
+  // Returns the panel's part of U', or of L.
+  static Trapezoid<T> PartOf(const Panel& panel, bool is_upper) {
+    const auto height = static_cast<size_t>(panel.lower.rows());
+    return {.width = static_cast<size_t>(panel.width),
+            .square = panel.lower.data(),
+            .square_stride = height,
+            .is_upper = is_upper,
+            .border = panel.border,
+            .below = is_upper ? panel.upper.data() : panel.lower.data() + panel.width,
+            .below_stride = is_upper ? panel.border.size() : height};
+  }
+
+  void Forward(LuSystem system, const Panel& panel) {
     YieldToQueries();
-    auto own = x_.middleRows(panel.first, panel.width);
-    auto known = BorderScratch(panel);
-    for (Eigen::Index i = 0; i < known.rows(); ++i) known.row(i) = x_.row(panel.border[i]);
-    if (system == LuSystem::kPlain) {
-      own.noalias() -= panel.upper.transpose() * known;
-      panel.Diagonal().template triangularView<Eigen::Upper>().solveInPlace(own);
-    } else {
-      own.noalias() -= panel.Below().transpose() * known;
-      panel.Diagonal().transpose().template triangularView<Eigen::UnitUpper>().solveInPlace(own);
-      own = PivotsOf(panel).transpose() * own;
-    }
+    if (system == LuSystem::kPlain) Pivot(panel, false);
+    SubstituteForward(PartOf(panel, system == LuSystem::kTransposed), panel.first, x_.data());
+  }
+
+  void Backward(LuSystem system, const Panel& panel) {
+    YieldToQueries();
+    SubstituteBackward(PartOf(panel, system == LuSystem::kPlain), panel.first, x_.data());
+    if (system == LuSystem::kTransposed) Pivot(panel, true);
   }
 
   const SparseLu& lu_;
   const FactorPlan& plan_;
   Rows x_;
-  std::vector<T> scratch_;
 };
 
 template <typename T>
 Status SparseLu<T>::Solve(LuSystem system, Matrix<double>& x, const Context& context) const {
   // Each thread takes its own columns. Smaller groups would only read the factor more often.
-  constexpr size_t kColumnsPerPass = 8;
-  return context.ParallelFor(x.cols(), kColumnsPerPass, [&](size_t begin, size_t end) {
-    Solver(*this, static_cast<Eigen::Index>(end - begin))
-        .Run(system, AsEigen(x).middleCols(begin, end - begin));
+  return context.ParallelFor(x.cols(), kSides, [&](size_t begin, size_t end) {
+    Solver(*this).Run(system, AsEigen(x).middleCols(begin, end - begin));
   });
 }
 

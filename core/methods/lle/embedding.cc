@@ -22,7 +22,6 @@ SparseMatrix PartFor(const SparseMatrix& a, std::span<const RowId> members, cons
 // size, it would take longer than all the rest of the fit, however much memory there is.
 StatusOr<bool> IsWorthFactoring(std::span<const RowId> members, const CoarseModel& coarse,
                                 MemoryBudget memory, const Context& context) {
-  constexpr size_t kAlwaysPlanned = 200'000;
   constexpr double kQuickEntries = 1e9;
   constexpr double kQuickEntriesPerRow = 1000;
   if (members.size() <= kAlwaysPlanned) return true;

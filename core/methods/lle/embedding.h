@@ -9,6 +9,9 @@
 
 namespace lowdim {
 
+// The factor of a piece of up to this many rows is planned without first predicting its size.
+inline constexpr size_t kAlwaysPlanned = 200'000;
+
 struct PieceEmbedding {
   Matrix<double> coordinates;
   // This describes the largest piece, except that `converged` covers all pieces.

@@ -1,12 +1,11 @@
 #include "core/methods/lle/fit.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <limits>
-#include <thread>
 #include <utility>
 
+#include "core/eigen/inverse.h"
 #include "core/graph/graph_map.h"
 #include "core/graph/layout.h"
 #include "core/graph/local_grams.h"
@@ -27,16 +26,22 @@ struct Weights {
   std::vector<double> residuals;
 };
 
+RowLists PatternOfA(const RowLists& neighbors) {
+  RowLists pattern;
+  for (RowId row = 0; row < neighbors.size(); ++row) {
+    pattern.items.push_back(row);
+    pattern.Append(neighbors[row]);
+  }
+  return pattern;
+}
+
 StatusOr<Weights> FitAllWeights(const TrainingTask& task, const RowLists& neighbors, size_t k,
                                 double regularization, const Context& context) {
   const FeatureRows rows = task.index.rows();
   Weights result;
   result.residuals.resize(rows.rows());
   SparseMatrix& a = result.a;
-  for (RowId row = 0; row < rows.rows(); ++row) {
-    a.columns.items.push_back(row);
-    a.columns.Append(neighbors[row]);
-  }
+  a.columns = PatternOfA(neighbors);
   a.values.resize(a.columns.items.size());
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 32, [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
@@ -150,9 +155,31 @@ StatusOr<Fitted<v1::LleReport>> FitLle(const v1::LleOptions& options, const Trai
   LOWDIM_ASSIGN_OR_RETURN(Neighborhoods graph, JoinClosedGroups(nearest.view(), context));
   LOWDIM_RETURN_IF_ERROR(CheckPieceCount(graph.pieces.size(), k, "spec.lle.neighbors"));
   v1::LleReport report = ReportOn(graph);
-  LOWDIM_ASSIGN_OR_RETURN(Weights weights,
-                          FitAllWeights(task, graph.lists, k, options.regularization(),
-                                        context.Phase("weights", 0.2, 0.3)));
+  EigenOptions eigen{
+      .count = task.dim, .seed = task.seed, .memory = memory, .can_factor_a = is_standard};
+  const bool factors_all = is_standard && graph.pieces.size() == 1 &&
+                           rows.rows() <= kAlwaysPlanned &&
+                           DefaultEigenSolver(rows.rows(), task.dim) == EigenSolver::kSparseLu;
+  // The ordering takes one thread, so the weights and the check of recall go beside it. The first
+  // job is this thread's, and so gains the helper when that is done.
+  StatusOr<Weights> fitted;
+  StatusOr<double> recall = 1.0;
+  LOWDIM_RETURN_IF_ERROR(
+      context.Silent().ParallelFor(factors_all ? 2 : 1, 1, [&](size_t job, size_t /*end*/) {
+        if (job == 1) {
+          // If this fails, the solver meets the same failure, and knows what to do about it.
+          eigen.plan =
+              PlanThroughA(PatternOfA(graph.lists), memory, context.Silent()).value_or(nullptr);
+          return;
+        }
+        fitted = FitAllWeights(task, graph.lists, k, options.regularization(),
+                               context.Phase("weights", 0.2, 0.3));
+        if (checks_recall) recall = task.sample->RecallOf(nearest.view(), context.Silent());
+        if (factors_all) context.Phase("ordering", 0.3, 0.3);
+      }));
+  LOWDIM_ASSIGN_OR_RETURN(Weights weights, std::move(fitted));
+  LOWDIM_RETURN_IF_ERROR(recall.status());
+  report.set_neighbor_recall(*recall);
   GraphMap::Parts parts{.neighbors = k,
                         .regularization = options.regularization(),
                         .typical_residual = TypicalResidual(std::move(weights.residuals),
@@ -162,28 +189,8 @@ StatusOr<Fitted<v1::LleReport>> FitLle(const v1::LleOptions& options, const Trai
                                                      context.Phase("weights", 0.3, 0.4)));
   }
   const CoarseModel coarse(task.index, k, options.regularization(), task.seed);
-  const EigenOptions eigen{
-      .count = task.dim, .seed = task.seed, .memory = memory, .can_factor_a = is_standard};
-  std::optional<StatusOr<Matrix<float>>> coordinates;
-  StatusOr<double> recall = 1.0;
-  const auto solve = [&] {
-    return FindCoordinates(weights.a, graph.pieces, task, coarse, eigen, report,
-                           context.Part(0.3, 1));
-  };
-  // The solver begins with its ordering, which leaves the other cores idle. It runs on this thread,
-  // which would be no help to it while it waited for a helper.
-  std::atomic<bool> recall_is_due = checks_recall;
-  const std::thread::id caller = std::this_thread::get_id();
-  LOWDIM_RETURN_IF_ERROR(context.Silent().ParallelFor(2, 1, [&](size_t /*job*/, size_t /*end*/) {
-    if (std::this_thread::get_id() == caller && !coordinates) {
-      coordinates = solve();
-    } else if (recall_is_due.exchange(false)) {
-      recall = task.sample->RecallOf(nearest.view(), context.Silent());
-    }
-  }));
-  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, coordinates ? *std::move(coordinates) : solve());
-  LOWDIM_RETURN_IF_ERROR(recall.status());
-  report.set_neighbor_recall(*recall);
+  LOWDIM_ASSIGN_OR_RETURN(parts.coordinates, FindCoordinates(weights.a, graph.pieces, task, coarse,
+                                                             eigen, report, context.Part(0.3, 1)));
   parts.piece_of = std::move(graph.pieces.component_of);
   return Fitted<v1::LleReport>{.reducer = std::make_unique<GraphMap>(task.index, std::move(parts)),
                                .report = report,
