@@ -16,17 +16,22 @@ target_link_libraries(lowdim_core
 # Highway includes each file of kernels once for each instruction set, and hnswlib and stb define
 # global names. GCC takes the beam search's local types for a header's, and warns of them.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *kernels.cc)
-set_property(SOURCE ${kernels} neighbors/hnsw_build.cc neighbors/beam_search.cc
+set_property(SOURCE ${kernels} neighbors/hnsw_seed.cc neighbors/beam_search.cc
   features/image/bmp.cc  PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Highway leaves this target out unless asked. It counts bits in one instruction.
-set_property(SOURCE base/kernels.cc base/simd.cc PROPERTY COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)
+set_property(SOURCE base/kernels.cc base/simd.cc neighbors/codes/code_kernels.cc
+  PROPERTY COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)
 
 # Fused multiply-adds appear only where the kernels ask for them, so that a distance has the same
 # bits whichever kernel computes it.
 set_source_files_properties(base/kernels.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
+# The plain loops of these files are left to the compiler, which may reorder their sums.
+set_source_files_properties(neighbors/codes/code_kernels.cc base/row_kernels.cc PROPERTIES
+  COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math")
+
 # hnswlib copies its labels through pointers that are not aligned.
 if(LOWDIM_SANITIZE MATCHES undefined)
-  set_property(SOURCE neighbors/hnsw_build.cc PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
+  set_property(SOURCE neighbors/hnsw_seed.cc PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
 endif()

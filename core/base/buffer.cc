@@ -5,7 +5,10 @@
 
 #include <cstdint>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <new>
+#include <span>
 
 namespace lowdim {
 namespace {
@@ -21,23 +24,55 @@ void* Allocate(size_t bytes) {
   return memory;
 }
 
+// Returns the range from the start of the first page.
+std::span<char> FromPageStart(void* memory, size_t bytes) {
+  const size_t into_page = reinterpret_cast<uintptr_t>(memory) % getpagesize();
+  return {static_cast<char*>(memory) - into_page, bytes + into_page};
+}
+
+struct Mappings {
+  std::mutex mutex;
+  std::map<void*, size_t> bytes_at;
+};
+
+Mappings& OnDemand() {
+  static auto& mappings = *new Mappings;  // A buffer may outlive any static object.
+  return mappings;
+}
+
 }  // namespace
 
 Buffer::Buffer(size_t bytes) : memory_(Allocate(bytes), Release{bytes < kLargeBytes ? 0 : bytes}) {}
 
-Buffer Buffer::OfMapping(void* memory, size_t bytes) {
+Buffer Buffer::OfMapping(void* memory, size_t bytes, Paging paging) {
   Buffer buffer;
   buffer.memory_ = {memory, Release{bytes}};
+  if (paging == Paging::kOnDemand) {
+    const std::lock_guard lock(OnDemand().mutex);
+    OnDemand().bytes_at.emplace(memory, bytes);
+  }
   return buffer;
+}
+
+void Buffer::DropOnDemandPages() {
+  const std::lock_guard lock(OnDemand().mutex);
+  for (const auto& [memory, bytes] : OnDemand().bytes_at) {
+    const std::span<char> pages = FromPageStart(memory, bytes);
+    madvise(pages.data(), pages.size(), MADV_DONTNEED);
+  }
 }
 
 void Buffer::Release::operator()(void* memory) const {
   if (mapped_bytes == 0) {
     ::operator delete(memory, kCacheLine);
-  } else {
-    const size_t into_page = reinterpret_cast<uintptr_t>(memory) % getpagesize();
-    munmap(static_cast<char*>(memory) - into_page, mapped_bytes + into_page);
+    return;
   }
+  {
+    const std::lock_guard lock(OnDemand().mutex);
+    OnDemand().bytes_at.erase(memory);
+  }
+  const std::span<char> pages = FromPageStart(memory, mapped_bytes);
+  munmap(pages.data(), pages.size());
 }
 
 }  // namespace lowdim

@@ -1,9 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace lowdim {
+
+// This says when the pages of a mapped file come into memory.
+enum class Paging : uint8_t {
+  kAtOnce,
+  kOnDemand,  // They count against no budget, and DropOnDemandPages sends them back.
+};
 
 // Zeroed memory that starts on a cache line. Large buffers come straight from the kernel, on huge
 // pages where it offers them: neighbour searches jump all over them, and they go back to the
@@ -14,7 +21,9 @@ class Buffer {
   explicit Buffer(size_t bytes);
 
   // Takes over a mapping of `bytes` bytes, which need not begin on a page boundary.
-  static Buffer OfMapping(void* memory, size_t bytes);
+  static Buffer OfMapping(void* memory, size_t bytes, Paging paging);
+  // Takes the pages of all on-demand mappings out of the process's memory. Their values stay.
+  static void DropOnDemandPages();
 
   void* data() const { return memory_.get(); }
 

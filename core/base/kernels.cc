@@ -74,39 +74,6 @@ void DistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* tab
   }
 }
 
-float ByteDistance(const uint8_t* a, const uint8_t* b, size_t size) {
-  int64_t total = 0;
-  size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  constexpr size_t kBytesBeforeOverflow = 32768;  // 32768 * 255^2 < 2^31
-  const hn::ScalableTag<uint8_t> d8;
-  const hn::Repartition<uint16_t, decltype(d8)> du16;
-  const hn::Repartition<int16_t, decltype(d8)> d16;
-  const hn::Repartition<int32_t, decltype(d8)> d32;
-  const size_t lanes = hn::Lanes(d8);
-  while (i + lanes <= size) {
-    auto sum = hn::Zero(d32);
-    auto spill = hn::Zero(d32);
-    for (const size_t end = std::min(size, i + kBytesBeforeOverflow); i + lanes <= end;
-         i += lanes) {
-      const auto x = hn::LoadU(d8, a + i);
-      const auto y = hn::LoadU(d8, b + i);
-      const auto gaps = hn::BitCast(du16, hn::Or(hn::SaturatedSub(x, y), hn::SaturatedSub(y, x)));
-      const auto low = hn::BitCast(d16, hn::And(gaps, hn::Set(du16, 0xFF)));
-      const auto high = hn::BitCast(d16, hn::ShiftRight<8>(gaps));
-      const auto squares = hn::ReorderWidenMulAccumulate(d32, low, low, hn::Zero(d32), spill);
-      sum = hn::Add(sum, hn::ReorderWidenMulAccumulate(d32, high, high, squares, spill));
-    }
-    total += hn::GetLane(hn::SumOfLanes(d32, hn::Add(sum, spill)));
-  }
-#endif
-  for (; i < size; ++i) {
-    const int64_t difference = a[i] - b[i];
-    total += difference * difference;
-  }
-  return static_cast<float>(total);
-}
-
 float PanelDistances(std::span<const float> query, const float* panel, float* distances) {
   constexpr size_t kChains = 4;  // Independent sums hide each other's latency.
   const hn::CappedTag<float, kPanelRows / kChains> d;
@@ -262,22 +229,6 @@ void BlockUpdate(const FeatureRow& row, const float* steps, float* block) {
   }
 }
 
-void QuantizeRow(std::span<const float> values, const float* low, float scale, uint8_t* codes) {
-  const hn::ScalableTag<float> d;
-  const hn::Rebind<uint8_t, decltype(d)> bytes;
-  size_t i = 0;
-  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
-    const auto steps =
-        hn::Mul(hn::Sub(hn::LoadU(d, &values[i]), hn::LoadU(d, low + i)), hn::Set(d, scale));
-    const auto clamped = hn::Min(hn::Max(steps, hn::Zero(d)), hn::Set(d, 255.0F));
-    hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(clamped)), bytes, codes + i);
-  }
-  for (; i < values.size(); ++i) {
-    const float steps = (values[i] - low[i]) * scale;
-    codes[i] = static_cast<uint8_t>(std::nearbyint(std::clamp(steps, 0.0F, 255.0F)));
-  }
-}
-
 }  // namespace
 }  // namespace lowdim::HWY_NAMESPACE
 // NOLINTEND(modernize-avoid-c-arrays)
@@ -287,7 +238,6 @@ HWY_AFTER_NAMESPACE();
 namespace lowdim {
 
 HWY_EXPORT(FloatDistance);
-HWY_EXPORT(ByteDistance);
 HWY_EXPORT(DistanceTable);
 HWY_EXPORT(PanelDistances);
 HWY_EXPORT(LoneDistance);
@@ -295,14 +245,9 @@ HWY_EXPORT(PanelBitCounts);
 HWY_EXPORT(Gram);
 HWY_EXPORT(BlockProduct);
 HWY_EXPORT(BlockUpdate);
-HWY_EXPORT(QuantizeRow);
 
 float SquaredDistance(const float* a, const float* b, size_t size) {
   return HWY_DYNAMIC_DISPATCH(FloatDistance)(a, b, size);
-}
-
-float SquaredDistance(const uint8_t* a, const uint8_t* b, size_t size) {
-  return HWY_DYNAMIC_DISPATCH(ByteDistance)(a, b, size);
 }
 
 void SquaredDistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* table,
@@ -333,10 +278,6 @@ void MultiplyBlock(const FeatureRow& row, const float* block, float* scores) {
 
 void UpdateBlock(const FeatureRow& row, const float* steps, float* block) {
   HWY_DYNAMIC_DISPATCH(BlockUpdate)(row, steps, block);
-}
-
-void Quantize(std::span<const float> values, const float* low, float scale, uint8_t* codes) {
-  HWY_DYNAMIC_DISPATCH(QuantizeRow)(values, low, scale, codes);
 }
 
 }  // namespace lowdim

@@ -13,7 +13,6 @@
 namespace lowdim {
 
 float SquaredDistance(const float* a, const float* b, size_t size);
-float SquaredDistance(const uint8_t* a, const uint8_t* b, size_t size);
 
 // Sets table[q * stride + r] to SquaredDistance(queries[q], rows[r]), bit for bit.
 void SquaredDistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* table,
@@ -43,8 +42,5 @@ inline constexpr size_t kBlockWidth = 8;
 void MultiplyBlock(const FeatureRow& row, const float* block, float* scores);
 // Computes block += row' x steps.
 void UpdateBlock(const FeatureRow& row, const float* steps, float* block);
-
-// Computes codes[i] = (values[i] - low[i]) * scale, rounded and clamped to a byte.
-void Quantize(std::span<const float> values, const float* low, float scale, uint8_t* codes);
 
 }  // namespace lowdim

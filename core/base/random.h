@@ -34,6 +34,7 @@ enum class RandomStream : uint8_t {
   kLinearOrder,
   kTrees,
   kLandmarks,
+  kCodeProbes,
 };
 
 class Random {

@@ -12,6 +12,7 @@
 #include "core/base/prefetch.h"
 #include "core/base/priority.h"
 #include "core/base/random.h"
+#include "core/base/row_kernels.h"
 #include "core/classify/softmax.h"
 #include "core/features/scaling.h"
 #include "core/features/units.h"
@@ -155,8 +156,7 @@ FeatureRow LinearTrainer::Scaled(RowId example, std::vector<float>& scratch) con
   const std::span<const float> row = examples_[example].row.dense;
   scratch.resize(row.size());
   constexpr float kWild = 5;  // The bound is a multiple of the length of a typical row.
-  for (size_t col = 0; col < row.size(); ++col)
-    scratch[col] = std::max(-kWild, std::min(kWild, (row[col] - means_[col]) * factors_[col]));
+  ScaleColumns(row, means_.data(), factors_.data(), kWild, scratch.data());
   return scratch;
 }
 
@@ -176,7 +176,9 @@ Matrix<float> LinearTrainer::FitBlock(std::span<const RowId> training, size_t fi
         if (at % 256 == 0) YieldToQueries();
         const RowId i = training[order[at]];
         // The order is random, so each row would otherwise begin with a wait for memory.
-        if (at + 1 < order.size()) Prefetch(examples_[training[order[at + 1]]].row.dense, 4096);
+        if (at + 4 < order.size()) __builtin_prefetch(&examples_[training[order[at + 4]]]);
+        if (at + 3 < order.size()) __builtin_prefetch(duals[order[at + 3]].data());
+        if (at + 2 < order.size()) Prefetch(examples_[training[order[at + 2]]].row.dense, 4096);
         StepOn(Scaled(i, scratch), squared_lengths_[i], examples_[i].label - first,
                static_cast<float>(0.5 / cost), duals[order[at]], block);
       }

@@ -55,7 +55,7 @@ StatusOr<Neighborhood> Neighborhood::Find(const Selection& selection, const Prob
                                           size_t count) {
   LOWDIM_ASSIGN_OR_RETURN(
       std::vector<Hit> hits,
-      Rank(selection, probe, {.count = count, .keep_ties = true, .effort = Effort::kRough}));
+      Rank(selection, probe, {.count = count, .keep_ties = true, .effort = {.is_rough = true}}));
   if (hits.empty())
     return Error(StatusCode::kFailedPrecondition, "no labelled document matches it");
   const Corpus& corpus = selection.corpus();

@@ -1,20 +1,23 @@
 #include "core/features/row_store.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <bit>
-
 #include <utility>
 
 #include "core/base/groups.h"
 #include "core/base/permute.h"
+#include "core/base/row_kernels.h"
 #include "core/features/scaling.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 
 namespace lowdim {
 namespace {
+
+constexpr uint16_t kNoTag = 0;
+
+uint64_t HashOf(const FeatureRow& row) { return format::Checksum(row.bytes()); }
+uint16_t TagOf(uint64_t hash) { return static_cast<uint16_t>(hash >> 48 | 1); }
 
 bool IsSafe(float feature) { return std::abs(feature) <= kLargestFeature; }
 
@@ -34,12 +37,7 @@ StatusOr<SparseRows> LoadSparse(size_t cols, SectionReader& reader) {
 
 }  // namespace
 
-// The loop has no early exit, so that it vectorises.
-bool RowStore::CanHold(std::span<const float> values) {
-  unsigned unsafe = 0;
-  for (const float value : values) unsafe |= static_cast<unsigned>(!IsSafe(value));
-  return unsafe == 0;
-}
+bool RowStore::CanHold(std::span<const float> values) { return AreWithin(values, kLargestFeature); }
 
 RowStore RowStore::Distinct(Matrix<float> rows, std::span<RowId> row_of) {
   RowStore store;
@@ -48,7 +46,7 @@ RowStore RowStore::Distinct(Matrix<float> rows, std::span<RowId> row_of) {
   RowId kept = 0;
   for (size_t i = 0; i < row_of.size(); ++i) {
     if (row_of[i] == kNone) continue;
-    RowId& slot = store.slots_[store.SlotFor(store.dense_[i])];
+    RowId& slot = store.TakeSlot(store.dense_[i]);
     if (slot == kNone) {
       if (kept != i) std::ranges::copy(store.dense_[i], store.dense_[kept].begin());
       slot = kept++;
@@ -71,7 +69,7 @@ RowStore RowStore::Distinct(std::span<const FeatureRow> rows, bool sparse, size_
   SparseRows& kept = store.sparse_.emplace(SparseRows{.cols = cols});
   for (size_t i = 0; i < rows.size(); ++i) {
     if (row_of[i] == kNone) continue;
-    RowId& slot = store.slots_[store.SlotFor(rows[i])];
+    RowId& slot = store.TakeSlot(rows[i]);
     if (slot == kNone) {
       slot = static_cast<RowId>(store.size());
       kept.Append(rows[i].sparse);
@@ -84,17 +82,34 @@ RowStore RowStore::Distinct(std::span<const FeatureRow> rows, bool sparse, size_
 StatusOr<RowStore> RowStore::Load(bool sparse, size_t cols, SectionReader& reader) {
   RowStore store;
   bool safe = true;
+  RowId added = 0;
+  // Saved rows are distinct, so none needs to be compared with another.
+  const auto add = [&](FeatureRows rows) {
+    for (size_t row = 0; row < rows.rows(); ++row) {
+      const uint64_t hash = HashOf(rows[row]);
+      size_t slot = hash & (store.tags_.size() - 1);
+      while (store.tags_[slot] != kNoTag) slot = (slot + 1) & (store.tags_.size() - 1);
+      store.tags_[slot] = TagOf(hash);
+      store.slots_[slot] = added++;
+    }
+  };
   if (sparse) {
     LOWDIM_ASSIGN_OR_RETURN(store.sparse_, LoadSparse(cols, reader));
     safe = std::ranges::all_of(store.rows().sparse().entries(), IsSafe, &SparseEntry::value);
+    store.MakeSlots(store.size());
+    add(store.rows());
   } else {
-    LOWDIM_ASSIGN_OR_RETURN(store.dense_, reader.MapMatrix("rows"));
-    safe = store.dense_.cols() == cols && CanHold(store.dense_.values());
+    LOWDIM_ASSIGN_OR_RETURN(const auto shape, reader.ReadShape("rows", sizeof(float)));
+    if (shape.cols != cols) return reader.Damaged("does not fit the inputs");
+    store.MakeSlots(shape.rows);
+    LOWDIM_ASSIGN_OR_RETURN(auto mapped, reader.MapValues(shape, [&](MatrixView<float> piece) {
+      safe = safe && CanHold(piece.values());
+      add(piece);
+    }));
+    store.dense_ = std::move(mapped.rows);
+    if (mapped.file) store.file_ = std::make_unique<RowFile>(*std::move(mapped.file));
   }
   if (!safe || store.size() >= kNone) return reader.Damaged("does not fit the inputs");
-  store.MakeSlots(store.size());
-  for (RowId row = 0; row < store.size(); ++row)
-    store.slots_[store.SlotFor(store.rows()[row])] = row;
   return store;
 }
 
@@ -102,6 +117,8 @@ void RowStore::Save(SectionWriter& writer) const {
   if (sparse_) {
     writer.WriteList("rows.offsets", sparse_->offsets);
     writer.WriteList("rows", sparse_->entries);
+  } else if (file_ != nullptr) {
+    writer.WriteRowsOfFile("rows", dense_.view());
   } else {
     writer.WriteMatrix("rows", dense_.view());
   }
@@ -131,20 +148,31 @@ RowStore RowStore::WithRowsFirst(std::span<const RowId> first, std::span<RowId> 
 }
 
 std::optional<RowId> RowStore::Find(const FeatureRow& features) const {
-  const RowId row = slots_[SlotFor(features)];
-  return row == kNone ? std::nullopt : std::optional(row);
+  const size_t slot = SlotFor(features, HashOf(features));
+  return tags_[slot] == kNoTag ? std::nullopt : std::optional(slots_[slot]);
 }
 
-void RowStore::MakeSlots(size_t rows) { slots_.assign(std::bit_ceil(2 * rows + 1), kNone); }
+void RowStore::MakeSlots(size_t rows) {
+  slots_.assign(std::bit_ceil(2 * rows + 1), kNone);
+  tags_.assign(slots_.size(), kNoTag);
+}
 
-size_t RowStore::SlotFor(const FeatureRow& features) const {
+size_t RowStore::SlotFor(const FeatureRow& features, uint64_t hash) const {
   const std::span<const std::byte> bytes = features.bytes();
   const size_t mask = slots_.size() - 1;
-  size_t slot = XXH3_64bits(bytes.data(), bytes.size()) & mask;
-  while (slots_[slot] != kNone && !std::ranges::equal(rows()[slots_[slot]].bytes(), bytes)) {
-    slot = (slot + 1) & mask;
-  }
+  const auto holds_them = [&](size_t slot) {
+    return tags_[slot] == TagOf(hash) && std::ranges::equal(rows()[slots_[slot]].bytes(), bytes);
+  };
+  size_t slot = hash & mask;
+  while (tags_[slot] != kNoTag && !holds_them(slot)) slot = (slot + 1) & mask;
   return slot;
+}
+
+RowId& RowStore::TakeSlot(const FeatureRow& features) {
+  const uint64_t hash = HashOf(features);
+  const size_t slot = SlotFor(features, hash);
+  tags_[slot] = TagOf(hash);
+  return slots_[slot];
 }
 
 }  // namespace lowdim

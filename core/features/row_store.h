@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "core/base/feature_rows.h"
 #include "core/base/status.h"
+#include "core/io/row_file.h"
 
 namespace lowdim {
 
@@ -40,15 +42,22 @@ class RowStore {
   FeatureRows rows() const { return sparse_ ? FeatureRows(sparse_->view()) : dense_.view(); }
   size_t size() const { return rows().rows(); }
   std::optional<RowId> Find(const FeatureRow& features) const;
+  // Returns null unless the rows were left in their file.
+  const RowFile* file() const { return file_.get(); }
 
  private:
   void MakeSlots(size_t rows);
   // Returns the slot that holds these features, or the empty one where they belong.
-  size_t SlotFor(const FeatureRow& features) const;
+  size_t SlotFor(const FeatureRow& features, uint64_t hash) const;
+  // Returns the entry of that slot, which the caller must set if it is kNone.
+  RowId& TakeSlot(const FeatureRow& features);
 
   Matrix<float> dense_;
   std::optional<SparseRows> sparse_;
   std::vector<RowId> slots_;  // The table uses open addressing, and is at most half full.
+  // Each slot has some bits of its row's hash, so that a look-up seldom reads a wrong row.
+  std::vector<uint16_t> tags_;
+  std::unique_ptr<RowFile> file_;
 };
 
 }  // namespace lowdim

@@ -7,6 +7,7 @@
 
 #include "core/base/column_ranges.h"
 #include "core/base/finite.h"
+#include "core/base/row_kernels.h"
 #include "core/features/scaling.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
@@ -22,10 +23,17 @@ float ExactOffset(float low, float high) {
   return 0;
 }
 
+bool AnyIsSet(std::span<const double> offsets) {
+  return std::ranges::any_of(offsets, [](double offset) { return offset != 0; });
+}
+
 }  // namespace
 
 VectorFeaturizer::VectorFeaturizer(Metric metric, std::vector<double> offsets)
-    : metric_(metric), offsets_(std::move(offsets)), center_(offsets_.size()) {}
+    : metric_(metric),
+      offsets_(std::move(offsets)),
+      has_offsets_(AnyIsSet(offsets_)),
+      center_(offsets_.size()) {}
 
 StatusOr<VectorFeaturizer> VectorFeaturizer::Fit(MatrixView<float> rounded, Options options,
                                                  const Context& context) {
@@ -83,6 +91,7 @@ StatusOr<VectorFeaturizer> VectorFeaturizer::Load(SectionReader& reader) {
   if (reader.version() < 2) return featurizer;
   LOWDIM_ASSIGN_OR_RETURN(featurizer.offsets_, reader.ReadList<double>("input.offsets"));
   LOWDIM_ASSIGN_OR_RETURN(featurizer.weights_, reader.ReadList<double>("input.weights"));
+  featurizer.has_offsets_ = AnyIsSet(featurizer.offsets_);
   const std::vector<double>& weights = featurizer.weights_;
   const auto is_sound = [](double one) { return one >= kLeastScale && one <= kGreatestScale; };
   if (featurizer.offsets_.size() != size || (!weights.empty() && weights.size() != size) ||
@@ -108,8 +117,12 @@ Status VectorFeaturizer::Apply(Input input, Features& features) const {
   if (input.columns() != size()) {
     return InvalidArgument("it has {} values; this model takes {}", input.columns(), size());
   }
-  features.dense.resize(size());
-  Round(input, offsets_, features.dense);
+  if (input.precision() == Precision::kSingle && !has_offsets_) {
+    features.dense.assign(input.vector().begin(), input.vector().end());
+  } else {
+    features.dense.resize(size());
+    Round(input, offsets_, features.dense);
+  }
   if (gaps_) {
     LOWDIM_RETURN_IF_ERROR(gaps_->Fill(features.dense));
   } else if (FindNonFinite<float>(features.dense)) {
@@ -138,17 +151,12 @@ Status VectorFeaturizer::Scale(std::span<float> values) const {
       values[i] = Narrowed((double{values[i]} - center_[i]) * weights_[i] * scale_);
     }
   } else if (metric_ == Metric::kEuclidean) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = static_cast<float>((double{values[i]} - center_[i]) * scale_);
-    }
+    CenterAndScale(values, center_.data(), scale_);
   }
   if (metric_ == Metric::kCosine && !ScaleToUnitLength(values, values)) return NoDirection();
-  unsigned too_large = 0;
-  for (float& feature : values) {
-    feature += 0.0F;  // Turns -0 into 0, so that equal rows have equal bytes.
-    too_large |= static_cast<unsigned>(std::abs(feature) > kLargestFeature);
-  }
-  return too_large != 0 ? TooFarOut() : OkStatus();
+  for (float& feature : values)
+    feature += 0.0F;  // Turns -0 into 0, so equal rows have equal bytes.
+  return AreWithin(values, kLargestFeature) ? OkStatus() : TooFarOut();
 }
 
 void VectorFeaturizer::Invert(std::vector<float>& features) const {

@@ -65,6 +65,7 @@ class VectorFeaturizer final : public Featurizer {
 
   Metric metric_;
   std::vector<double> offsets_;
+  bool has_offsets_;
   std::vector<float> center_;
   std::vector<double> weights_;  // This is empty if all weights are 1.
   double scale_ = 1;

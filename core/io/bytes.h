@@ -26,7 +26,7 @@ class ByteSource {
   // Fills all of `bytes` from `offset`. The caller keeps that range within size().
   virtual Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const = 0;
   // Maps the bytes without a copy, if the source can do that. The buffer may outlive the source.
-  virtual std::optional<Buffer> Map(uint64_t /*offset*/, size_t /*size*/) const {
+  virtual std::optional<Buffer> Map(uint64_t /*offset*/, size_t /*size*/, Paging /*paging*/) const {
     return std::nullopt;
   }
 };

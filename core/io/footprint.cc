@@ -37,35 +37,42 @@ class Estimator {
     sum_.held += section.rows * each.held;
     sum_.passing += section.rows * each.passing;
     if (section.name == "rows") row_bytes_ = section.row_bytes;
-    if (section.name == "hnsw.bytes") searches_on_bytes_ = section.is_set;
+    if (section.name == "hnsw.bytes") lacks_codes_ = section.is_set;
+    has_rows_in_file_ |= section.is_in_file;
     follows_offsets_ = section.name == "rows.offsets";
   }
 
-  Footprint sum() const { return sum_; }
+  bool expects_sparse_rows() const { return follows_offsets_; }
+
+  // Most of what passes is for building and saving, and rows that are left in a file were loaded.
+  Footprint sum() const { return {sum_.held, has_rows_in_file_ ? sum_.passing / 4 : sum_.passing}; }
 
  private:
   Footprint CostOfARow(const format::SectionOutline& section) const {
-    constexpr uint64_t kHashSlots = 12;
+    constexpr uint64_t kHashSlots = 16;
     constexpr uint64_t kWidestInTree = 64;
     const uint64_t bytes = section.row_bytes;
     for (const RowCost& cost : kRowCosts) {
       if (cost.section == section.name && cost.row_bytes == bytes) return cost.each;
     }
     // Sparse rows have an inverted index, and coordinates are copied for a scan and perhaps a tree.
+    if (section.is_in_file) return {kHashSlots};
     if (section.name == "rows") return {follows_offsets_ ? 2 * bytes : bytes + kHashSlots};
     if (section.name == "rows.offsets") return {2 * bytes + kHashSlots};
     if (section.name == "lle.coordinates") return {2 * bytes};
     if (section.name == "documents.coordinates")
       return {(bytes <= kWidestInTree ? 3 : 2) * bytes, bytes};
+    // An older file has no codes. They are made on loading, with at most about a byte a value.
     if (section.name == "hnsw.levels")
       return {sizeof(size_t) +
-              (searches_on_bytes_ ? (row_bytes_ / sizeof(float) + 63) / 64 * 64 : 0)};
+              (lacks_codes_ ? std::max<uint64_t>(128, row_bytes_ / sizeof(float)) : 0)};
     return {bytes};
   }
 
   Footprint sum_;
   uint64_t row_bytes_ = 0;
-  bool searches_on_bytes_ = false;
+  bool lacks_codes_ = false;
+  bool has_rows_in_file_ = false;
   bool follows_offsets_ = false;
 };
 
@@ -78,11 +85,14 @@ Footprint Footprint::Of(const std::function<void(SectionWriter&)>& save) {
   return estimator.sum();
 }
 
-Footprint Footprint::OfFile(const ByteSource& file, std::string_view end) {
+Footprint Footprint::OfFile(const ByteSource& file, std::string_view end, Paging paging) {
   Estimator estimator;
   bool has_ended = false;
-  ForEachSection(file, [&](const format::SectionOutline& section) {
+  ForEachSection(file, [&](format::SectionOutline section) {
     has_ended |= section.name == end;
+    section.is_in_file = paging == Paging::kOnDemand && section.name == "rows" &&
+                         !estimator.expects_sparse_rows() &&
+                         section.rows * section.row_bytes >= format::kMinMappedBytes;
     if (!has_ended) estimator.Add(section);
   });
   return estimator.sum();

@@ -11,6 +11,8 @@
 #include <functional>
 #include <string_view>
 
+#include "core/base/buffer.h"
+
 namespace lowdim {
 
 class ByteSource;
@@ -22,8 +24,10 @@ struct Footprint {
 
   static Footprint Of(const std::function<void(SectionWriter&)>& save);
 
-  // Returns the footprint of the sections before the first that is named `end`.
-  static Footprint OfFile(const ByteSource& file, std::string_view end = {});
+  // Returns the footprint of the sections before the first that is named `end`. `paging` says how
+  // large dense rows are to be mapped.
+  static Footprint OfFile(const ByteSource& file, std::string_view end = {},
+                          Paging paging = Paging::kAtOnce);
 
   uint64_t peak() const { return held + passing; }
 

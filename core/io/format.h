@@ -19,6 +19,8 @@ static_assert(sizeof(size_t) == sizeof(uint64_t), "files hold sizes as 64-bit nu
 inline constexpr uint64_t kVersion = 2;
 inline constexpr std::array<char, 8> kMagic = {'\x89', 'L', 'O', 'W', 'D', 'I', 'M', '\n'};
 inline constexpr size_t kAlignment = 64;
+// Dense rows of this size are mapped, where the file allows it.
+inline constexpr size_t kMinMappedBytes = 16 << 20;
 inline constexpr std::string_view kEndSection = "end";
 
 using Name = std::array<char, 32>;
@@ -46,7 +48,8 @@ struct SectionOutline {
   std::string_view name;
   uint64_t rows = 0;
   uint64_t row_bytes = 0;
-  bool is_set = false;  // This is true of a single non-zero byte, such as a flag that is on.
+  bool is_set = false;      // This is true of a single non-zero byte, such as a flag that is on.
+  bool is_in_file = false;  // This is true of rows that are read from their file when needed.
 };
 
 Name ToName(std::string_view text);

@@ -55,14 +55,14 @@ bool SectionReader::IsNext(std::string_view name) const {
 }
 
 StatusOr<SectionReader::Shape> SectionReader::ReadShape(std::string_view name, size_t value_bytes) {
-  section_ = name;
+  if (!name.empty()) section_ = name;
   const uint64_t header_offset = offset_;
   format::SectionHeader header;
   LOWDIM_RETURN_IF_ERROR(ReadBytes(std::as_writable_bytes(std::span(&header, 1))));
   if (header.header_checksum != format::HeaderChecksum(header, header_offset)) {
     return Damaged("has a header that fails its checksum");
   }
-  if (header.name != format::ToName(name)) return Damaged("is missing");
+  if (!name.empty() && header.name != format::ToName(name)) return Damaged("is missing");
   if (header.row_bytes == 0 || header.row_bytes % value_bytes != 0) {
     return Damaged("has rows of an impossible size");
   }
@@ -71,21 +71,46 @@ StatusOr<SectionReader::Shape> SectionReader::ReadShape(std::string_view name, s
   return Shape{.rows = header.rows, .cols = header.row_bytes / value_bytes};
 }
 
-StatusOr<Matrix<float>> SectionReader::MapMatrix(std::string_view name) {
-  constexpr size_t kMinBytes = 16 << 20;
-  LOWDIM_ASSIGN_OR_RETURN(const Shape shape, ReadShape(name, sizeof(float)));
-  const size_t bytes = shape.rows * shape.cols * sizeof(float);
-  std::optional<Buffer> mapped = bytes < kMinBytes ? std::nullopt : source_->Map(offset_, bytes);
-  if (!mapped) {
-    Matrix<float> matrix(shape.rows, shape.cols);
-    LOWDIM_RETURN_IF_ERROR(ReadValues(matrix.values()));
-    return matrix;
+StatusOr<SectionReader::MappedRows> SectionReader::MapValues(
+    Shape shape, const std::function<void(MatrixView<float>)>& inspect) {
+  const size_t row_bytes = shape.cols * sizeof(float);
+  const size_t bytes = shape.rows * row_bytes;
+  const Paging paging = shared_source_ != nullptr ? Paging::kOnDemand : Paging::kAtOnce;
+  std::optional<Buffer> mapped =
+      bytes < format::kMinMappedBytes ? std::nullopt : source_->Map(offset_, bytes, paging);
+  MappedRows result{.rows = {mapped ? *std::move(mapped) : Buffer(bytes), shape.rows, shape.cols}};
+  if (mapped && paging == Paging::kOnDemand) result.file.emplace(shared_source_, offset_);
+
+  const size_t piece_rows = std::min(shape.rows, 1 + kStreamBytes / row_bytes);
+  std::vector<float> spare(result.file ? piece_rows * shape.cols : 0);
+  format::RunningChecksum checksum;
+  Status finite;
+  for (size_t first = 0; first < shape.rows; first += piece_rows) {
+    const size_t rows = std::min(piece_rows, shape.rows - first);
+    const std::span piece(result.file ? spare.data() : result.rows[first].data(),
+                          rows * shape.cols);
+    if (mapped && !result.file) {
+      offset_ += piece.size_bytes();
+    } else {
+      LOWDIM_RETURN_IF_ERROR(ReadBytes(std::as_writable_bytes(piece)));
+    }
+    checksum.Add(std::as_bytes(piece));
+    finite.Update(CheckFinite<float>(piece));
+    inspect({piece.data(), rows, shape.cols});
   }
-  Matrix<float> matrix(*std::move(mapped), shape.rows, shape.cols);
-  offset_ += bytes;
-  LOWDIM_RETURN_IF_ERROR(EndPayload(format::Checksum(std::as_bytes(matrix.values()))));
-  LOWDIM_RETURN_IF_ERROR(CheckFinite<float>(matrix.values()));
-  return matrix;
+  LOWDIM_RETURN_IF_ERROR(EndPayload(checksum.value()));
+  LOWDIM_RETURN_IF_ERROR(finite);
+  return result;
+}
+
+Status SectionReader::SkipTo(std::string_view name) {
+  section_ = name;
+  while (!IsNext(name)) {
+    LOWDIM_ASSIGN_OR_RETURN(const Shape shape, ReadShape({}, 1));
+    offset_ += shape.rows * shape.cols;
+    offset_ = std::min(source_->size(), offset_ + format::PaddingAfter(offset_));
+  }
+  return OkStatus();
 }
 
 StatusOr<std::string> SectionReader::ReadString(std::string_view name) {

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +15,7 @@
 #include "core/base/matrix.h"
 #include "core/base/status.h"
 #include "core/io/bytes.h"
+#include "core/io/row_file.h"
 
 namespace lowdim {
 
@@ -55,7 +59,7 @@ class SectionReader {
   bool IsNext(std::string_view name) const;
 
   // The next section, which must have this name, is read in two steps by callers that bring
-  // their own memory: its shape, and then exactly that many values.
+  // their own memory: its shape, and then exactly that many values. An empty name stands for any.
   StatusOr<Shape> ReadShape(std::string_view name, size_t value_bytes);
 
   template <typename T>
@@ -72,9 +76,22 @@ class SectionReader {
     return matrix;
   }
 
-  // Reads like ReadMatrix, but leaves a large matrix in its file if that can be mapped. Use it only
-  // for values that no index or length depends on, since they would follow a change to the file.
-  StatusOr<Matrix<float>> MapMatrix(std::string_view name);
+  // From now on, MapValues leaves large rows in `source`, which must be this reader's.
+  void LeaveRowsIn(std::shared_ptr<const ByteSource> source) { shared_source_ = std::move(source); }
+
+  struct MappedRows {
+    Matrix<float> rows;
+    std::optional<RowFile> file;  // It is set if the rows were left in it.
+  };
+  // Works like ReadValues, but maps a large matrix if it can. Use it only for values that no index
+  // or length depends on, since they would follow a change to the file. `inspect` sees the rows a
+  // few at a time before they are checked, which spares it a pass of its own.
+  StatusOr<MappedRows> MapValues(Shape shape,
+                                 const std::function<void(MatrixView<float>)>& inspect);
+
+  // Skips sections, unchecked, until the next has this name.
+  Status SkipTo(std::string_view name);
+  uint64_t offset() const { return offset_; }
 
   template <typename T>
   StatusOr<std::vector<T>> ReadList(std::string_view name) {
@@ -130,6 +147,7 @@ class SectionReader {
   Status ReadBytes(std::span<std::byte> bytes);
 
   const ByteSource* source_;
+  std::shared_ptr<const ByteSource> shared_source_;
   uint64_t version_ = 0;
   uint64_t offset_ = 0;
   std::string section_ = "header";

@@ -13,6 +13,14 @@ SectionWriter::SectionWriter(ByteSink& sink, std::string_view kind) : sink_(&sin
   Append(std::as_bytes(std::span(&header, 1)));
 }
 
+void SectionWriter::WriteRowsOfFile(std::string_view name, MatrixView<float> rows) {
+  if (!visit_) return WriteMatrix(name, rows);
+  visit_({.name = name,
+          .rows = rows.rows(),
+          .row_bytes = rows.cols() * sizeof(float),
+          .is_in_file = true});
+}
+
 void SectionWriter::WriteString(std::string_view name, std::string_view text) {
   WriteMatrix(name, MatrixView<char>(text.data(), text.size(), 1));
 }

@@ -32,6 +32,9 @@ class SectionWriter {
     WriteSection(name, matrix.rows(), matrix.cols() * sizeof(T), std::as_bytes(matrix.values()));
   }
 
+  // Works like WriteMatrix, but tells a dry run that the rows take no memory.
+  void WriteRowsOfFile(std::string_view name, MatrixView<float> rows);
+
   template <typename T>
   void WriteList(std::string_view name, const std::vector<T>& values) {
     WriteMatrix(name, MatrixView<T>(values.data(), values.size(), 1));

@@ -20,8 +20,9 @@ bool DocumentsHaveOwnIndex(const Map& map) {
 Status LoadMapping(SectionReader& reader, Map::Parts& parts) {
   LOWDIM_ASSIGN_OR_RETURN(const size_t training_rows,
                           reader.ReadValue("training_rows", kMinTrainingRows, parts.rows->size()));
-  LOWDIM_ASSIGN_OR_RETURN(parts.index,
-                          NeighborIndex::Load(parts.rows->rows().Slice(0, training_rows), reader));
+  LOWDIM_ASSIGN_OR_RETURN(
+      parts.index,
+      NeighborIndex::Load(parts.rows->rows().Slice(0, training_rows), reader, parts.rows->file()));
   LOWDIM_ASSIGN_OR_RETURN(parts.reducer, LoadReducer(*parts.index, reader));
   return OkStatus();
 }
@@ -93,7 +94,8 @@ StatusOr<Model> Model::LoadFitted(SectionReader& reader) {
   IndexedRows rows;
   if (!map->rules()->traits.columns_are_terms) rows = {map->parts().rows, map->parts().index};
   if (DocumentsHaveOwnIndex(*map)) {
-    LOWDIM_ASSIGN_OR_RETURN(rows.index, NeighborIndex::Load(rows.store->rows(), reader));
+    LOWDIM_ASSIGN_OR_RETURN(rows.index,
+                            NeighborIndex::Load(rows.store->rows(), reader, rows.store->file()));
   }
   LOWDIM_ASSIGN_OR_RETURN(Placements fitted,
                           Placements::Load(std::move(rows), *map->rules(), reader));

@@ -31,10 +31,8 @@ StatusOr<std::shared_ptr<const NeighborIndex>> Pipeline::BuildIndex(FeatureRows 
   if (choice.may_scan && absl::IsResourceExhausted(index.status()))
     index = NeighborIndex::Build(rows, NeighborSearch::kExact, choice.seed, context, memory_);
   LOWDIM_RETURN_IF_ERROR(index.status());
-  // A graph keeps its links, and a byte for each value of a dense row.
-  constexpr size_t kLinkBytes = 150;
-  if ((*index)->kind() == NeighborSearch::kHnsw)
-    LOWDIM_RETURN_IF_ERROR(Reserve(rows.rows() * (kLinkBytes + rows.dense().cols())));
+  LOWDIM_RETURN_IF_ERROR(
+      Reserve(Footprint::Of([&](SectionWriter& writer) { (*index)->Save(writer); }).held));
   return *std::move(index);
 }
 

@@ -3,17 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
-#include "core/base/kernels.h"
 #include "core/base/prefetch.h"
-#include "core/base/sparse_rows.h"
+#include "core/neighbors/beam_kernels.h"
 
 namespace lowdim {
 namespace {
-
-// Following only the best row on each upper level can end on the wrong layer of a folded sheet.
-constexpr size_t kDescentWidth = 8;
-constexpr size_t kFirstLines = 192;  // This many bytes of a row are prefetched when it is reached.
 
 // The set of visited rows. It takes one bit a row, so that it stays in cache. Reset takes time for
 // the marked rows only.
@@ -50,104 +46,108 @@ class VisitedRows {
 class Beam {
  public:
   void Reset(size_t width) {
-    keys_.assign(width, kEmpty);
+    const size_t size = (width + kKeysPerGroup - 1) / kKeysPerGroup * kKeysPerGroup;
+    if (storage_.cols() < size) storage_ = {1, size};
+    keys_ = storage_[0].first(size);
+    std::ranges::fill(keys_, std::bit_cast<double>(kEmpty));
+    width_ = width;
     next_ = 0;
   }
 
-  // Returns whether the neighbour was kept.
-  bool Offer(Neighbor neighbor) {
-    const uint64_t key = KeyOf(neighbor);
-    if (key >= keys_.back()) return false;
-    size_t place = 0;
-    for (size_t span = keys_.size(); span > 1; span -= span / 2) {
-      place += keys_[place + span / 2 - 1] < key ? span / 2 : 0;
+  // Keeps the rows that are among the best. Returns those that were at least in the running.
+  std::span<const RowId> Offer(std::span<const RowId> rows, std::span<const float> distances) {
+    if (offered_.size() < rows.size()) {
+      offered_.resize(rows.size());
+      offered_rows_.resize(rows.size());
     }
-    std::shift_right(keys_.begin() + place, keys_.end(), 1);
-    keys_[place] = key;
-    next_ = std::min(next_, place);
-    return true;
+    const uint64_t bound = KeyAt(width_ - 1);
+    size_t count = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const uint64_t key = KeyOf(distances[i], rows[i]);
+      offered_[count] = std::bit_cast<double>(key);
+      offered_rows_[count] = rows[i];
+      count += key < bound ? 1 : 0;
+    }
+    if (count > 0) next_ = std::min(next_, InsertKeys(std::span(offered_).first(count), keys_));
+    return std::span(offered_rows_).first(count);
   }
 
   // On a new level, every row has links that are not yet followed.
   void Restart() {
-    for (uint64_t& key : keys_) key &= key == kEmpty ? kEmpty : ~kFollowed;
+    for (size_t i = 0; i < keys_.size() && KeyAt(i) != kEmpty; ++i)
+      keys_[i] = std::bit_cast<double>(KeyAt(i) & ~kFollowed);
     next_ = 0;
   }
 
   // Marks and returns the nearest row whose links are not yet followed, if it is among the best
   // `count`. Otherwise it returns kNone.
   RowId Next(size_t count) {
-    const size_t end = std::min(count, keys_.size());
-    while (next_ < end && (keys_[next_] & kFollowed) != 0) ++next_;
+    const size_t end = std::min(count, width_);
+    while (next_ < end && (KeyAt(next_) & kFollowed) != 0) ++next_;
     if (next_ >= end) return kNone;
-    keys_[next_] |= kFollowed;
-    return NeighborOf(keys_[next_]).row;
+    keys_[next_] = std::bit_cast<double>(KeyAt(next_) | kFollowed);
+    return NeighborOf(KeyAt(next_++)).row;
   }
 
   std::vector<Neighbor> Neighbors() const {
-    std::vector<Neighbor> neighbors(std::ranges::find(keys_, kEmpty) - keys_.begin());
-    std::ranges::transform(std::span(keys_).first(neighbors.size()), neighbors.begin(), NeighborOf);
+    std::vector<Neighbor> neighbors;
+    neighbors.reserve(width_);
+    for (size_t i = 0; i < width_ && KeyAt(i) != kEmpty; ++i)
+      neighbors.push_back(NeighborOf(KeyAt(i)));
     return neighbors;
   }
 
  private:
-  // A key is the distance's 31 bits, the row's 32, and kFollowed. It sorts as its neighbour does.
+  // A key is the distance's leading 29 bits, the row's 32, and kFollowed, so it sorts as its
+  // neighbour does. So does the double with those bits, and every kind of SIMD can compare doubles.
   static constexpr uint64_t kFollowed = 1;
-  static constexpr uint64_t kEmpty = ~uint64_t{0};
+  static constexpr uint64_t kEmpty = (uint64_t{1} << 62) | kFollowed;
 
-  static uint64_t KeyOf(Neighbor neighbor) {
-    return uint64_t{std::bit_cast<uint32_t>(neighbor.squared_distance)} << 33 |
-           uint64_t{neighbor.row} << 1;
+  static uint64_t KeyOf(float distance, RowId row) {
+    return uint64_t{std::bit_cast<uint32_t>(distance) >> 2} << 33 | uint64_t{row} << 1;
   }
   static Neighbor NeighborOf(uint64_t key) {
-    return {std::bit_cast<float>(static_cast<uint32_t>(key >> 33)), static_cast<RowId>(key >> 1)};
+    return {std::bit_cast<float>(static_cast<uint32_t>(key >> 33 << 2)),
+            static_cast<RowId>(key >> 1)};
   }
+  uint64_t KeyAt(size_t place) const { return std::bit_cast<uint64_t>(keys_[place]); }
 
-  std::vector<uint64_t> keys_;
+  Matrix<double> storage_;
+  std::span<double> keys_;
+  size_t width_ = 0;
   size_t next_ = 0;
+  std::vector<double> offered_;
+  std::vector<RowId> offered_rows_;
 };
-
-template <typename T>
-float Between(std::span<const T> a, std::span<const T> b) {
-  return SquaredDistance(a.data(), b.data(), a.size());
-}
-
-float Between(SparseRow a, SparseRow b) { return SquaredDistance(a, b); }
-
-// Calls `take` with the distance to each chosen row. The caller has prefetched their first bytes.
-template <typename Rows, typename Take>
-void Measure(Rows rows, decltype(rows[0]) query, std::span<const RowId> chosen, const Take& take) {
-  const bool are_long = query.size_bytes() > kFirstLines;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    if (are_long && i + 1 < chosen.size()) Prefetch(rows[chosen[i + 1]], 1024);
-    take(Neighbor{Between(query, rows[chosen[i]]), chosen[i]});
-  }
-}
 
 }  // namespace
 
-template <typename Rows>
-std::vector<Neighbor> BeamSearch(const HnswGraph& graph, Rows rows, decltype(rows[0]) query,
+std::vector<Neighbor> BeamSearch(const HnswGraph& graph, const DistanceComputer& distances,
                                  const BeamOptions& options) {
+  constexpr size_t kListBytes = 128;
+  thread_local std::vector<float> thread_measures;
+  std::vector<float>& measures = thread_measures;
   thread_local VisitedRows thread_visited;
   thread_local Beam thread_beam;
   VisitedRows& visited = thread_visited;
   Beam& beam = thread_beam;
-  visited.Reset(rows.rows());
+  visited.Reset(graph.rows());
   beam.Reset(options.width);
   if (options.excluded != kNone) visited.Visit(std::span(&options.excluded, 1));
 
-  // A row is fetched when it is reached, and measured a step later, so that cache misses overlap.
+  // Each wait for memory takes as long as a step. So a row is chosen in one step, its links are
+  // read and their rows fetched in the next, and those are measured in the third.
   size_t measured = visited.all().size();
   const auto fetch = [&](std::span<const RowId> linked) {
     const size_t before = visited.all().size();
     visited.Visit(linked);
-    for (const RowId row : visited.all().subspan(before)) Prefetch(rows[row], kFirstLines);
+    distances.Prefetch(visited.all().subspan(before));
   };
   const auto measure_up_to = [&](size_t end) {
-    Measure(rows, query, visited.all().first(end).subspan(measured), [&](Neighbor found) {
-      if (beam.Offer(found)) Prefetch(graph.ListAt(found.row, 0), kFirstLines);
-    });
+    const std::span<const RowId> rows = visited.all().first(end).subspan(measured);
+    if (measures.size() < rows.size()) measures.resize(rows.size());
+    distances.Measure(rows, measures.data());
+    for (const RowId row : beam.Offer(rows, measures)) Prefetch(graph.ListAt(row, 0), kListBytes);
     measured = end;
   };
   const auto reach = [&](std::span<const RowId> linked) {
@@ -157,10 +157,11 @@ std::vector<Neighbor> BeamSearch(const HnswGraph& graph, Rows rows, decltype(row
   // A row that was reached on one level lies on all lower ones, so one beam serves throughout.
   const auto explore = [&](size_t level, size_t followed) {
     beam.Restart();
-    for (RowId row = beam.Next(followed); row != kNone || measured < visited.all().size();
-         row = beam.Next(followed)) {
+    for (RowId chosen = kNone;;) {
+      const RowId waiting = std::exchange(chosen, beam.Next(followed));
       const size_t fetched = visited.all().size();
-      if (row != kNone) fetch(graph.Links(row, level));
+      if (waiting == kNone && chosen == kNone && measured == fetched) return;
+      if (waiting != kNone) fetch(graph.Links(waiting, level));
       measure_up_to(fetched);
     }
   };
@@ -170,19 +171,12 @@ std::vector<Neighbor> BeamSearch(const HnswGraph& graph, Rows rows, decltype(row
     reach(std::span(&entry, 1));
     for (size_t level = graph.LevelOf(entry); level > 0; --level) {
       if (entry == options.excluded) reach(graph.Links(entry, level));
-      explore(level, kDescentWidth);
+      explore(level, options.descent_width);
     }
   }
   if (options.hint != kNone) reach(graph.Links(options.hint, 0));
   explore(0, options.width);
   return beam.Neighbors();
 }
-
-template std::vector<Neighbor> BeamSearch(const HnswGraph&, MatrixView<float>,
-                                          std::span<const float>, const BeamOptions&);
-template std::vector<Neighbor> BeamSearch(const HnswGraph&, MatrixView<uint8_t>,
-                                          std::span<const uint8_t>, const BeamOptions&);
-template std::vector<Neighbor> BeamSearch(const HnswGraph&, SparseView, SparseRow,
-                                          const BeamOptions&);
 
 }  // namespace lowdim

@@ -6,6 +6,7 @@
 
 #include "core/base/groups.h"
 #include "core/base/matrix.h"
+#include "core/neighbors/distance_computer.h"
 #include "core/neighbors/hnsw_graph.h"
 #include "core/neighbors/neighbor.h"
 
@@ -15,6 +16,9 @@ struct BeamOptions {
   // The search keeps this many candidates (HNSW's ef). A wider beam search is slower and misses
   // less.
   size_t width;
+  // On each upper level it follows this many of them. Following only the best can end on the wrong
+  // layer of a folded sheet.
+  size_t descent_width = 8;
   // This row, if given, is known to be near the query. Its links join the rows that the descent has
   // found.
   RowId hint = kNone;
@@ -24,10 +28,9 @@ struct BeamOptions {
   RowId excluded = kNone;
 };
 
-// Returns up to `width` rows near `query`, nearest first, by a beam search. `Rows` is a MatrixView
-// of float or uint8_t, or a SparseView. It is thread-safe.
-template <typename Rows>
-std::vector<Neighbor> BeamSearch(const HnswGraph& graph, Rows rows, decltype(rows[0]) query,
+// Returns up to `width` rows near the query of `distances`, nearest first. Their distances have
+// lost their last two bits. It is thread-safe.
+std::vector<Neighbor> BeamSearch(const HnswGraph& graph, const DistanceComputer& distances,
                                  const BeamOptions& options);
 
 }  // namespace lowdim

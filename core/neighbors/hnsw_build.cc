@@ -1,131 +1,156 @@
-// This is the only file that includes hnswlib, which defines functions in its headers. Its own SIMD
-// code is off: that code is chosen at compile time, and its prefetching reads past the link lists.
-#define NO_MANUAL_VECTORIZATION
-#include <hnswlib/hnswlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "core/neighbors/hnsw_build.h"
 
-#include <array>
-#include <bit>
-#include <memory>
+#include <algorithm>
+#include <utility>
 
-#include "core/base/kernels.h"
-#include "core/base/priority.h"
 #include "core/base/random.h"
-#include "core/base/sparse_rows.h"
-#include "core/neighbors/hnsw_graph.h"
+#include "core/neighbors/beam_search.h"
+#include "core/neighbors/hnsw_seed.h"
 
 namespace lowdim {
 namespace {
 
-constexpr size_t kLinksPerRow = 16;  // Level 0 has twice as many.
 constexpr size_t kBuildWidth = 60;
+// The rest of a list is room for links back. A full list is cut well short, or each further link
+// would cost another choice.
+constexpr size_t kLinksChosen = 24;
+// This relaxes the rule for choosing links, as in Vamana. It applies to squared distances.
+constexpr float kDetour = 1.1F;
+constexpr size_t kRowsPerUpperRow = 32;
+constexpr size_t kMinSeeds = 512;
+// Rows of one batch cannot choose each other, so a batch is a small part of the graph.
+constexpr size_t kRowsPerNewRow = 16;
+constexpr size_t kMaxBatchRows = 1 << 14;
 
-// A RowSpace tells hnswlib what to keep of a row, and how to compare two rows.
-template <typename Rows>
-class RowSpace;
+// The earliest rows get the highest levels. An early row gains long links on every level, and a
+// descent passes through just such rows. With levels drawn at random it would often stick on the
+// wrong layer of a rolled sheet, and the rows added there would form islands.
+std::vector<uint8_t> LevelsOf(std::span<const RowId> order) {
+  std::vector<uint8_t> levels(order.size());
+  for (size_t above = order.size() / kRowsPerUpperRow; above > 0; above /= kRowsPerUpperRow) {
+    for (const RowId row : order.first(above)) ++levels[row];
+  }
+  return levels;
+}
 
-// For a dense row, hnswlib keeps a copy of the values beside its links.
-template <typename T>
-class RowSpace<MatrixView<T>> final : public hnswlib::SpaceInterface<float> {
+// Chooses a row's links by HNSW's rule: a candidate is passed over if it is clearly nearer to a
+// link that was already chosen than to the row, since a search can get there through that link.
+class LinkChooser {
  public:
-  explicit RowSpace(size_t cols) : cols_(cols) {}
+  LinkChooser(FeatureRows rows, const CodedRows* codes)
+      : distances_(DistanceComputer::For(rows, codes)) {}
 
-  static const void* Data(const std::span<const T>& row) { return row.data(); }
-  size_t get_data_size() override { return cols_ * sizeof(T); }
-  void* get_dist_func_param() override { return &cols_; }
-  hnswlib::DISTFUNC<float> get_dist_func() override {
-    return [](const void* a, const void* b, const void* cols) {
-      return SquaredDistance(static_cast<const T*>(a), static_cast<const T*>(b),
-                             *static_cast<const size_t*>(cols));
-    };
+  // `candidates` are in order of their distances from the row.
+  std::span<const RowId> Choose(std::span<const Neighbor> candidates, size_t most) {
+    left_.clear();
+    reach_.clear();
+    for (const Neighbor& candidate : candidates) {
+      left_.push_back(candidate.row);
+      reach_.push_back(candidate.squared_distance);
+    }
+    gaps_.resize(left_.size());
+    for (size_t chosen = 1; chosen < std::min(most, left_.size()); ++chosen) {
+      distances_->SetQueryToRow(left_[chosen - 1]);
+      distances_->Measure(std::span(left_).subspan(chosen), &gaps_[chosen]);
+      size_t kept = chosen;
+      for (size_t i = chosen; i < left_.size(); ++i) {
+        const bool stays = kDetour * gaps_[i] >= reach_[i];
+        left_[kept] = left_[i];
+        reach_[kept] = reach_[i];
+        kept += stays ? 1 : 0;
+      }
+      left_.resize(kept);
+    }
+    return std::span(left_).first(std::min(most, left_.size()));
+  }
+
+  // Returns the links that a row keeps when it gains one. If it has no room, it chooses anew.
+  std::span<const RowId> WithLink(RowId row, std::span<const RowId> links, RowId gained) {
+    left_.assign(links.begin(), links.end());
+    left_.push_back(gained);
+    if (left_.size() <= HnswGraph::kMaxLinks) return left_;
+    distances_->Prefetch(left_);
+    distances_->SetQueryToRow(row);
+    gaps_.resize(left_.size());
+    distances_->Measure(left_, gaps_.data());
+    std::vector<Neighbor> candidates(left_.size());
+    for (size_t i = 0; i < left_.size(); ++i) candidates[i] = {gaps_[i], left_[i]};
+    std::sort(candidates.begin(), candidates.end());
+    return Choose(candidates, kLinksChosen);
   }
 
  private:
-  size_t cols_;
+  std::unique_ptr<DistanceComputer> distances_;
+  std::vector<RowId> left_;  // The chosen come first, and then those that are not yet ruled out.
+  std::vector<float> reach_;
+  std::vector<float> gaps_;
 };
-
-// For a sparse row, hnswlib keeps a copy of the span, which it does not align.
-template <>
-class RowSpace<SparseView> final : public hnswlib::SpaceInterface<float> {
- public:
-  explicit RowSpace(size_t /*cols*/) {}
-
-  static const void* Data(const SparseRow& row) { return &row; }
-  size_t get_data_size() override { return sizeof(SparseRow); }
-  void* get_dist_func_param() override { return nullptr; }
-  hnswlib::DISTFUNC<float> get_dist_func() override {
-    return [](const void* a, const void* b, const void* /*unused*/) {
-      using Bytes = std::array<char, sizeof(SparseRow)>;
-      return SquaredDistance(std::bit_cast<SparseRow>(*static_cast<const Bytes*>(a)),
-                             std::bit_cast<SparseRow>(*static_cast<const Bytes*>(b)));
-    };
-  }
-};
-
-// Rows go in shuffled, and the earliest get the highest levels. An early row gains long links on
-// every level, and a descent passes through just such rows. With levels drawn at random it would
-// often stick on the wrong layer of a rolled sheet, and the rows added there would form islands.
-int LevelAt(size_t place, size_t rows) {
-  int level = 0;
-  for (size_t above = rows / kLinksPerRow; place < above; above /= kLinksPerRow) ++level;
-  return level;
-}
 
 }  // namespace
 
-template <typename Rows>
-StatusOr<HnswGraph> HnswGraph::Build(Rows rows, uint64_t seed, const Context& context,
-                                     const MemoryBudget& memory) {
-  RowSpace<Rows> space(rows.cols());
-  // This covers hnswlib's links, lock and label, and our own links.
-  constexpr size_t kBytesPerRow = 400;
-  LOWDIM_RETURN_IF_ERROR(
-      memory.Claim(rows.rows() * (kBytesPerRow + space.get_data_size())).status());
-  hnswlib::HierarchicalNSW<float> index(&space, rows.rows(), kLinksPerRow, kBuildWidth);
-  // The build jumps about in this memory, which on small pages costs a page walk at each jump.
-  void* pages = index.data_level0_memory_;
-  size_t bytes = rows.rows() * index.size_data_per_element_;
-  if (std::align(getpagesize(), 1, pages, bytes) != nullptr) madvise(pages, bytes, MADV_HUGEPAGE);
-  index.mult_ = 0;  // Otherwise it draws a level of its own for a row that is given level 0.
-  const std::vector<RowId> order = Random(seed, RandomStream::kIndexOrder).Permutation(rows.rows());
-  const auto add = [&](size_t place) {
-    YieldToQueries();
-    index.addPoint(RowSpace<Rows>::Data(rows[order[place]]), order[place],
-                   LevelAt(place, order.size()));
-  };
-  add(0);  // The first row goes in alone, because it becomes the entry point.
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(order.size() - 1, 16, [&](size_t begin, size_t end) {
-    for (size_t place = begin + 1; place <= end; ++place) add(place);
-  }));
-
-  // hnswlib numbers its nodes in order of arrival.
-  std::vector<RowId> row_of(rows.rows());
-  std::vector<uint8_t> levels(rows.rows());
-  for (hnswlib::tableint node = 0; node < rows.rows(); ++node) {
-    row_of[node] = static_cast<RowId>(index.getExternalLabel(node));
-    levels[row_of[node]] = static_cast<uint8_t>(index.element_levels_[node]);
-  }
-  HnswGraph graph;
-  graph.entry_ = row_of[index.enterpoint_node_];
-  graph.SetLevels(levels);
-  graph.lists_ = {rows.rows() + graph.first_upper_.back(), 1 + 2 * kLinksPerRow};
-  for (hnswlib::tableint node = 0; node < rows.rows(); ++node) {
-    for (int level = 0; level <= index.element_levels_[node]; ++level) {
-      hnswlib::linklistsizeint* links = index.get_linklist_at_level(node, level);
-      const std::span<RowId> list = graph.lists_[graph.ListOf(row_of[node], level)];
-      list[0] = index.getListCount(links);
-      for (size_t i = 1; i <= list[0]; ++i) list[i] = row_of[links[i]];
-    }
-  }
-  return graph;
+std::vector<RowId> InsertionOrder(size_t rows, uint64_t seed) {
+  return Random(seed, RandomStream::kIndexOrder).Permutation(rows);
 }
 
-template StatusOr<HnswGraph> HnswGraph::Build(MatrixView<float>, uint64_t, const Context&,
-                                              const MemoryBudget&);
-template StatusOr<HnswGraph> HnswGraph::Build(MatrixView<uint8_t>, uint64_t, const Context&,
-                                              const MemoryBudget&);
-template StatusOr<HnswGraph> HnswGraph::Build(SparseView, uint64_t, const Context&,
-                                              const MemoryBudget&);
+size_t HnswBuilder::BytesFor(size_t rows) {
+  constexpr size_t kBytesPerRow = 170;
+  constexpr size_t kLocksOfHnswlib = 3 << 20;
+  return rows * kBytesPerRow + kLocksOfHnswlib;
+}
+
+HnswBuilder::HnswBuilder(FeatureRows rows, uint64_t seed)
+    : rows_(rows),
+      order_(InsertionOrder(rows.rows(), seed)),
+      levels_(LevelsOf(order_)),
+      seeds_(std::min(rows.rows(), std::max(kMinSeeds, rows.rows() / kRowsPerUpperRow))),
+      graph_(levels_, order_[0]) {}
+
+Status HnswBuilder::AddSeeds(const Context& context) {
+  return LinkSeeds(rows_, std::span(order_).first(seeds_), levels_, HnswGraph::kMaxLinks / 2,
+                   std::bind_front(&HnswGraph::SetLinks, &graph_), context);
+}
+
+StatusOr<HnswGraph> HnswBuilder::AddOthers(const CodedRows* codes, const Context& context) && {
+  for (size_t done = seeds_; done < order_.size();) {
+    const size_t size = std::min({done / kRowsPerNewRow, kMaxBatchRows, order_.size() - done});
+    LOWDIM_RETURN_IF_ERROR(
+        AddBatch(std::span(order_).subspan(done, size), codes, context.Silent()));
+    done += size;
+    context.Advance(static_cast<double>(done) / static_cast<double>(order_.size()));
+  }
+  return std::move(graph_);
+}
+
+Status HnswBuilder::AddBatch(std::span<const RowId> batch, const CodedRows* codes,
+                             const Context& context) {
+  const BeamOptions options{.width = kBuildWidth, .descent_width = codes == nullptr ? 8U : 3U};
+  // Nothing links to a new row yet, so no search reads its list.
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(batch.size(), 8, [&](size_t begin, size_t end) {
+    const std::unique_ptr<DistanceComputer> distances = DistanceComputer::For(rows_, codes);
+    LinkChooser chooser(rows_, codes);
+    for (const RowId row : batch.subspan(begin, end - begin)) {
+      distances->SetQueryToRow(row);
+      const std::vector<Neighbor> near = BeamSearch(graph_, *distances, options);
+      graph_.SetLinks(row, 0, chooser.Choose(near, kLinksChosen));
+    }
+  }));
+
+  // Each part takes the links back for its own share of the rows.
+  const size_t parts = 1 + batch.size() / 32;
+  const RowLists sources = RowLists::FromPairs(parts, [&](const auto& add) {
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const std::span<const RowId> links = graph_.Links(batch[i], 0);
+      for (size_t j = 0; j < links.size(); ++j) add(links[j] % parts, i * kLinksChosen + j);
+    }
+  });
+  return context.ParallelFor(parts, 1, [&](size_t part, size_t /*end*/) {
+    LinkChooser chooser(rows_, codes);
+    for (const RowId source : sources[part]) {
+      const RowId row = batch[source / kLinksChosen];
+      const RowId target = graph_.Links(row, 0)[source % kLinksChosen];
+      graph_.SetLinks(target, 0, chooser.WithLink(target, graph_.Links(target, 0), row));
+    }
+  });
+}
 
 }  // namespace lowdim

@@ -6,6 +6,11 @@
 
 namespace lowdim {
 
+HnswGraph::HnswGraph(std::span<const uint8_t> levels, RowId entry) : entry_(entry) {
+  SetLevels(levels);
+  lists_ = {rows() + first_upper_.back(), 1 + kMaxLinks};
+}
+
 StatusOr<HnswGraph> HnswGraph::Load(size_t rows, SectionReader& reader) {
   HnswGraph graph;
   LOWDIM_ASSIGN_OR_RETURN(graph.entry_, reader.ReadValue<RowId>("hnsw.entry", 0, kNone));
@@ -26,8 +31,15 @@ void HnswGraph::Save(SectionWriter& writer) const {
   writer.WriteMatrix("hnsw.links", lists_.view());
 }
 
+void HnswGraph::SetLinks(RowId row, size_t level, std::span<const RowId> links) {
+  const std::span<RowId> list = lists_[ListOf(row, level)];
+  list[0] = static_cast<RowId>(links.size());
+  std::ranges::copy(links, list.begin() + 1);
+}
+
 void HnswGraph::SetLevels(std::span<const uint8_t> levels) {
-  first_upper_ = {0};
+  first_upper_.reserve(levels.size() + 1);
+  first_upper_.push_back(0);
   for (const uint8_t level : levels) first_upper_.push_back(first_upper_.back() + level);
 }
 

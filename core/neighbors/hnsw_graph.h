@@ -5,9 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/context.h"
 #include "core/base/matrix.h"
-#include "core/base/memory_budget.h"
 #include "core/base/status.h"
 
 namespace lowdim {
@@ -15,19 +13,20 @@ namespace lowdim {
 class SectionReader;
 class SectionWriter;
 
-// The links of a hierarchical navigable small world (Malkov and Yashunin, 2018). hnswlib builds
-// them; they are kept and searched in this form, which can be checked link by link when it is
-// loaded and has no search settings that calls would share.
+// The links of a hierarchical navigable small world (Malkov and Yashunin, 2018), in a form that can
+// be checked link by link when it is loaded, and has no search settings that calls would share.
 class HnswGraph {
  public:
-  // `Rows` is a MatrixView of float or uint8_t, or a SparseView. On several threads the links
-  // differ from run to run.
-  template <typename Rows>
-  static StatusOr<HnswGraph> Build(Rows rows, uint64_t seed, const Context& context,
-                                   const MemoryBudget& memory = {});
+  // With its count, a list of this many fills two cache lines.
+  static constexpr size_t kMaxLinks = 31;
+
+  // Makes a graph with no links, for rows whose top levels are given.
+  HnswGraph(std::span<const uint8_t> levels, RowId entry);
+
   static StatusOr<HnswGraph> Load(size_t rows, SectionReader& reader);
   void Save(SectionWriter& writer) const;
 
+  size_t rows() const { return first_upper_.size() - 1; }
   // Returns the row on the top level at which every descent starts.
   RowId entry() const { return entry_; }
   size_t LevelOf(RowId row) const { return first_upper_[row + 1] - first_upper_[row]; }
@@ -39,11 +38,11 @@ class HnswGraph {
     const std::span<const RowId> list = ListAt(row, level);
     return list.subspan(1, list[0]);
   }
+  void SetLinks(RowId row, size_t level, std::span<const RowId> links);
 
  private:
   HnswGraph() = default;
 
-  size_t rows() const { return first_upper_.size() - 1; }
   size_t ListOf(RowId row, size_t level) const {
     return level == 0 ? row : rows() + first_upper_[row] + level - 1;
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -29,6 +30,22 @@ inline std::vector<RowId> RowsOf(std::span<const Neighbor> neighbors, size_t cou
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = neighbors[i].row;
   return rows;
 }
+
+// Returns the `count` nearest of these, and any that tie with the last, nearest first.
+inline std::vector<Neighbor> Nearest(std::vector<Neighbor> all, size_t count) {
+  std::sort(all.begin(), all.end());
+  while (all.size() > count && all.back().squared_distance > all[count - 1].squared_distance)
+    all.pop_back();
+  return all;
+}
+
+// How hard an approximate search tries.
+struct Effort {
+  // A rough search is for a wide neighbourhood, of which only the nearest must all be found.
+  bool is_rough = false;
+  // This is the share of the true neighbours to find, on average. By default it is about 0.99.
+  std::optional<double> recall = std::nullopt;
+};
 
 // This says what becomes of rows that are as near as the last one wanted.
 enum class Ties : uint8_t {

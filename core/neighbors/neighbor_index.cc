@@ -25,7 +25,8 @@ class ExactIndex final : public NeighborIndex {
 
   NeighborSearch kind() const override { return NeighborSearch::kExact; }
 
-  std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const override {
+  std::vector<Neighbor> Search(const FeatureRow& query, size_t count,
+                               Effort /*effort*/) const override {
     if (!inverted_) return SearchExactly(rows(), query, count);
     std::vector<float> distances(rows().rows());
     inverted_->SquaredDistances(query.sparse, distances);
@@ -64,10 +65,11 @@ StatusOr<std::unique_ptr<NeighborIndex>> NeighborIndex::Build(FeatureRows rows,
 }
 
 StatusOr<std::unique_ptr<NeighborIndex>> NeighborIndex::Load(FeatureRows rows,
-                                                             SectionReader& reader) {
+                                                             SectionReader& reader,
+                                                             const RowFile* file) {
   LOWDIM_ASSIGN_OR_RETURN(const NeighborSearch kind,
                           reader.ReadEnum("index.kind", NeighborSearch::kHnsw));
-  if (kind == NeighborSearch::kHnsw) return HnswIndex::Load(rows, reader);
+  if (kind == NeighborSearch::kHnsw) return HnswIndex::Load(rows, file, reader);
   return std::make_unique<ExactIndex>(rows);
 }
 

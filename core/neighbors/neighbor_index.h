@@ -14,6 +14,7 @@
 
 namespace lowdim {
 
+class RowFile;
 class SectionReader;
 class SectionWriter;
 
@@ -30,7 +31,9 @@ class NeighborIndex {
   static StatusOr<std::unique_ptr<NeighborIndex>> Build(FeatureRows rows, NeighborSearch search,
                                                         uint64_t seed, const Context& context,
                                                         const MemoryBudget& memory = {});
-  static StatusOr<std::unique_ptr<NeighborIndex>> Load(FeatureRows rows, SectionReader& reader);
+  // If `file` is given, it holds the same rows and must outlive the index too.
+  static StatusOr<std::unique_ptr<NeighborIndex>> Load(FeatureRows rows, SectionReader& reader,
+                                                       const RowFile* file = nullptr);
   void Save(SectionWriter& writer) const;
 
   virtual ~NeighborIndex() = default;
@@ -39,11 +42,10 @@ class NeighborIndex {
   virtual NeighborSearch kind() const = 0;
 
   // Returns at least min(count, rows) neighbours, nearest first; more if some tie with the last.
-  virtual std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const = 0;
-
-  // Searches in less time, for a large `count` of which only the nearest must all be found.
-  virtual std::vector<Neighbor> SearchRoughly(const FeatureRow& query, size_t count) const {
-    return Search(query, count);
+  virtual std::vector<Neighbor> Search(const FeatureRow& query, size_t count,
+                                       Effort effort) const = 0;
+  std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const {
+    return Search(query, count, {});
   }
 
   // Returns the k-neighbour graph: for each row, its k < rows nearest other rows, nearest first.

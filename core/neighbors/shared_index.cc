@@ -19,9 +19,10 @@ StatusOr<std::unique_ptr<SharedIndex>> SharedIndex::Build(const NeighborIndex& i
   return shared;
 }
 
-std::vector<Neighbor> SharedIndex::Search(const FeatureRow& query, size_t count) const {
+std::vector<Neighbor> SharedIndex::Search(const FeatureRow& query, size_t count,
+                                          Effort effort) const {
   const auto known = answers_.find(query.bytes().data());
-  if (known == answers_.end() || count > graph_.cols()) return index_.Search(query, count);
+  if (known == answers_.end() || count > graph_.cols()) return index_.Search(query, count, effort);
   const std::vector<Neighbor>& nearest = known->second;
   return {nearest.begin(), std::ranges::upper_bound(nearest, nearest[count - 1].squared_distance,
                                                     {}, &Neighbor::squared_distance)};

@@ -23,7 +23,7 @@ class SharedIndex final : public NeighborIndex {
   MatrixView<Neighbor> widest_graph() const { return graph_.view(); }
 
   NeighborSearch kind() const override { return index_.kind(); }
-  std::vector<Neighbor> Search(const FeatureRow& query, size_t count) const override;
+  std::vector<Neighbor> Search(const FeatureRow& query, size_t count, Effort effort) const override;
   StatusOr<Matrix<Neighbor>> Graph(size_t k, const Context& context) const override;
 
  private:

@@ -1,5 +1,6 @@
 #include "core/quality/trustworthiness.h"
 
+#include "core/base/row_kernels.h"
 #include "core/neighbors/exact_search.h"
 
 namespace lowdim {
@@ -24,8 +25,8 @@ NeighborhoodQuality JudgeNeighbors(std::span<const Neighbor> claimed,
   // Returns (before, last): the rows at this distance have the ranks from before + 1 to last.
   const auto ranks_at = [&](float own) -> std::pair<size_t, size_t> {
     if (sorted.empty()) {
-      return {std::ranges::count_if(distances, [&](float d) { return d < own; }),
-              std::ranges::count_if(distances, [&](float d) { return d <= own; })};
+      const CountsUpTo counts = CountUpTo(distances, own);
+      return {counts.less, counts.at_most};
     }
     const auto tied = std::ranges::equal_range(sorted, own);
     return {tied.begin() - sorted.begin(), tied.end() - sorted.begin()};

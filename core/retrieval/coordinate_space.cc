@@ -54,7 +54,7 @@ std::vector<Neighbor> CoordinateSpace::Scan(std::span<const float> coordinates,
 }
 
 std::vector<Neighbor> CoordinateSpace::Search(std::span<const float> coordinates, size_t count,
-                                              Ties ties, Allowed allowed) const {
+                                              Ties ties, Allowed allowed, Effort effort) const {
   constexpr size_t kRarestFilterForTree = 16;
   constexpr size_t kScannedPerDistance = 12;  // A scan reads in order, and a walk does not.
   std::vector<float> direction;
@@ -64,7 +64,7 @@ std::vector<Neighbor> CoordinateSpace::Search(std::span<const float> coordinates
   }
   if (indexed_) {
     std::vector<Neighbor> found = indexed_->SearchIndex(
-        point, count, ties, allowed, allowed.documents.size() / kScannedPerDistance);
+        point, count, ties, allowed, allowed.documents.size() / kScannedPerDistance, effort);
     // A distance must not depend on which kind of search found the document.
     for (Neighbor& one : found) {
       one.squared_distance = SquaredDistanceAsInPanel(point, indexed_->RowOf(one.row).dense.data());

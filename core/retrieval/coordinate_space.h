@@ -34,7 +34,7 @@ class CoordinateSpace {
   // Returns at least the `count` nearest allowed documents, in no order. It uses a tree or a graph
   // where that is quicker than a scan.
   std::vector<Neighbor> Search(std::span<const float> coordinates, size_t count, Ties ties,
-                               Allowed allowed) const;
+                               Allowed allowed, Effort effort = {}) const;
 
  private:
   Metric metric_ = Metric::kEuclidean;

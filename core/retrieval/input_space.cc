@@ -1,7 +1,7 @@
 #include "core/retrieval/input_space.h"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 #include <utility>
 
 #include "core/base/groups.h"
@@ -11,13 +11,15 @@ namespace {
 
 // A graph search measures about this many distances for each row that it is asked for.
 constexpr size_t kDistancesPerRow = 30;
+constexpr size_t kLeastAsked = 24;  // Asking for fewer saves it little.
 
 }  // namespace
 
 StatusOr<IndexedRows> IndexedRows::Load(bool sparse, size_t cols, SectionReader& reader) {
   LOWDIM_ASSIGN_OR_RETURN(RowStore store, RowStore::Load(sparse, cols, reader));
   IndexedRows rows{.store = std::make_shared<RowStore>(std::move(store))};
-  LOWDIM_ASSIGN_OR_RETURN(rows.index, NeighborIndex::Load(rows.store->rows(), reader));
+  LOWDIM_ASSIGN_OR_RETURN(rows.index,
+                          NeighborIndex::Load(rows.store->rows(), reader, rows.store->file()));
   return rows;
 }
 
@@ -50,13 +52,13 @@ std::vector<Neighbor> InputSpace::Search(const FeatureRow& query, size_t count, 
 std::vector<Neighbor> InputSpace::SearchIndex(const FeatureRow& query, size_t count, Ties ties,
                                               Allowed allowed, size_t distances,
                                               Effort effort) const {
-  constexpr size_t kLeastAsked = 24;
-  if (allowed.count == 0) return {};
-  const size_t spare = effort == Effort::kFull          ? count
-                       : allowed.count < row_of_.size() ? count / 4
-                                                        : 0;
-  for (size_t asked = std::max(kLeastAsked, count + spare) * row_of_.size() / allowed.count;
-       asked * kDistancesPerRow < distances; asked *= 4) {
+  const bool is_exact = rows_.index->kind() == NeighborSearch::kExact;
+  if (allowed.count == 0 || (effort.recall == 1 && !is_exact)) return {};
+  // The number of allowed rows among those found is binomial, and this spares three deviations.
+  const double share = static_cast<double>(allowed.count) / static_cast<double>(row_of_.size());
+  const double spare = 3 * std::sqrt(static_cast<double>(count) * (1 - share));
+  for (auto asked = static_cast<size_t>(std::ceil((static_cast<double>(count) + spare) / share));
+       std::max(kLeastAsked, asked) * kDistancesPerRow < distances; asked *= 4) {
     std::vector<Neighbor> found = AskIndex(query, asked, count, ties, allowed.documents, effort);
     if (found.size() >= count) return found;
   }
@@ -66,15 +68,15 @@ std::vector<Neighbor> InputSpace::SearchIndex(const FeatureRow& query, size_t co
 std::vector<Neighbor> InputSpace::AskIndex(const FeatureRow& query, size_t rows, size_t count,
                                            Ties ties, const Bitset& allowed, Effort effort) const {
   const NeighborIndex& index = *rows_.index;
-  std::vector<RowId> near =
-      RowsOf(effort == Effort::kFull ? index.Search(query, rows) : index.SearchRoughly(query, rows),
-             kNone);
+  std::vector<Neighbor> near = index.Search(query, rows, effort);
   // A graph may have no path to an outlier, but the hash table does.
   const std::optional<RowId> match = rows_.store->Find(query);
-  if (match && std::ranges::find(near, *match) == near.end()) near.insert(near.begin(), *match);
+  if (match && std::ranges::find(near, *match, &Neighbor::row) == near.end())
+    near.insert(near.begin(), {0, *match});
 
   std::vector<Neighbor> found;
-  for (const RowId row : near) {
+  found.reserve(near.size());
+  for (const auto [by_index, row] : near) {
     const size_t before = found.size();
     for (const RowId document : documents_of_row_[row]) {
       if (ties == Ties::kLowerRow && found.size() - before == count) break;
@@ -83,7 +85,8 @@ std::vector<Neighbor> InputSpace::AskIndex(const FeatureRow& query, size_t rows,
     if (found.size() == before) continue;
     // An inverted index rounds in its own way, and a distance must not depend on which search found
     // the row.
-    const float distance = SquaredDistance(query, rows_.store->rows()[row]);
+    const float distance =
+        query.is_sparse() ? SquaredDistance(query, rows_.store->rows()[row]) : by_index;
     for (Neighbor& copy : std::span(found).subspan(before)) copy.squared_distance = distance;
     if (before >= count && distance > found[count - 1].squared_distance) break;
   }

@@ -27,9 +27,6 @@ struct Allowed {
   size_t count;
 };
 
-// A rough search is for a wide neighbourhood, of which only the nearest must all be found.
-enum class Effort : uint8_t { kFull, kRough };
-
 // Finds documents by the distance between feature rows. The index holds each row once, since copies
 // would link only to each other and trap a graph search. It is immutable, and so thread-safe.
 class InputSpace {
@@ -40,13 +37,12 @@ class InputSpace {
   // Returns at least the `count` nearest of the allowed documents, if there are so many, in no
   // order. Each allowed document must have a row.
   std::vector<Neighbor> Search(const FeatureRow& query, size_t count, Ties ties, Allowed allowed,
-                               Effort effort = Effort::kFull) const;
+                               Effort effort = {}) const;
 
   // Works like Search, but uses the index alone. It returns nothing if that would compute more than
   // `distances` distances.
   std::vector<Neighbor> SearchIndex(const FeatureRow& query, size_t count, Ties ties,
-                                    Allowed allowed, size_t distances,
-                                    Effort effort = Effort::kFull) const;
+                                    Allowed allowed, size_t distances, Effort effort = {}) const;
 
   FeatureRow RowOf(size_t document) const { return rows_.store->rows()[row_of_[document]]; }
 

@@ -59,7 +59,7 @@ std::vector<double> PassageIndex::Score(std::span<const WeightedTerm> query,
 }
 
 std::vector<Neighbor> PassageIndex::Search(const FeatureRow& query, size_t count,
-                                           const Bitset& allowed) const {
+                                           const Bitset& allowed, Effort effort) const {
   Bitset whole = allowed;
   Bitset passages(set_.row_of.size());
   for (size_t passage = 0; passage < passages.size(); ++passage) {
@@ -68,12 +68,13 @@ std::vector<Neighbor> PassageIndex::Search(const FeatureRow& query, size_t count
     whole.Clear(document);
   }
   std::vector<Neighbor> found =
-      whole_vectors_->Search(query, count, Ties::kLowerRow, {whole, whole.Count()});
+      whole_vectors_->Search(query, count, Ties::kLowerRow, {whole, whole.Count()}, effort);
   if (!vectors_) return found;
   // The nearest passages may all be of a few documents, so more are asked for until they are not.
   const size_t all = passages.Count();
   for (size_t asked = 2 * count;; asked *= 4) {
-    std::vector<Neighbor> nearest = vectors_->Search(query, asked, Ties::kKeep, {passages, all});
+    std::vector<Neighbor> nearest =
+        vectors_->Search(query, asked, Ties::kKeep, {passages, all}, effort);
     std::sort(nearest.begin(), nearest.end());
     std::vector<Neighbor> best;
     absl::flat_hash_set<RowId> seen;

@@ -32,7 +32,8 @@ class PassageIndex {
 
   // Returns at least the `count` nearest of the allowed documents, if there are so many, in no
   // order. Each allowed document must have a vector.
-  std::vector<Neighbor> Search(const FeatureRow& query, size_t count, const Bitset& allowed) const;
+  std::vector<Neighbor> Search(const FeatureRow& query, size_t count, const Bitset& allowed,
+                               Effort effort) const;
 
  private:
   const PassageSet& set_;

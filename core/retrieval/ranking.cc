@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/base/prefetch.h"
 #include "core/retrieval/relevance.h"
 #include "core/retrieval/term_query.h"
 
@@ -22,9 +23,13 @@ template <typename Search, typename Convert>
 Hits Collect(const Selection& selection, const Search& search, const Convert& measure) {
   Hits hits;
   for (const Selection::Part& part : selection.parts()) {
-    for (const Neighbor& found : search(*part.segment, part)) {
+    const std::vector<Neighbor> all_found = search(*part.segment, part);
+    hits.reserve(hits.size() + all_found.size());
+    for (const Neighbor& found : all_found) {
       const auto [distance, score] = measure(found.squared_distance);
       hits.push_back(HitOf({part.segment, found.row}, distance, score));
+      // A reply needs each hit's document, and the waits for them can overlap.
+      Prefetch(std::span(hits.back().document, 1), sizeof(Document));
     }
   }
   return hits;
@@ -73,14 +78,14 @@ StatusOr<Hits> Candidates(const Selection& selection, const Probe& probe, Search
                    [&](double bits) { return Measure(bits, 1 - bits / rules.coder.bits()); });
   }
   const auto search = [&](const Segment& segment, const Selection::Part& part) {
-    return segment.coordinates().Search(probe.coordinates, count, ties, part.allowed());
+    return segment.coordinates().Search(probe.coordinates, count, ties, part.allowed(), effort);
   };
   return Collect(selection, search, Under(rules.output_metric));
 }
 
 // Combines the rankings by reciprocal rank fusion. If one ranking has no answer, the other serves
 // alone.
-StatusOr<Hits> Fused(const Selection& selection, const Probe& probe, size_t count) {
+StatusOr<Hits> Fused(const Selection& selection, const Probe& probe, size_t count, Effort effort) {
   constexpr size_t kDepth = 100;
   constexpr double kDamping = 60;
   constexpr double kBestScore = 2 / (kDamping + 1);
@@ -91,7 +96,7 @@ StatusOr<Hits> Fused(const Selection& selection, const Probe& probe, size_t coun
   for (const SearchMode mode : {SearchMode::kEmbedding, SearchMode::kInput}) {
     if (mode == SearchMode::kEmbedding && !fuses) continue;
     const StatusOr<Hits> hits =
-        Rank(selection, probe, {.mode = mode, .count = std::max(count, kDepth)});
+        Rank(selection, probe, {.mode = mode, .count = std::max(count, kDepth), .effort = effort});
     if (!hits.ok() && (!fuses || !failure.ok())) return hits.status();
     failure.Update(hits.status());
     for (size_t i = 0; hits.ok() && i < hits->size(); ++i) {
@@ -108,7 +113,8 @@ StatusOr<Hits> Fused(const Selection& selection, const Probe& probe, size_t coun
 // Returns at least the best options.count hits, in no order.
 StatusOr<Hits> FindHits(const Selection& selection, const Probe& probe,
                         const RankOptions& options) {
-  if (options.mode == SearchMode::kHybrid) return Fused(selection, probe, options.count);
+  if (options.mode == SearchMode::kHybrid)
+    return Fused(selection, probe, options.count, options.effort);
   const bool is_relevance = options.mode == SearchMode::kRelevance;
   if (is_relevance && selection.corpus().rules().has_terms)
     return RankByRelevance(selection, probe, options);

@@ -51,7 +51,7 @@ struct RankOptions {
   size_t count = 10;
   bool keep_ties = false;  // If it is set, documents as near as the last hit are returned too.
   double max_distance = std::numeric_limits<double>::infinity();
-  Effort effort = Effort::kFull;
+  Effort effort = {};
   size_t offset = 0;  // This many hits are skipped before the `count` that are returned.
   // These two apply to relevance mode. By default scores are spread if the query has words.
   double vector_weight = 0.5;

@@ -49,9 +49,9 @@ Ranking ByWords(const Selection& selection, const Probe& probe, const TermQuery&
   return RankingOf(selection, probe, search, std::negate());
 }
 
-Ranking ByVector(const Selection& selection, const Probe& probe) {
-  const auto search = [&probe](const Selection::Part& part, size_t count) {
-    return part.segment->passages()->Search(probe.features.row(), count, part.placed);
+Ranking ByVector(const Selection& selection, const Probe& probe, Effort effort) {
+  const auto search = [&probe, effort](const Selection::Part& part, size_t count) {
+    return part.segment->passages()->Search(probe.features.row(), count, part.placed, effort);
   };
   const auto score = [metric = selection.corpus().rules().input_metric](float squared_distance) {
     return Score(metric, ReportedDistance(metric, squared_distance));
@@ -170,12 +170,13 @@ StatusOr<std::vector<Hit>> RankByRelevance(const Selection& selection, const Pro
   const size_t count = std::max(options.count, kSpreadHits);
   std::vector<Hit> hits;
   if (uses_vectors && wants_words) {
-    hits = Fuse(Weighed(ByWords(selection, probe, query), ByVector(selection, probe),
-                        query.full_match, options.vector_weight),
-                count);
-  } else {
     hits =
-        uses_vectors ? ByVector(selection, probe)(count) : ByWords(selection, probe, query)(count);
+        Fuse(Weighed(ByWords(selection, probe, query), ByVector(selection, probe, options.effort),
+                     query.full_match, options.vector_weight),
+             count);
+  } else {
+    hits = uses_vectors ? ByVector(selection, probe, options.effort)(count)
+                        : ByWords(selection, probe, query)(count);
   }
   Spread(std::span(hits).first(std::min(hits.size(), kSpreadHits)),
          options.spread.value_or(wants_words ? kUsualSpread : 0), query, uses_vectors, rules);

@@ -36,14 +36,13 @@ TermQuery TermQuery::For(const TermCounts& text, const Corpus& corpus, TextUnit 
     if (finds) query.full_match += Bm25OfOneMatch(weight);
     if (with_term > 0) query.terms.push_back({term, weight, finds});
   }
-  const bool all_alike =
-      effort == Effort::kRough || std::ranges::none_of(query.terms, &WeightedTerm::finds);
+  const bool all_alike = effort.is_rough || std::ranges::none_of(query.terms, &WeightedTerm::finds);
   for (WeightedTerm& one : query.terms) {
     one.finds |= all_alike;
     if (!one.finds) one.weight *= kFunctionWeight;
     query.bound += one.weight;
   }
-  if (effort == Effort::kRough && query.terms.size() > kMostRoughTerms) {
+  if (effort.is_rough && query.terms.size() > kMostRoughTerms) {
     std::ranges::stable_sort(query.terms, std::greater(), &WeightedTerm::weight);
     query.terms.resize(kMostRoughTerms);
     std::ranges::sort(query.terms, {}, &WeightedTerm::term);

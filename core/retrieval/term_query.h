@@ -24,7 +24,7 @@ struct TermQuery {
   double full_match = 0;
 
   static TermQuery For(const TermCounts& text, const Corpus& corpus, TextUnit unit,
-                       Effort effort = Effort::kFull);
+                       Effort effort = {});
 };
 
 Status NoKnownWord();

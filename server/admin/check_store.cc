@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "core/io/verify.h"
 #include "server/admin/commands.h"
@@ -37,15 +38,20 @@ Status CheckFiles(const Store& store, StoreReport& report) {
   };
   std::vector<std::pair<BlobUse, Status>> faults;
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<BlobUse> uses, list());
+  std::map<std::string, Status> checked;  // A model's file may hold its documents too.
   for (const BlobUse& use : uses) {
-    Status status = CheckFile(use.blob, *store.blobs);
+    const auto [entry, is_new] = checked.try_emplace(use.blob.name);
+    Status& status = entry->second;
+    if (is_new) {
+      status = CheckFile(use.blob, *store.blobs);
+      ++report.files;
+      report.bytes += use.blob.bytes;
+    }
     if (absl::IsNotFound(status) || absl::IsDataLoss(status)) {
-      faults.emplace_back(use, std::move(status));
+      faults.emplace_back(use, status);
     } else {
       LOWDIM_RETURN_IF_ERROR(status);
     }
-    ++report.files;
-    report.bytes += use.blob.bytes;
   }
   // A server may have replaced some meanwhile.
   LOWDIM_ASSIGN_OR_RETURN(const std::vector<BlobUse> later, list());

@@ -107,7 +107,11 @@ StatusOr<RankOptions> OptionsOf(const v1::SearchRequest& request, const Limits& 
   if (request.has_spread()) {
     LOWDIM_ASSIGN_OR_RETURN(options.spread, ShareOf(request.spread(), "spread", options.mode));
   }
-  return options;
+  if (!request.has_recall()) return options;
+  options.effort.recall = request.recall();
+  if (request.recall() > 0 && request.recall() <= 1) return options;
+  return InvalidArgument("recall is {}; it must be above 0 and at most 1, such as 0.95",
+                         request.recall());
 }
 
 v1::SearchMode ModeToProto(SearchMode mode) {

@@ -125,8 +125,16 @@ Status FitVersion(Training training, const v1::Spec& settled, NewVersion version
   LOWDIM_RETURN_IF_ERROR(
       run.limits.memory.Check(bytes, "the estimated size of the fitted model in bytes"));
   run.reserved.Set(bytes);
-  LOWDIM_ASSIGN_OR_RETURN(const auto blob, SaveFitted(fitted.model, run.store));
-  version.model = blob->blob();
+  SavedFit saved;
+  if (run.claim.job.kind() == v1::JOB_KIND_FIT && training.rewritten == nullptr) {
+    const MemoryBudget rest(run.limits.memory.value - bytes);
+    LOWDIM_ASSIGN_OR_RETURN(
+        saved, SaveWithUpload(fitted.model, run.claim.upload_blob, run.store, rest, context));
+  } else {
+    LOWDIM_ASSIGN_OR_RETURN(saved.blob, SaveFitted(fitted.model, run.store));
+  }
+  version.model = saved.blob->blob();
+  if (saved.has_records) version.records = version.model;
   v1::Model& description = version.description;
   description.mutable_report()->MergeFrom(ReportToProto(fitted.report, run.progress.phase_times()));
   *description.mutable_spec() = description.report().spec();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/buffer.h"
 #include "server/memory/process.h"
 
 namespace lowdim::server {
@@ -24,6 +25,7 @@ bool IsFarPast(uint64_t limit) {
   constexpr uint64_t kLeastExcess = 96 << 20;  // The program itself takes a part of this.
   const uint64_t most = limit + std::max(kLeastExcess, limit / 5 * 2);
   if (ResidentBytes() <= most) return false;
+  Buffer::DropOnDemandPages();
   ReturnFreeMemory();
   // A sanitizer's own memory is resident too, but is not on the heap that glibc knows of.
   const struct mallinfo2 heap = mallinfo2();
@@ -49,6 +51,7 @@ MemoryGuard::MemoryGuard(uint64_t limit, Unload unload)
 void MemoryGuard::MakeRoom(uint64_t bytes) {
   if (ResidentBytes() + bytes <= limit_) return;
   const std::lock_guard lock(mutex_);
+  Buffer::DropOnDemandPages();
   // Returning free memory walks the whole heap, which would slow a job that fills the limit by
   // itself.
   if (const auto now = std::chrono::steady_clock::now(); now - last_return_ > 200ms) {

@@ -48,7 +48,7 @@ StatusOr<OpenModel> ModelCache::OpenAtAnyCost(const std::string& model_id) {
   if (StatusOr<OpenModel> open = Open(model_id); !absl::IsResourceExhausted(open.status()))
     return open;
   LOWDIM_ASSIGN_OR_RETURN(const Head head, store_.catalog->GetHead(model_id, kActiveVersion));
-  const StatusOr<VersionFiles> files = VersionFiles::Open(head, store_);
+  const StatusOr<VersionFiles> files = VersionFiles::Open(head, store_, limits_.memory.value);
   // Open knows what a missing file may mean.
   if (absl::IsNotFound(files.status())) return Open(model_id);
   LOWDIM_RETURN_IF_ERROR(files.status());
@@ -118,7 +118,8 @@ Status ModelCache::Load(Entry& entry, const Head& head) {
   Reservation loading(account_, Holder::kLongLived);
   if (!start) {
     if (entry.too_large_with == head.changes_blob) return entry.failure;
-    LOWDIM_ASSIGN_OR_RETURN(const VersionFiles files, VersionFiles::Open(head, store_));
+    LOWDIM_ASSIGN_OR_RETURN(const VersionFiles files,
+                            VersionFiles::Open(head, store_, limits_.memory.value));
     const uint64_t bytes = files.footprint().peak();
     if (bytes > limits_.memory.value) {
       entry.too_large_with = head.changes_blob;

@@ -14,6 +14,8 @@
 namespace lowdim::server {
 
 inline constexpr std::string_view kRecordsKind = "records";
+// The file of a fitted model may serve as one of records too (row_references.h).
+inline constexpr std::string_view kFittedKind = "model";
 // This section comes first.
 inline constexpr std::string_view kColumnNamesSection = "column_names";
 

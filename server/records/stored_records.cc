@@ -6,12 +6,15 @@
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
 #include "core/retrieval/corpus.h"
+#include "server/records/row_references.h"
 
 namespace lowdim::server {
 namespace {
 
 constexpr size_t kBatchBytes = 1 << 20;
 constexpr size_t kBatchRecords = 8192;
+
+bool IsOfAModel(const ByteSource& file) { return SectionReader::Open(file, kFittedKind).ok(); }
 
 uint64_t BytesIn(const Log& log) {
   uint64_t bytes = 0;
@@ -127,6 +130,7 @@ StatusOr<StoredRecords> StoredRecords::OfUpload(const Store& store, const std::s
   StoredRecords stored;
   LOWDIM_ASSIGN_OR_RETURN(stored.file_, store.blobs->Open(blob));
   stored.bytes_ = stored.file_->size();
+  if (IsOfAModel(*stored.file_)) stored.bytes_ = RowReferences::BytesOfVectors(*stored.file_);
   return stored;
 }
 
@@ -165,11 +169,13 @@ Status StoredRecords::Read(const std::function<void(Columns)>& on_columns,
     }
     return visit(live);
   };
-  LOWDIM_RETURN_IF_ERROR(ReadFile(*file_, kRecordsKind, [&](SectionReader& reader) {
+  const auto read = [&](SectionReader& reader) {
     LOWDIM_ASSIGN_OR_RETURN(Columns columns, ReadColumns(reader));
     if (on_columns) on_columns(std::move(columns));
     return ReadBatches(reader, visit_live);
-  }));
+  };
+  LOWDIM_RETURN_IF_ERROR(IsOfAModel(*file_) ? RowReferences::Read(*file_, on_columns, visit_live)
+                                            : ReadFile(*file_, kRecordsKind, read));
   return log_.TakeBatches(visit);
 }
 

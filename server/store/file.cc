@@ -86,12 +86,13 @@ Status File::ReadAt(uint64_t offset, std::span<std::byte> bytes) const {
   return OkStatus();
 }
 
-std::optional<Buffer> File::Map(uint64_t offset, size_t size) const {
+std::optional<Buffer> File::Map(uint64_t offset, size_t size, Paging paging) const {
   const size_t into_page = offset % getpagesize();
   void* pages = mmap(nullptr, into_page + size, PROT_READ, MAP_PRIVATE, descriptor_,
                      static_cast<off_t>(offset - into_page));
   if (pages == MAP_FAILED) return std::nullopt;
-  Buffer buffer = Buffer::OfMapping(static_cast<char*>(pages) + into_page, size);
+  Buffer buffer = Buffer::OfMapping(static_cast<char*>(pages) + into_page, size, paging);
+  if (paging == Paging::kOnDemand) return buffer;
   // Unlike MAP_POPULATE, this reports a failed read, which would otherwise come as a signal.
   if (madvise(pages, into_page + size, MADV_POPULATE_READ) != 0) return std::nullopt;
   return buffer;

@@ -32,8 +32,8 @@ class File {
 
   StatusOr<uint64_t> Size() const;
   Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const;
-  // Returns a read-only mapping with every page already read, or nothing on any failure.
-  std::optional<Buffer> Map(uint64_t offset, size_t size) const;
+  // Returns a read-only mapping, or nothing on any failure.
+  std::optional<Buffer> Map(uint64_t offset, size_t size, Paging paging) const;
   // Writes the bytes and starts them on their way to the disk, so that Sync has little left to wait
   // for.
   Status WriteAt(uint64_t offset, std::span<const std::byte> bytes) const;

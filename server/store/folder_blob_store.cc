@@ -24,8 +24,8 @@ class FileSource final : public ByteSource {
   Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const override {
     return file_.ReadAt(offset, bytes);
   }
-  std::optional<Buffer> Map(uint64_t offset, size_t size) const override {
-    return file_.Map(offset, size);
+  std::optional<Buffer> Map(uint64_t offset, size_t size, Paging paging) const override {
+    return file_.Map(offset, size, paging);
   }
 
  private:

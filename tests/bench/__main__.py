@@ -13,11 +13,13 @@ from tests.bench import (
     corpus,
     grid,
     latency,
+    memory,
     methods,
     over_http,
     parquet,
     pictures,
     python_client,
+    recall,
     scale,
     search,
     sharing,
@@ -29,6 +31,12 @@ from tests.support.data import FASHION, MissingDataError, unpacked
 from tests.support.server import ROOT, Server
 
 PYTHON_OF = {"assembled": PEER_PYTHON, "scikit-learn": Path(sys.executable)}
+HELD_TO_AVX2 = {
+    "LOWDIM_SIMD": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
 def print_row(name: str, result: Result, ours: Result) -> None:
@@ -102,7 +110,12 @@ def main() -> None:
         help="training rows in the comparison with scikit-learn, which needs many minutes for all "
         "60000; 0 leaves it out (default: 10000)",
     )
+    parser.add_argument(
+        "--avx2", action="store_true", help="hold both sides to AVX2, here or with --recall"
+    )
     other = parser.add_argument_group("instead of that comparison").add_mutually_exclusive_group()
+    other.add_argument("--recall", action="store_true", help="Search beside SymphonyQG and Faiss")
+    other.add_argument("--memory", action="store_true", help="a million rows in 512 MiB")
     other.add_argument("--sharing", action="store_true", help="fits beside queries and processes")
     other.add_argument("--latency", action="store_true", help="single queries, and a restart")
     other.add_argument(
@@ -125,7 +138,13 @@ def main() -> None:
     arguments = parser.parse_args()
     if (arguments.search or arguments.scale is not None) and not PEER_PYTHON.exists():
         parser.error("the peers for this are installed with micromamba, which is missing")
-    if arguments.python:
+    if arguments.avx2:
+        os.environ.update(HELD_TO_AVX2)
+    if arguments.recall:
+        recall.run(data_sets(arguments.data))
+    elif arguments.memory:
+        memory.run()
+    elif arguments.python:
         python_client.run()
     elif arguments.http:
         over_http.run()

@@ -1,4 +1,4 @@
-"""The paths that only large data takes: sketches, single precision, mapped files and no factor."""
+"""What only large data meets: short codes, single precision, mapped files and no factor."""
 
 import numpy as np
 import pytest
@@ -25,8 +25,7 @@ def embed(server, rows):
 def test_both_solvers_give_one_map_which_a_restart_keeps(tmp_path, images):
     maps, reports = [], []
     for limit in ("1GiB", "92MiB"):
-        # One thread makes the two graphs the same.
-        with Server(tmp_path / limit, "--memory-limit", limit, "--threads", 1) as server:
+        with Server(tmp_path / limit, "--memory-limit", limit) as server:
             rows = server.save_npy(images)
             server.run("fit", "m", rows, "--dim", 4, "--neighbors", 30)
             reports.append(server.jsonl("show", "m")[0]["report"]["lle"])
@@ -43,6 +42,17 @@ def test_both_solvers_give_one_map_which_a_restart_keeps(tmp_path, images):
     assert all(report["eigen"]["converged"] for report in reports)
     assert reports[0]["neighbor_recall"] > 0.98
     assert np.cos(subspace_angles(*maps)).min() > 0.9999
+
+
+@pytest.mark.quality
+def test_a_fit_saves_the_same_bytes_on_any_threads(tmp_path, images):
+    files = set()
+    for threads in (1, 2, 5):
+        with Server(tmp_path / str(threads), "--threads", threads) as server:
+            labels = server.save_npy(images[:, 400] > 100)
+            server.run("fit", "m", server.save_npy(images), "--labels", labels, "--dim", 10)
+            files |= {blob.read_bytes() for blob in server.blobs() if blob.suffix == ".model"}
+    assert len(files) == 1
 
 
 def test_damage_to_mapped_rows_is_found(tmp_path, images):

@@ -82,6 +82,8 @@ void AddQueryFlags(CLI::App& app, v1::SearchRequest& request) {
   AddField(app, request, "top", "Hits for each input. Default: 10");
   AddField(app, request, "offset", "Skip this many hits, for a later page");
   AddMode(app, request, "relevance for texts, and else input");
+  AddField(app, request, "recall", "The share of the true nearest to find. Default: about 0.99")
+      ->type_name("SHARE");
   AddField(app, request, "vector_weight", "The vectors' share beside the words'. Default: 0.5")
       ->type_name("SHARE");
   AddField(app, request, "spread",

@@ -148,12 +148,14 @@ class AsyncModel:
         with_weights: bool = False,
         vector_weight: float | None = None,
         spread: float | None = None,
+        recall: float | None = None,
         document_ids: Ids | None = None,
     ) -> list[list[Hit]]:
         """Returns the hits of each input, or of each document in `document_ids`, best first.
 
         `mode` is relevance, which is the default for texts, input, embedding, hamming or hybrid.
-        Texts may come with `vectors`, if the documents have some.
+        Texts may come with `vectors`, if the documents have some. `recall` is the share of the true
+        nearest to find: less is faster, 1 is exact, and the default is about 0.99.
         """
         if inputs is None:
             inputs, vectors = vectors, None
@@ -171,6 +173,7 @@ class AsyncModel:
             with_weights=with_weights,
             vector_weight=vector_weight,
             spread=spread,
+            recall=recall,
         )
         rows_per_call = int(np.clip(_HITS_PER_CALL // max(settings.top, 1), 1, CHUNK_ROWS))
         if document_ids is None:

@@ -69,8 +69,8 @@ Objective::Objective(const Network::Parts& network, FeatureRows rows, Stage stag
 StatusOr<Objective::Losses> Objective::Run(std::span<const Draw> batch, const Settings& settings,
                                            const Context& context) {
   last_batch_size_ = batch.size();
-  const size_t grain =
-      std::max<size_t>(16, (batch.size() + context.threads() - 1) / context.threads());
+  // The BLAS rounds by the shape of a slice, so that must not depend on the number of threads.
+  const size_t grain = std::clamp<size_t>((batch.size() + 1) / 2, 16, 64);
   std::vector<Losses> parts(batch.size() / grain + 1);
   LOWDIM_RETURN_IF_ERROR(context.ParallelFor(batch.size(), grain, [&](size_t begin, size_t end) {
     parts[begin / grain] = RunSlice({begin, end}, batch, settings);

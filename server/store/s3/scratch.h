@@ -35,6 +35,10 @@ class ScratchFile final : public ByteSource {
   Status ReadAt(uint64_t offset, std::span<std::byte> bytes) const override {
     return file_.ReadAt(offset, bytes);
   }
+  // A mapping keeps the file on the disk, so it is only for rows that memory has no room for.
+  std::optional<Buffer> Map(uint64_t offset, size_t size, Paging paging) const override {
+    return paging == Paging::kOnDemand ? file_.Map(offset, size, paging) : std::nullopt;
+  }
 
   Status WriteAt(uint64_t offset, std::span<const std::byte> bytes) {
     const uint64_t growth = std::max(size_, offset + bytes.size()) - size_;

@@ -76,7 +76,9 @@ Status PrepareFor(Sql& db, const v1::Job& job, const SqlRow& row, const NewVersi
   if (job.kind() == v1::JOB_KIND_FIT) {
     LOWDIM_RETURN_IF_ERROR(CheckWritesMayGo(db, model_id, job.discard_documents()));
     if (version.records.name.empty()) return StartGeneration(db, model_id, row.Text(0), version);
-    LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
+    // The model's own file is attached with the version.
+    if (version.records.name != version.model.name)
+      LOWDIM_RETURN_IF_ERROR(AttachBlob(db, version.records));
     return StartGeneration(db, model_id, version.records.name, version);
   }
   LOWDIM_ASSIGN_OR_RETURN(const Head head, GetHead(db, model_id, kActiveVersion));

@@ -1,12 +1,13 @@
 #include "core/base/kernels.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
+#include "core/base/row_kernels.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/samples.h"
 
 namespace lowdim::test {
@@ -15,14 +16,12 @@ namespace {
 // Each test runs on every instruction set that this CPU has, at lengths around the vector sizes.
 template <typename Check>
 void ForEachTargetAndLength(const Check& check) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  ForEachInstructionSet([&] {
     for (const size_t length : {1, 3, 7, 8, 15, 16, 17, 31, 32, 33, 64, 65, 199, 201, 784}) {
-      SCOPED_TRACE(testing::Message() << hwy::TargetName(target) << ", length " << length);
+      SCOPED_TRACE(testing::Message() << "length " << length);
       check(length);
     }
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 TEST(Kernels, DistancesMatchASumInDoubleAndEachOther) {
@@ -38,24 +37,6 @@ TEST(Kernels, DistancesMatchASumInDoubleAndEachOther) {
         EXPECT_EQ(table[q][r], SquaredDistance(queries[q].data(), rows[r].data(), length));
       }
     }
-  });
-}
-
-TEST(Kernels, ByteDistancesAreExactEvenPastThirtyTwoBits) {
-  ForEachTargetAndLength([](size_t length) {
-    std::mt19937 engine(length);
-    std::vector<uint8_t> a(length);
-    std::vector<uint8_t> b(length);
-    int64_t expected = 0;
-    for (size_t i = 0; i < length; ++i) {
-      a[i] = engine();
-      b[i] = engine();
-      expected += int64_t{a[i] - b[i]} * (a[i] - b[i]);
-    }
-    EXPECT_EQ(SquaredDistance(a.data(), b.data(), length), static_cast<float>(expected));
-    a.assign(length * 100, 0);
-    b.assign(length * 100, 255);
-    EXPECT_EQ(SquaredDistance(a.data(), b.data(), a.size()), static_cast<float>(a.size() * 65025));
   });
 }
 
@@ -96,15 +77,23 @@ TEST(Kernels, GramHasDoublePrecision) {
   });
 }
 
-TEST(Kernels, QuantizeRoundsAndClamps) {
+TEST(Kernels, PassesOverARowMatchPlainLoops) {
   ForEachTargetAndLength([](size_t length) {
-    Matrix<float> values = Gaussian(1, length, 4);
-    values[0][0] = 1e30F;
-    const std::vector<float> low(length, -1);
-    std::vector<uint8_t> codes(length);
-    Quantize(values[0], low.data(), 128, codes.data());
+    Matrix<float> rows = Gaussian(4, length, 4);
+    const std::vector<float> values(rows[0].begin(), rows[0].end());
+    const CountsUpTo counts = CountUpTo(values, values[0]);
+    EXPECT_EQ(counts.less, std::ranges::count_if(values, [&](float v) { return v < values[0]; }));
+    EXPECT_EQ(counts.at_most, counts.less + 1);
+    ScaleColumns(values, rows[1].data(), rows[2].data(), 1, rows[3].data());
+    CenterAndScale(rows[0], rows[1].data(), 0.3);
     for (size_t i = 0; i < length; ++i) {
-      EXPECT_NEAR(codes[i], std::clamp((values[0][i] + 1) * 128, 0.0F, 255.0F), 0.5);
+      EXPECT_EQ(rows[3][i], std::clamp((values[i] - rows[1][i]) * rows[2][i], -1.0F, 1.0F));
+      EXPECT_EQ(rows[0][i], static_cast<float>((double{values[i]} - rows[1][i]) * 0.3));
+    }
+    EXPECT_TRUE(AreWithin(rows[3], 1));
+    for (const float beyond : {-1.001F, NAN}) {
+      rows[3].back() = beyond;
+      EXPECT_FALSE(AreWithin(rows[3], 1));
     }
   });
 }

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "core/base/finite.h"
+#include "core/base/thread_pool.h"
 #include "tests/support/methods.h"
 
 namespace lowdim::test {
@@ -29,6 +30,18 @@ TEST_P(EveryMethod, AnOutlierIsMoreNovelThanAnyFamiliarInput) {
   std::vector<float> outlier(noise[0].begin(), noise[0].end());
   for (float& value : outlier) value *= 20;
   EXPECT_GT(Must(model.map().Embed(outlier)).novelty, std::ranges::max(familiar));
+}
+
+TEST_P(EveryMethod, GivesTheSameBitsOnAnyThreads) {
+  const Matrix<float> rows = LowRank(600, 5, 50, 1);
+  const ModelSpec spec{.method = GetParam().options, .neighbor_search = NeighborSearch::kHnsw};
+  std::vector<MemoryFile> files;
+  for (const size_t threads : {1, 2, 5}) {
+    ThreadPool pool(threads);
+    files.push_back(
+        Saved(Must(FitModel(InFourClasses(InputList(rows.view())), spec, Context(&pool))).model));
+    EXPECT_TRUE(files.back().bytes == files[0].bytes) << threads;
+  }
 }
 
 TEST_P(EveryMethod, AwkwardDataGivesFiniteAnswersOrAClearError) {

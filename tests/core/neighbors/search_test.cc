@@ -2,11 +2,14 @@
 
 #include "core/base/components.h"
 #include "core/base/kernels.h"
+#include "core/base/thread_pool.h"
+#include "core/io/section_reader.h"
+#include "core/io/section_writer.h"
 #include "core/neighbors/distance_sample.h"
 #include "core/neighbors/exact_search.h"
 #include "core/neighbors/hnsw_index.h"
 #include "core/neighbors/panel_scan.h"
-#include "core/neighbors/projected_rows.h"
+#include "tests/support/memory_file.h"
 #include "tests/support/samples.h"
 #include "tests/support/status.h"
 
@@ -17,10 +20,11 @@ std::vector<RowId> Slice(const std::vector<RowId>& rows, ptrdiff_t begin, ptrdif
   return {rows.begin() + begin, rows.begin() + end};
 }
 
-double QueryRecall(const NeighborIndex& index, MatrixView<float> queries, size_t k) {
+double QueryRecall(const NeighborIndex& index, MatrixView<float> queries, size_t k,
+                   Effort effort = {}) {
   double sum = 0;
   for (size_t q = 0; q < queries.rows(); ++q) {
-    sum += Recall(index.Search(queries[q], k), SearchExactly(index.rows(), queries[q], k));
+    sum += Recall(index.Search(queries[q], k, effort), SearchExactly(index.rows(), queries[q], k));
   }
   return sum / static_cast<double>(queries.rows());
 }
@@ -57,11 +61,11 @@ TEST(Recall, CountsRowsAsNearAsTheLastTrueOne) {
   EXPECT_EQ(Recall(std::vector<Neighbor>{{1, 0}, {4, 7}, {5, 8}, {6, 9}}, truth), 0.5);
 }
 
-TEST(Hnsw, MatchesExactSearchOnFloatsAndOnBytes) {
+TEST(Hnsw, MatchesExactSearchOnFloatsAndOnCodes) {
   for (const size_t cols : {20, 96}) {
     const Matrix<float> rows = LowRank(3000, 8, cols, 1);
     const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
-    EXPECT_EQ(index->searches_on_bytes(), cols == 96);
+    EXPECT_EQ(index->searches_on_codes(), cols == 96);
     EXPECT_GT(QueryRecall(*index, LowRank(100, 8, cols, 2).view(), 12), 0.99);
 
     const Matrix<Neighbor> graph = Must(index->Graph(12, Parallel()));
@@ -101,54 +105,30 @@ TEST(Hnsw, SampledRecallSeesAPoorGraph) {
   EXPECT_EQ(Must(DistanceSample::ForReport(rows.view(), 0).RecallOf(shifted.view(), {})), 0.5);
 }
 
-TEST(Hnsw, AvoidsBytesWhenOneRowSetsTheirStep) {
+TEST(Hnsw, FindsNeighborsBesideAWildRow) {
   Matrix<float> rows = LowRank(1500, 8, 64, 1);
   rows[7][3] = 1e5;
   const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
-  EXPECT_FALSE(index->searches_on_bytes());
   EXPECT_GT(QueryRecall(*index, LowRank(100, 8, 64, 2).view(), 12), 0.99);
 }
 
-TEST(Hnsw, LeavesBytesForAQueryThatTheyCannotGuide) {
+TEST(Hnsw, LeavesCodesForAQueryThatTheyCannotGuide) {
   Matrix<float> cluster = LowRank(70, 8, 64, 3);
-  for (float& value : cluster.values()) value = 1 + value / 1000;  // Finer than one step.
+  for (float& value : cluster.values()) value = 1 + value / 10000;  // Finer than one step.
   const Matrix<float> rows = Stacked(LowRank(4000, 8, 64, 1).view(), cluster.view());
-  ByteRows bytes = Must(ByteRows::Encode(rows.view(), {}));
-  HnswGraph graph = Must(HnswGraph::Build(bytes.codes(), 0, {}));
-  const HnswIndex index(rows.view(), std::move(bytes), std::move(graph), 32);
-  EXPECT_GT(QueryRecall(index, cluster.view(), 10), 0.95);
+  const auto index = Must(HnswIndex::Build(rows.view(), 0, {}));
+  ASSERT_TRUE(index->searches_on_codes());
+  EXPECT_GT(QueryRecall(*index, cluster.view(), 10), 0.95);
 
   Matrix<float> out_of_range = LowRank(50, 8, 64, 2);
   for (size_t row = 0; row < 50; ++row) std::ranges::fill(out_of_range[row].first(8), -100);
-  EXPECT_GT(QueryRecall(index, out_of_range.view(), 10), 0.95);
-}
-
-// The rows have ties, a cluster finer than a step, and sometimes a wild value that sets the step.
-TEST(ByteRows, AScanFindsWhatAnExactSearchDoes) {
-  for (uint64_t seed = 1; seed <= 6; ++seed) {
-    Matrix<float> rows = LowRank(600, 6, 50 + seed, seed);
-    for (size_t row = 0; row < 40; ++row) {
-      for (float& value : rows[row]) value = 1 + value / 300;
-      std::ranges::copy(rows[40], rows[41 + row].begin());
-    }
-    rows[99][3] *= std::pow(10.0F, static_cast<float>(seed % 3));
-    const ByteRows bytes = Must(ByteRows::Encode(rows.view(), {}));
-    Matrix<float> strangers = Gaussian(20, rows.cols(), seed);
-    for (float& value : strangers.values().first(10 * rows.cols())) value *= 100;
-    const Matrix<float> queries = Stacked(rows.view().Slice(30, 110), strangers.view());
-    for (size_t q = 0; q < queries.rows(); ++q) {
-      for (const size_t count : {1, 12, 700}) {
-        ASSERT_EQ(bytes.Scan(rows.view(), queries[q], count),
-                  SearchExactly(rows.view(), queries[q], count));
-      }
-    }
-  }
+  EXPECT_GT(QueryRecall(*index, out_of_range.view(), 10), 0.95);
 }
 
 TEST(Hnsw, WidensOnHardData) {
   const Matrix<float> rows = Gaussian(4000, 60, 1);
   const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
-  EXPECT_GT(index->width(), 32);
+  EXPECT_GT(index->WidthFor(), 32);
   EXPECT_GT(QueryRecall(*index, Gaussian(100, 60, 2).view(), 12), 0.95);
 }
 
@@ -165,32 +145,64 @@ TEST(Hnsw, StaysOnTheRightLayerOfARolledSheet) {
   }
 }
 
-TEST(Hnsw, TakesTheGraphOfARolledSheetOfLongRowsFromItsLinks) {
-  const Manifold roll = SwissRoll(5000, 2);
+Matrix<float> InManyColumns(MatrixView<float> points) {
   const Matrix<float> axes = Gaussian(3, 64, 1);
-  Matrix<float> rows(5000, 64);
+  Matrix<float> rows(points.rows(), 64);
   for (size_t row = 0; row < rows.rows(); ++row) {
     for (size_t col = 0; col < rows.cols(); ++col) {
-      for (size_t i = 0; i < 3; ++i) rows[row][col] += roll.points[row][i] * axes[i][col];
+      for (size_t i = 0; i < 3; ++i) rows[row][col] += points[row][i] * axes[i][col];
     }
   }
+  return rows;
+}
+
+TEST(Hnsw, StaysOnTheRightLayerOfARolledSheetOfLongRows) {
+  const Manifold roll = SwissRoll(8000, 2);
+  const Matrix<float> rows = InManyColumns(roll.points.view());
   const auto index = Must(HnswIndex::Build(rows.view(), 2, {}));
+  ASSERT_TRUE(index->searches_on_codes());
   const Matrix<Neighbor> graph = Must(index->Graph(12, Parallel()));
   for (size_t row = 0; row < rows.rows(); ++row) {  // The layers are about 6 apart.
     ASSERT_LT(SlowSquaredDistance(roll.points[row], roll.points[graph[row][11].row]), 20) << row;
   }
+  const Manifold others = SwissRoll(10000, 9);
+  const Matrix<float> queries = InManyColumns(others.points.view());
+  for (size_t q = 0; q < queries.rows(); ++q) {
+    const RowId nearest = index->Search(queries[q], 1)[0].row;
+    ASSERT_LT(SlowSquaredDistance(others.points[q], roll.points[nearest]), 20) << q;
+  }
 }
 
-TEST(Sketch, KeepsTheDistancesOfLowRankRowsAndDeclinesNoise) {
-  const Matrix<float> rows = LowRank(8200, 8, 384, 1);
-  const std::optional<ByteRows> sketch = Must(ProjectRows(rows.view(), 0, Parallel()));
-  if (!sketch) FAIL() << "it declined";
-  const MatrixView<uint8_t> codes = sketch->codes();
-  for (size_t row = 1; row < 20; ++row) {
-    const float steps = SquaredDistance(codes[0].data(), codes[row].data(), codes.cols());
-    EXPECT_NEAR(sketch->InRowUnits(steps) / SlowSquaredDistance(rows[0], rows[row]), 1, 0.05);
+TEST(Hnsw, IsTheSameOnAnyThreadsAndAfterASave) {
+  for (const size_t cols : {12, 100}) {
+    const Matrix<float> rows = LowRank(4000, 10, cols, 1);
+    std::vector<MemoryFile> files;
+    for (const size_t threads : {1, 2, 5}) {
+      ThreadPool pool(threads);
+      const auto index = Must(HnswIndex::Build(rows.view(), 3, Context(&pool)));
+      SectionWriter writer(files.emplace_back(), "index");
+      index->Save(writer);
+      Must(writer.Finish());
+      EXPECT_TRUE(files.back().bytes == files[0].bytes) << threads;
+      const auto loaded = Must(ReadFile(files[0], "index", [&](SectionReader& reader) {
+        return NeighborIndex::Load(rows.view(), reader);
+      }));
+      const Matrix<float> queries = Gaussian(20, cols, 2);
+      for (size_t q = 0; q < queries.rows(); ++q)
+        EXPECT_EQ(loaded->Search(queries[q], 10), index->Search(queries[q], 10));
+    }
   }
-  EXPECT_FALSE(Must(ProjectRows(Gaussian(8200, 384, 1).view(), 0, Parallel())));
+}
+
+TEST(Hnsw, ReachesTheRecallThatIsAskedFor) {
+  for (const size_t cols : {24, 80}) {
+    const Matrix<float> rows = LowRank(6000, 24, cols, 1);
+    const Matrix<float> queries = LowRank(500, 24, cols, 2);
+    const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
+    EXPECT_LT(index->WidthFor(0.9), index->WidthFor(0.99));
+    for (const double recall : {0.9, 0.95, 0.99})
+      EXPECT_GT(QueryRecall(*index, queries.view(), 10, {.recall = recall}), recall - 0.01);
+  }
 }
 
 TEST(Hnsw, AnswersWhenAskedForEveryRowOrMore) {
