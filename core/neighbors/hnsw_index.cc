@@ -166,11 +166,24 @@ std::vector<Neighbor> HnswIndex::Search(const FeatureRow& query, size_t count,
   const size_t usual = WidthFor(effort.recall);
   const size_t width = effort.is_rough ? std::max(usual, count + count / 8) : Widened(usual, count);
   const std::unique_ptr<DistanceComputer> guide = DistancesFrom(query);
-  std::vector<Neighbor> found = Find(query, *guide, count, {.width = width});
+  std::vector<Neighbor> found = Find(query, *guide, count, FirstTry(width));
   if (width > WidestWalk()) return found;
   if (found[0].squared_distance > reach_) return Scan(query, *guide, count);
-  if (width >= outlier_width_ || Familiarity(found[0]) >= least_familiarity_) return found;
-  return Find(query, *guide, count, {.width = std::max(outlier_width_, Widened(usual, count))});
+  if (width >= outlier_width_) return found;
+  const double strangeness = least_familiarity_ / Familiarity(found[0]);
+  if (!(strangeness > 1)) return found;
+  auto wider = static_cast<double>(std::max(outlier_width_, Widened(usual, count)));
+  // Most that are only a little strange are ordinary queries, and a low recall was asked for speed.
+  if (effort.recall.value_or(1) < kWantedHardRecall)
+    wider = std::min(wider, static_cast<double>(width) * std::pow(strangeness, 4));
+  return Find(query, *guide, count, {.width = static_cast<size_t>(wider)});
+}
+
+// Long rows seldom lie on a folded sheet, and a query that ends on its wrong layer is unfamiliar.
+BeamOptions HnswIndex::FirstTry(size_t width) const {
+  BeamOptions options{.width = width};
+  if (codes_) options.descent_width = std::min(options.descent_width, 1 + width / 128);
+  return options;
 }
 
 // Returns the nearest row's third shortest link divided by its distance from the query, both
@@ -230,9 +243,6 @@ std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, const DistanceCom
                                       size_t count, BeamOptions options) const {
   YieldToQueries();
   std::vector<Neighbor> found;
-  // Long rows seldom lie on a folded sheet, and a query that ends on its wrong layer is unfamiliar.
-  if (codes_)
-    options.descent_width = std::clamp<size_t>(options.width / 16, 1, options.descent_width);
   if (options.width <= WidestWalk()) found = BeamSearch(graph_, guide, options);
   if (!codes_) {
     found = MeasureNearest(std::move(found), rows(), query, count);

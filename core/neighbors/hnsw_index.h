@@ -51,6 +51,7 @@ class HnswIndex final : public NeighborIndex {
 
   std::unique_ptr<DistanceComputer> DistancesFrom(const FeatureRow& query) const;
   std::unique_ptr<DistanceComputer> DistancesFromRow(RowId row) const;
+  BeamOptions FirstTry(size_t width) const;
   // `guide` must measure from `query`.
   std::vector<Neighbor> Find(const FeatureRow& query, const DistanceComputer& guide, size_t count,
                              BeamOptions options) const;

@@ -55,8 +55,9 @@ Status HnswIndex::Tune(uint64_t seed, const Context& context, const MemoryBudget
   guides.reserve(probes.size());
   for (const RowId probe : probes) guides.push_back(DistancesFrom(rows()[probe]));
   const auto as_new_input = [&](size_t i, size_t width) {
-    return Find(rows()[probes[i]], *guides[i], truth.cols(),
-                {.width = width, .excluded = probes[i]});
+    BeamOptions options = FirstTry(width);
+    options.excluded = probes[i];
+    return Find(rows()[probes[i]], *guides[i], truth.cols(), options);
   };
   LOWDIM_ASSIGN_OR_RETURN(
       curve_, RecallCurve::Measure(truth.view(), {truth.cols(), WidestWalk(), kHighestRecall},

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/groups.h"
+#include "core/base/prefetch.h"
 
 namespace lowdim {
 namespace {
@@ -69,10 +70,13 @@ std::vector<Neighbor> InputSpace::AskIndex(const FeatureRow& query, size_t rows,
                                            Ties ties, const Bitset& allowed, Effort effort) const {
   const NeighborIndex& index = *rows_.index;
   std::vector<Neighbor> near = index.Search(query, rows, effort);
+  for (const Neighbor& one : near) __builtin_prefetch(&documents_of_row_.offsets[one.row]);
   // A graph may have no path to an outlier, but the hash table does.
   const std::optional<RowId> match = rows_.store->Find(query);
   if (match && std::ranges::find(near, *match, &Neighbor::row) == near.end())
     near.insert(near.begin(), {0, *match});
+
+  for (const Neighbor& one : near) Prefetch(documents_of_row_[one.row], 1);
 
   std::vector<Neighbor> found;
   found.reserve(near.size());

@@ -260,6 +260,8 @@ Status Answer(const v1::SearchRequest& request, v1::SearchResponse& response,
       snippets.emplace(open.corpus(), map.parts().extractor, probe);
     std::vector<std::optional<double>> weights(hits.size());
     if (request.with_weights()) weights = WeighHits(probe, hits, rules);
+    constexpr size_t kUsualHitBytes = 32;
+    bytes.reserve(hits.size() * kUsualHitBytes);
     v1::Hit proto;
     for (size_t rank = 0; rank < hits.size(); ++rank) {
       const Hit& hit = hits[rank];

@@ -48,12 +48,16 @@ std::string_view Header(const grpc::ServerContext& context, const char* name) {
 
 // The check must be made on the handler's thread.
 Context::StopCheck StopCheckFor(const grpc::ServerContext& context) {
-  return [&context, deadline = context.deadline(), handler = std::this_thread::get_id()] {
+  // Most single queries are over sooner than this, and a poll would add much to their time.
+  constexpr std::chrono::milliseconds kUnwatched{1};
+  return [&context, deadline = context.deadline(), handler = std::this_thread::get_id(),
+          watched = std::chrono::steady_clock::now() + kUnwatched] {
     if (std::chrono::system_clock::now() >= deadline) {
       return Error(StatusCode::kDeadlineExceeded, "the deadline has passed");
     }
     // IsCancelled polls the call's queue, which few threads may do at once. One is enough.
-    if (std::this_thread::get_id() == handler && context.IsCancelled()) {
+    if (std::this_thread::get_id() == handler && std::chrono::steady_clock::now() >= watched &&
+        context.IsCancelled()) {
       return CallerHasGone();
     }
     return OkStatus();

@@ -48,8 +48,8 @@ def measure_ours(problem: Problem) -> Curve:
     with Server(problem.folder) as server:
         server.run("fit", "m", problem.file("train"), "--method", "pca")
         phases = server.jsonl("show", "m")[0]["report"]["phases"]
-        server.stop()  # The rows are then mapped from their file, as they are in the long run.
-        server.start()
+    # After a restart the rows are mapped from their file, as they are in the long run.
+    with Server(problem.folder, "--threads", 1) as server:
         with lowdim.Client(server.address) as client:
             model = client.model("m")
             model.search(queries)

@@ -85,15 +85,17 @@ StatusOr<Matrix<uint16_t>> Codebook::Encode(MatrixView<float> rows, const Contex
 }
 
 void Codebook::PrepareQuery(std::span<const float> row, CodeQuery& query) const {
-  std::vector<float> slots;
+  thread_local std::vector<float> slots;
   const float squared_length = Project(row, slots);
   WeighSlots(fields_, steps_.data(), slots.data(), squared_length, query);
 }
 
 float Codebook::Project(std::span<const float> row, std::vector<float>& slots) const {
-  std::vector<float> centered(Even(row.size()));
+  thread_local std::vector<float> centered;
+  centered.resize(Even(row.size()));
+  centered.back() = 0;
   const float squared_length = Center(row, center_.data(), centered.data());
-  slots.resize(steps_.size());
+  slots.assign(steps_.size(), 0);
   if (basis_.rows() > 0) {
     ProjectOnBasis(centered, squared_length, basis_.view(), slots.data());
     return squared_length;

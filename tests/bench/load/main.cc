@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 #include <stdexcept>
 #include <thread>
 
@@ -10,7 +11,9 @@
 namespace lowdim::test {
 
 std::vector<cli::InputBatch> ReadBatches(const std::string& path, size_t rows) {
-  cli::Input input({.path = path});
+  // A batch points to the columns of its input, so that must stay.
+  static std::list<cli::Input> inputs;
+  cli::Input& input = inputs.emplace_back(cli::InputOptions{.path = path});
   std::vector<cli::InputBatch> batches;
   for (cli::InputBatch batch; input.Read(rows, batch);) batches.push_back(batch);
   return batches;

@@ -70,6 +70,17 @@ void RunClassify(const Target& target) {
                Must(client.Classify(request, batch));
              }));
 
+  v1::SearchRequest search;
+  search.set_model_id(target.model_id);
+  fmt::print("Search: {:.0f} a second from {} clients, ",
+             CallsPerSecond(target,
+                            [&](const Client& own, size_t i) {
+                              Must(own.Search(search, queries[i % queries.size()].inputs()));
+                            }),
+             kClients);
+  fmt::print("{:.0f} in batches\n",
+             RowsPerSecond(target, [&](const auto& batch) { Must(client.Search(search, batch)); }));
+
   Print("classify, paced", TimeCalls(classify_one, kQueryPeriod, After(kPhase)));
   v1::RefitRequest refit;
   refit.set_model_id(target.model_id);
