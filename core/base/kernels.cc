@@ -6,6 +6,8 @@
 #include <limits>
 #include <vector>
 
+#include "core/base/prefetch.h"
+
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/base/kernels.cc"
@@ -63,6 +65,8 @@ void DistanceTable(MatrixView<float> queries, MatrixView<float> rows, float* tab
   size_t q = 0;
   for (; q + kGroup <= queries.rows(); q += kGroup) {
     for (size_t r = 0; r < rows.rows(); ++r) {
+      // The first group would otherwise wait for each row to come from memory.
+      if (q == 0 && r + 2 < rows.rows()) Prefetch(rows[r + 2], 4096);
       DistancesToRow<kGroup>(queries[q].data(), rows[r].data(), rows.cols(), table + q * stride + r,
                              stride);
     }

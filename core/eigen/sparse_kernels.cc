@@ -35,7 +35,7 @@ void MultiplyDoubles(const SparseMatrix& a, size_t begin, size_t end, MatrixView
 
 // Returns one row of A times some columns of a block, which `x` points at.
 HWY_INLINE hn::Vec<Tag> RowTimes(const SparseFloats& a, size_t row, const float* x) {
-  constexpr size_t kFetchAhead = 24;
+  constexpr size_t kFetchAhead = 80;  // So many entries take as long as one wait for memory.
   const Tag d;
   const RowId* columns = a.columns.items.data();
   const size_t last = a.values.size() - 1;

@@ -51,6 +51,10 @@ class SectionWriter {
     WriteValue(name, static_cast<uint8_t>(value));
   }
 
+  // Writes piece(0), piece(1) and so on as one section. It asks for each piece several times.
+  void WritePieces(std::string_view name, uint64_t row_bytes, size_t count,
+                   const std::function<std::span<const std::byte>(size_t)>& piece);
+
   // Writes the values of all the lists as one list, with no copy of the whole in memory.
   template <typename List>
   void WriteJoined(std::string_view name, std::span<const List> lists) {
@@ -70,8 +74,6 @@ class SectionWriter {
  private:
   void WriteSection(std::string_view name, uint64_t rows, uint64_t row_bytes,
                     std::span<const std::byte> payload);
-  void WritePieces(std::string_view name, uint64_t row_bytes, size_t count,
-                   const std::function<std::span<const std::byte>(size_t)>& piece);
   void BeginSection(std::string_view name, uint64_t rows, uint64_t row_bytes, uint64_t checksum);
   void EndSection();
   void Append(std::span<const std::byte> bytes);

@@ -28,7 +28,24 @@ void HnswGraph::Save(SectionWriter& writer) const {
   for (RowId row = 0; row < rows(); ++row) levels[row] = static_cast<uint8_t>(LevelOf(row));
   writer.WriteValue("hnsw.entry", entry_);
   writer.WriteList("hnsw.levels", levels);
-  writer.WriteMatrix("hnsw.links", lists_.view());
+  std::vector<RowId> padded(lists_.cols());
+  writer.WritePieces("hnsw.links", padded.size() * sizeof(RowId), rows() + first_upper_.back(),
+                     [&](size_t number) {
+                       const std::span<const RowId> list = List(number);
+                       std::fill(std::copy_n(list.begin(), 1 + list[0], padded.begin()),
+                                 padded.end(), 0);
+                       return std::as_bytes(std::span(padded));
+                     });
+}
+
+void HnswGraph::Compact() {
+  size_t size = 0;
+  for (size_t list = 0; list < lists_.rows(); ++list) size += 1 + lists_[list][0];
+  compact_.items.reserve(size);
+  compact_.offsets.reserve(lists_.rows() + 1);
+  for (size_t list = 0; list < lists_.rows(); ++list)
+    compact_.Append(lists_[list].first(1 + lists_[list][0]));
+  lists_ = {0, lists_.cols()};
 }
 
 void HnswGraph::SetLinks(RowId row, size_t level, std::span<const RowId> links) {

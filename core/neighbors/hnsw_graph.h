@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/matrix.h"
+#include "core/base/row_lists.h"
 #include "core/base/status.h"
 
 namespace lowdim {
@@ -31,20 +32,25 @@ class HnswGraph {
   RowId entry() const { return entry_; }
   size_t LevelOf(RowId row) const { return first_upper_[row + 1] - first_upper_[row]; }
   // Returns where a row's links are stored, found without reading them.
-  std::span<const RowId> ListAt(RowId row, size_t level) const {
-    return lists_[ListOf(row, level)];
-  }
+  std::span<const RowId> ListAt(RowId row, size_t level) const { return List(ListOf(row, level)); }
   std::span<const RowId> Links(RowId row, size_t level) const {
     const std::span<const RowId> list = ListAt(row, level);
     return list.subspan(1, list[0]);
   }
   void SetLinks(RowId row, size_t level, std::span<const RowId> links);
 
+  // Gives up the unused room in the lists, which is about a third. Each step of a search then waits
+  // for memory once more, and no links can be set.
+  void Compact();
+
  private:
   HnswGraph() = default;
 
   size_t ListOf(RowId row, size_t level) const {
     return level == 0 ? row : rows() + first_upper_[row] + level - 1;
+  }
+  std::span<const RowId> List(size_t list) const {
+    return lists_.rows() > 0 ? lists_[list] : compact_[list];
   }
   void SetLevels(std::span<const uint8_t> levels);
   bool LinksAreValid() const;
@@ -54,6 +60,7 @@ class HnswGraph {
   std::vector<size_t> first_upper_;
   // Each list is a count and that many links. Level 0 comes first, then each row's upper levels.
   Matrix<RowId> lists_;
+  RowLists compact_;  // This holds them instead once `lists_` has no rows.
 };
 
 }  // namespace lowdim

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/depth_first.h"
 #include "core/base/priority.h"
 #include "core/io/section_reader.h"
 #include "core/io/section_writer.h"
@@ -57,29 +58,6 @@ std::vector<RowId> PoorlyLinkedRows(MatrixView<Neighbor> graph) {
   return stranded;
 }
 
-// Orders the rows depth first along the links, so that each search finds in cache what the last one
-// read.
-std::vector<RowId> RowsDepthFirst(const HnswGraph& graph) {
-  std::vector<RowId> order;
-  std::vector<bool> seen(graph.rows());
-  std::vector<RowId> stack;
-  const auto reach = [&](RowId row) {
-    if (seen[row]) return;
-    seen[row] = true;
-    order.push_back(row);
-    stack.push_back(row);
-  };
-  for (RowId root = 0; root < seen.size(); ++root) {
-    reach(root);
-    while (!stack.empty()) {
-      const RowId row = stack.back();
-      stack.pop_back();
-      std::ranges::for_each(graph.Links(row, 0), reach);
-    }
-  }
-  return order;
-}
-
 // An older file has no codes and no curve, and widths that were tuned for another kind of walk.
 StatusOr<HnswGraph> LoadGraphAlone(size_t rows, SectionReader& reader) {
   for (const char* name : {"hnsw.width", "hnsw.bytes"})
@@ -126,6 +104,7 @@ StatusOr<std::unique_ptr<HnswIndex>> HnswIndex::Load(FeatureRows rows, const Row
     return index;
   }
   LOWDIM_ASSIGN_OR_RETURN(HnswGraph graph, HnswGraph::Load(rows.rows(), reader));
+  if (file != nullptr) graph.Compact();  // Memory is short, or the rows would be in it.
   auto index = std::make_unique<HnswIndex>(rows, std::nullopt, std::move(graph));
   index->file_ = file;
   if (reader.IsNext("codebook.center")) {
@@ -207,6 +186,8 @@ StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) co
     std::iota(all.begin(), all.end(), 0);
     return ExactNeighbors(rows(), all, k, context);
   }
+  const std::vector<RowId> order =
+      DepthFirstOrder(graph_.rows(), [&](RowId row) { return graph_.Links(row, 0); });
   Matrix<Neighbor> neighbors(rows().rows(), k);
   const auto fill = [&](std::span<const RowId> chosen, bool descends, const Context& part) {
     const size_t width = Widened(descends ? std::min(WidthFor(), kAmpleWidth) : *links_width_, k);
@@ -215,7 +196,7 @@ StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) co
         std::copy_n(NeighborsOf(row, k, width, descends).begin(), k, neighbors[row].begin());
     });
   };
-  LOWDIM_RETURN_IF_ERROR(fill(RowsDepthFirst(graph_), !links_width_, context));
+  LOWDIM_RETURN_IF_ERROR(fill(order, !links_width_, context));
   if (links_width_)
     LOWDIM_RETURN_IF_ERROR(fill(PoorlyLinkedRows(neighbors.view()), true, context.Silent()));
   return neighbors;

@@ -72,10 +72,8 @@ StatusOr<CoarseModel::Sample> CoarseModel::Draw(std::span<const RowId> members, 
   Sample sample{.rows = std::make_unique<RowStore>(
                     RowStore::Distinct(chosen, rows_.is_sparse(), rows_.cols(), row_of))};
   const FeatureRows rows = sample.rows->rows();
-  // A fit with exact search is reproducible, and a graph here would spoil that.
-  const NeighborSearch search =
-      search_ == NeighborSearch::kExact ? search_ : DefaultNeighborSearch(rows);
-  LOWDIM_ASSIGN_OR_RETURN(sample.index, NeighborIndex::Build(rows, search, seed_, context));
+  LOWDIM_ASSIGN_OR_RETURN(sample.index,
+                          NeighborIndex::Build(rows, DefaultNeighborSearch(rows), seed_, context));
   return sample;
 }
 

@@ -17,11 +17,7 @@ namespace lowdim {
 class CoarseModel {
  public:
   CoarseModel(const NeighborIndex& index, size_t neighbors, double regularization, uint64_t seed)
-      : rows_(index.rows()),
-        search_(index.kind()),
-        neighbors_(neighbors),
-        regularization_(regularization),
-        seed_(seed) {}
+      : rows_(index.rows()), neighbors_(neighbors), regularization_(regularization), seed_(seed) {}
 
   // Returns whether a sample of so many members is large enough to stand for them.
   bool CanSample(size_t members, size_t dim) const;
@@ -43,7 +39,6 @@ class CoarseModel {
                                  const Context& context) const;
 
   FeatureRows rows_;
-  NeighborSearch search_;
   size_t neighbors_;
   double regularization_;
   uint64_t seed_;

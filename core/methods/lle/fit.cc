@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/depth_first.h"
 #include "core/eigen/inverse.h"
 #include "core/graph/graph_map.h"
 #include "core/graph/layout.h"
@@ -43,8 +44,10 @@ StatusOr<Weights> FitAllWeights(const TrainingTask& task, const RowLists& neighb
   SparseMatrix& a = result.a;
   a.columns = PatternOfA(neighbors);
   a.values.resize(a.columns.items.size());
-  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 32, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
+  const std::vector<RowId> order =
+      DepthFirstOrder(rows.rows(), [&](RowId row) { return neighbors[row]; });
+  LOWDIM_RETURN_IF_ERROR(context.ParallelFor(rows.rows(), 128, [&](size_t begin, size_t end) {
+    for (const RowId row : std::span(order).subspan(begin, end - begin)) {
       const bool is_shared = task.grams != nullptr && neighbors[row].size() == k;
       const LocalFit fit = is_shared ? task.grams->FitWeights(row, k, regularization)
                                      : FitWeights(rows[row], rows, neighbors[row], regularization);
