@@ -45,8 +45,8 @@ void SubtractProduct(const ConstBlock<T>& left, const ConstBlock<T>& right,
         left * right.transpose();
     return;
   }
-  constexpr Eigen::Index kScratchValues = 1
-                                          << 17;  // The product is scattered while still in cache.
+  // The product is scattered while still in cache.
+  constexpr Eigen::Index kScratchValues = 1 << 17;
   thread_local std::vector<T> scratch(kScratchValues);
   const Eigen::Index strip = kScratchValues / right.rows();
   for (Eigen::Index start = 0; start < left.rows(); start += strip) {

@@ -39,8 +39,7 @@ HWY_INLINE void SubtractStrip(const Strip<T, RowOf>& strip) {
     for (size_t c = 0; c < kCount; ++c)
       held[c] = hn::LoadU(d, strip.of_columns + c * kSides + side);
     for (size_t i = 0; i < strip.rows; ++i) {
-      T* other = strip.row_of(i) + side;
-      auto row = hn::LoadU(d, other);
+      auto row = hn::LoadU(d, strip.row_of(i) + side);
       HWY_UNROLL(8)
       for (size_t c = 0; c < kCount; ++c) {
         const auto entry = hn::Set(d, strip.values[c * strip.stride + i]);
@@ -50,7 +49,7 @@ HWY_INLINE void SubtractStrip(const Strip<T, RowOf>& strip) {
           row = hn::NegMulAdd(entry, held[c], row);
         }
       }
-      if constexpr (!kIsTransposed) hn::StoreU(row, d, other);
+      if constexpr (!kIsTransposed) hn::StoreU(row, d, strip.row_of(i) + side);
     }
     HWY_UNROLL(8)
     for (size_t c = 0; kIsTransposed && c < kCount; ++c)
@@ -61,13 +60,14 @@ HWY_INLINE void SubtractStrip(const Strip<T, RowOf>& strip) {
 template <bool kIsTransposed, typename T, typename RowOf>
 HWY_INLINE void Subtract(Strip<T, RowOf> strip, size_t columns) {
   const auto skip = [&](size_t count) {
-    columns -= count;
     strip.values += count * strip.stride;
     strip.of_columns += count * kSides;
+    return count;
   };
-  for (; columns >= kColumns; skip(kColumns)) SubtractStrip<kIsTransposed, kColumns>(strip);
-  for (; columns >= 3; skip(3)) SubtractStrip<kIsTransposed, 3>(strip);
-  for (; columns >= 1; skip(1)) SubtractStrip<kIsTransposed, 1>(strip);
+  for (; columns >= kColumns; columns -= skip(kColumns))
+    SubtractStrip<kIsTransposed, kColumns>(strip);
+  for (; columns >= 3; columns -= skip(3)) SubtractStrip<kIsTransposed, 3>(strip);
+  for (; columns >= 1; columns -= skip(1)) SubtractStrip<kIsTransposed, 1>(strip);
 }
 
 // Applies the rows [top, bottom) of the square's columns [left, right).

@@ -118,7 +118,7 @@ void RowStore::Save(SectionWriter& writer) const {
     writer.WriteList("rows.offsets", sparse_->offsets);
     writer.WriteList("rows", sparse_->entries);
   } else if (file_ != nullptr) {
-    writer.WriteRowsOfFile("rows", dense_.view());
+    writer.WriteRowsOfFile("rows", {dense_.view(), file_.get()});
   } else {
     writer.WriteMatrix("rows", dense_.view());
   }

@@ -44,6 +44,8 @@ class RowStore {
   std::optional<RowId> Find(const FeatureRow& features) const;
   // Returns null unless the rows were left in their file.
   const RowFile* file() const { return file_.get(); }
+  // Returns the size of such rows, which is in no footprint but is needed for a copy of them.
+  size_t bytes_in_file() const { return file_ == nullptr ? 0 : dense_.values().size_bytes(); }
 
  private:
   void MakeSlots(size_t rows);

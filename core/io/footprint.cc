@@ -32,12 +32,14 @@ constexpr std::array kRowCosts = {
 
 class Estimator {
  public:
+  static constexpr uint64_t kShortestCodedRow = 48 * sizeof(float);
+
   void Add(const format::SectionOutline& section) {
     const Footprint each = CostOfARow(section);
     sum_.held += section.rows * each.held;
     sum_.passing += section.rows * each.passing;
     if (section.name == "rows") row_bytes_ = section.row_bytes;
-    if (section.name == "hnsw.bytes") lacks_codes_ = section.is_set;
+    if (section.name == "hnsw.bytes") lacks_codes_ = row_bytes_ >= kShortestCodedRow;
     has_rows_in_file_ |= section.is_in_file;
     follows_offsets_ = section.name == "rows.offsets";
   }

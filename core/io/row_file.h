@@ -4,7 +4,9 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
+#include "core/base/matrix.h"
 #include "core/io/bytes.h"
 
 namespace lowdim {
@@ -16,14 +18,29 @@ class RowFile {
   RowFile(std::shared_ptr<const ByteSource> file, uint64_t offset)
       : file_(std::move(file)), offset_(offset) {}
 
-  // Returns false if the file could not be read. `values` must have the length of a row.
-  bool Read(size_t row, std::span<float> values) const {
-    return file_->ReadAt(offset_ + row * values.size_bytes(), std::as_writable_bytes(values)).ok();
+  // Returns false if the file could not be read. `first` counts values, not rows.
+  bool Read(size_t first, std::span<float> values) const {
+    return file_->ReadAt(offset_ + first * sizeof(float), std::as_writable_bytes(values)).ok();
   }
 
  private:
   std::shared_ptr<const ByteSource> file_;
   uint64_t offset_;
+};
+
+// Dense rows, and the file that they were left in, if any.
+struct FullRows {
+  MatrixView<float> rows;
+  const RowFile* file = nullptr;
+
+  // Returns the values of `count` rows. They may be in `scratch`, and so last until its next use.
+  std::span<const float> Read(size_t first, size_t count, std::vector<float>& scratch) const {
+    if (file != nullptr) {
+      scratch.resize(count * rows.cols());
+      if (file->Read(first * rows.cols(), scratch)) return scratch;
+    }
+    return rows.Slice(first, first + count).values();
+  }
 };
 
 }  // namespace lowdim

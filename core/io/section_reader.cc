@@ -78,8 +78,11 @@ StatusOr<SectionReader::MappedRows> SectionReader::MapValues(
   const Paging paging = shared_source_ != nullptr ? Paging::kOnDemand : Paging::kAtOnce;
   std::optional<Buffer> mapped =
       bytes < format::kMinMappedBytes ? std::nullopt : source_->Map(offset_, bytes, paging);
+  const bool is_mapped = mapped.has_value();
+  if (!is_mapped && paging == Paging::kOnDemand && bytes >= format::kMinMappedBytes)
+    return Error(StatusCode::kResourceExhausted, "the rows fit no memory, and could not be mapped");
   MappedRows result{.rows = {mapped ? *std::move(mapped) : Buffer(bytes), shape.rows, shape.cols}};
-  if (mapped && paging == Paging::kOnDemand) result.file.emplace(shared_source_, offset_);
+  if (is_mapped && paging == Paging::kOnDemand) result.file.emplace(shared_source_, offset_);
 
   const size_t piece_rows = std::min(shape.rows, 1 + kStreamBytes / row_bytes);
   std::vector<float> spare(result.file ? piece_rows * shape.cols : 0);
@@ -89,7 +92,7 @@ StatusOr<SectionReader::MappedRows> SectionReader::MapValues(
     const size_t rows = std::min(piece_rows, shape.rows - first);
     const std::span piece(result.file ? spare.data() : result.rows[first].data(),
                           rows * shape.cols);
-    if (mapped && !result.file) {
+    if (is_mapped && !result.file) {
       offset_ += piece.size_bytes();
     } else {
       LOWDIM_RETURN_IF_ERROR(ReadBytes(std::as_writable_bytes(piece)));

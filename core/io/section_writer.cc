@@ -1,9 +1,11 @@
 #include "core/io/section_writer.h"
 
+#include <algorithm>
 #include <array>
 #include <string>
 
 #include "core/io/format.h"
+#include "core/io/row_file.h"
 
 namespace lowdim {
 
@@ -13,12 +15,18 @@ SectionWriter::SectionWriter(ByteSink& sink, std::string_view kind) : sink_(&sin
   Append(std::as_bytes(std::span(&header, 1)));
 }
 
-void SectionWriter::WriteRowsOfFile(std::string_view name, MatrixView<float> rows) {
-  if (!visit_) return WriteMatrix(name, rows);
-  visit_({.name = name,
-          .rows = rows.rows(),
-          .row_bytes = rows.cols() * sizeof(float),
-          .is_in_file = true});
+void SectionWriter::WriteRowsOfFile(std::string_view name, const FullRows& full) {
+  const size_t rows = full.rows.rows();
+  const size_t row_bytes = full.rows.cols() * sizeof(float);
+  if (visit_) {
+    visit_({.name = name, .rows = rows, .row_bytes = row_bytes, .is_in_file = true});
+    return;
+  }
+  const size_t step = 1 + (1 << 18) / row_bytes;
+  std::vector<float> scratch;
+  WritePieces(name, row_bytes, (rows + step - 1) / step, [&](size_t piece) {
+    return std::as_bytes(full.Read(piece * step, std::min(step, rows - piece * step), scratch));
+  });
 }
 
 void SectionWriter::WriteString(std::string_view name, std::string_view text) {

@@ -16,6 +16,8 @@
 
 namespace lowdim {
 
+struct FullRows;
+
 // Writes a file of named, checksummed sections. The first error sticks and later writes do
 // nothing, so a Save method is a plain list of writes and only Finish needs checking.
 class SectionWriter {
@@ -32,8 +34,8 @@ class SectionWriter {
     WriteSection(name, matrix.rows(), matrix.cols() * sizeof(T), std::as_bytes(matrix.values()));
   }
 
-  // Works like WriteMatrix, but tells a dry run that the rows take no memory.
-  void WriteRowsOfFile(std::string_view name, MatrixView<float> rows);
+  // Works like WriteMatrix, but leaves the rows out of memory, and tells a dry run so.
+  void WriteRowsOfFile(std::string_view name, const FullRows& full);
 
   template <typename T>
   void WriteList(std::string_view name, const std::vector<T>& values) {

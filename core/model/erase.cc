@@ -217,7 +217,8 @@ bool MapMayHoldDeleted(const Corpus& corpus) {
 
 uint64_t BytesToErase(const Model& model) {
   const bool copies_all = MapMayHoldDeleted(model.corpus());
-  uint64_t bytes = copies_all ? model.FittedFootprint().peak() : 0;
+  uint64_t bytes =
+      copies_all ? model.FittedFootprint().peak() + model.map().parts().rows->bytes_in_file() : 0;
   for (const Corpus::Part& part : model.corpus().parts().subspan(1)) {
     if (copies_all || part.hides_any()) bytes += BytesToMerge({&part, 1});
   }

@@ -133,7 +133,7 @@ std::vector<Neighbor> BeamSearch(const HnswGraph& graph, const DistanceComputer&
   Beam& beam = thread_beam;
   visited.Reset(graph.rows());
   beam.Reset(options.width);
-  if (options.excluded != kNone) visited.Visit(std::span(&options.excluded, 1));
+  visited.Visit(options.excluded);
 
   // Each wait for memory takes as long as a step. So a row is chosen in one step, its links are
   // read and their rows fetched in the next, and those are measured in the third.
@@ -170,7 +170,7 @@ std::vector<Neighbor> BeamSearch(const HnswGraph& graph, const DistanceComputer&
     const RowId entry = graph.entry();
     reach(std::span(&entry, 1));
     for (size_t level = graph.LevelOf(entry); level > 0; --level) {
-      if (entry == options.excluded) reach(graph.Links(entry, level));
+      if (std::ranges::count(options.excluded, entry) > 0) reach(graph.Links(entry, level));
       explore(level, options.descent_width);
     }
   }

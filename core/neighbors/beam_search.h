@@ -24,8 +24,8 @@ struct BeamOptions {
   RowId hint = kNone;
   // If this is false, the beam search skips the upper levels and sets out from the hint alone.
   bool descends = true;
-  // The beam search treats this row as absent.
-  RowId excluded = kNone;
+  // The beam search treats these rows as absent.
+  std::span<const RowId> excluded = {};
 };
 
 // Returns up to `width` rows near the query of `distances`, nearest first. Their distances have

@@ -86,6 +86,35 @@ class LinkChooser {
   std::vector<float> gaps_;
 };
 
+// A row at the edge of a cluster is the nearest of no other, so full lists drop it, and then no
+// search finds it. This gives it links back from its own neighbours.
+void LinkToNeglectedRows(HnswGraph& graph) {
+  constexpr RowId kFewestWaysIn = 4;
+  std::vector<RowId> ways_in(graph.rows());
+  for (RowId row = 0; row < graph.rows(); ++row) {
+    for (const RowId link : graph.Links(row, 0)) ++ways_in[link];
+  }
+  std::vector<RowId> theirs;
+  for (RowId row = 0; row < graph.rows(); ++row) {
+    for (const RowId neighbor : graph.Links(row, 0)) {
+      if (ways_in[row] >= kFewestWaysIn) break;
+      const std::span<const RowId> links = graph.Links(neighbor, 0);
+      if (std::ranges::count(links, row) > 0) continue;
+      theirs.assign(links.begin(), links.end());
+      if (theirs.size() == HnswGraph::kMaxLinks) {
+        const auto busiest =
+            std::ranges::max_element(theirs, {}, [&](RowId i) { return ways_in[i]; });
+        if (ways_in[*busiest] <= kFewestWaysIn) continue;
+        --ways_in[*busiest];
+        theirs.erase(busiest);
+      }
+      theirs.push_back(row);
+      graph.SetLinks(neighbor, 0, theirs);
+      ++ways_in[row];
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<RowId> InsertionOrder(size_t rows, uint64_t seed) {
@@ -118,6 +147,7 @@ StatusOr<HnswGraph> HnswBuilder::AddOthers(const CodedRows* codes, const Context
     done += size;
     context.Advance(static_cast<double>(done) / static_cast<double>(order_.size()));
   }
+  LinkToNeglectedRows(graph_);
   return std::move(graph_);
 }
 

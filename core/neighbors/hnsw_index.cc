@@ -20,7 +20,9 @@ namespace {
 // By default a search has the first recall. Past the ample width it settles for the second.
 constexpr double kWantedRecall = 0.99;
 constexpr double kWantedHardRecall = 0.98;
-constexpr size_t kMinDefaultWidth = 24;
+// The curve is of one count, and of queries that are like the rows. These widths allow for others.
+constexpr size_t kMinDefaultWidth = 40;
+constexpr size_t kMinSafeWidth = 24;
 constexpr size_t kAmpleWidth = 320;
 
 // A search for more neighbours than the curve was measured for is widened in proportion.
@@ -142,7 +144,9 @@ size_t HnswIndex::WidestWalk() const {
 
 std::vector<Neighbor> HnswIndex::Search(const FeatureRow& query, size_t count,
                                         Effort effort) const {
-  const size_t usual = WidthFor(effort.recall);
+  const bool trusts_curve = 2 * count >= RecallCurve::kCount && count <= 2 * RecallCurve::kCount &&
+                            effort.recall < kWantedRecall;
+  const size_t usual = std::max(WidthFor(effort.recall), trusts_curve ? 0 : kMinSafeWidth);
   const size_t width = effort.is_rough ? std::max(usual, count + count / 8) : Widened(usual, count);
   const std::unique_ptr<DistanceComputer> guide = DistancesFrom(query);
   std::vector<Neighbor> found = Find(query, *guide, count, FirstTry(width));
@@ -181,7 +185,8 @@ double HnswIndex::Familiarity(Neighbor nearest) const {
 StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) const {
   constexpr double kMostExactSteps = 2e11;  // This many steps take some seconds.
   const auto size = static_cast<double>(rows().rows());
-  if (WidthFor() == RecallCurve::kScan && size * size * rows().cols() <= kMostExactSteps) {
+  if (!links_width_ && WidthFor() == RecallCurve::kScan &&
+      size * size * rows().cols() <= kMostExactSteps) {
     std::vector<RowId> all(rows().rows());
     std::iota(all.begin(), all.end(), 0);
     return ExactNeighbors(rows(), all, k, context);
@@ -217,7 +222,7 @@ std::unique_ptr<DistanceComputer> HnswIndex::DistancesFromRow(RowId row) const {
 std::vector<Neighbor> HnswIndex::NeighborsOf(RowId row, size_t count, size_t width,
                                              bool descends) const {
   return Find(rows()[row], *DistancesFromRow(row), count,
-              {.width = width, .hint = row, .descends = descends, .excluded = row});
+              {.width = width, .hint = row, .descends = descends, .excluded = std::span(&row, 1)});
 }
 
 std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, const DistanceComputer& guide,
@@ -242,8 +247,10 @@ std::vector<Neighbor> HnswIndex::Find(const FeatureRow& query, const DistanceCom
   }
   // A scan takes over where it is as quick as a walk, and where the walk was trapped.
   if (found.size() < count) {
-    found = Scan(query, guide, count + 1);
-    std::erase_if(found, [&](const Neighbor& one) { return one.row == options.excluded; });
+    found = Scan(query, guide, count + options.excluded.size());
+    std::erase_if(found, [&](const Neighbor& one) {
+      return std::ranges::count(options.excluded, one.row) > 0;
+    });
   }
   return Nearest(std::move(found), count);
 }

@@ -8,8 +8,6 @@
 
 #include "core/base/kernels.h"
 #include "core/base/prefetch.h"
-#include "core/io/row_file.h"
-#include "core/neighbors/exact_search.h"
 
 namespace lowdim {
 namespace {
@@ -40,6 +38,15 @@ class Errors {
   double squares_ = 0;
 };
 
+std::vector<Neighbor> ScanInFull(const FullRows& full, std::span<const float> query, size_t count) {
+  NearestSet nearest(count);
+  std::vector<float> scratch;
+  for (size_t row = 0; row < full.rows.rows(); ++row)
+    nearest.Offer(SquaredDistance(query.data(), full.Read(row, 1, scratch).data(), query.size()),
+                  row);
+  return std::move(nearest).Take();
+}
+
 }  // namespace
 
 Reranked Rerank(std::span<const Neighbor> candidates, const FullRows& full,
@@ -52,7 +59,7 @@ Reranked Rerank(std::span<const Neighbor> candidates, const FullRows& full,
       Prefetch(full.rows[candidates[i].row], kPrefetchedBytes);
   };
   for (size_t i = 0; i < kAhead; ++i) prefetch(i);
-  std::vector<float> read(full.file == nullptr ? 0 : query.size());
+  std::vector<float> scratch;
   Reranked result;
   result.measured.reserve(std::min(candidates.size(), 2 * count + kFewestMeasured));
   std::vector<float> nearest;  // This is a heap of the `count` least distances.
@@ -64,9 +71,8 @@ Reranked Rerank(std::span<const Neighbor> candidates, const FullRows& full,
     if (i >= sample && estimate + errors.mean() - margin * errors.deviation() > nearest.front())
       return result;
     prefetch(i + kAhead);
-    const bool was_read = full.file != nullptr && full.file->Read(row, read);
     const float distance =
-        SquaredDistance(query.data(), was_read ? read.data() : full.rows[row].data(), query.size());
+        SquaredDistance(query.data(), full.Read(row, 1, scratch).data(), query.size());
     result.measured.push_back({distance, row});
     errors.Add(double{distance} - estimate);
     nearest.push_back(distance);
@@ -102,7 +108,7 @@ std::vector<Neighbor> ScanAndRerank(const DistanceComputer& estimates, const Ful
       for (size_t i = 0; i < size; ++i) best.Offer(distances[i], first + i);
     }
     const Reranked reranked = Rerank(std::move(best).Take(), full, query, asked, kSafeMargin);
-    if (reranked.is_blind) return SearchExactly(full.rows, query, count);
+    if (reranked.is_blind) return ScanInFull(full, query, count);
     if (!reranked.wants_more || kept >= rows) return Nearest(reranked.measured, count);
   }
 }

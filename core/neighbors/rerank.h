@@ -9,19 +9,11 @@
 #include <span>
 #include <vector>
 
-#include "core/base/matrix.h"
+#include "core/io/row_file.h"
 #include "core/neighbors/distance_computer.h"
 #include "core/neighbors/neighbor.h"
 
 namespace lowdim {
-
-class RowFile;
-
-// Where exact distances come from.
-struct FullRows {
-  MatrixView<float> rows;
-  const RowFile* file = nullptr;  // If it is set, rows are read from it, and so stay out of memory.
-};
 
 struct Reranked {
   std::vector<Neighbor> measured;  // These have exact distances, and are in no order.

@@ -43,8 +43,13 @@ std::vector<Neighbor> InputSpace::Search(const FeatureRow& query, size_t count, 
   std::vector<Neighbor> found = SearchIndex(query, count, ties, allowed, distances, effort);
   if (!found.empty()) return found;
   NearestSet nearest(count, ties);
-  allowed.documents.ForEach(
-      [&](size_t document) { nearest.Offer(SquaredDistance(query, RowOf(document)), document); });
+  const FullRows full{rows_.store->rows().dense(), rows_.store->file()};
+  std::vector<float> scratch;
+  allowed.documents.ForEach([&](size_t document) {
+    const FeatureRow row =
+        query.is_sparse() ? RowOf(document) : FeatureRow(full.Read(row_of_[document], 1, scratch));
+    nearest.Offer(SquaredDistance(query, row), document);
+  });
   return std::move(nearest).Take();
 }
 

@@ -73,6 +73,7 @@ uint64_t BytesToMerge(std::span<const Corpus::Part> parts) {
   for (const Corpus::Part& part : parts) {
     bytes += part.LiveFootprint().peak();
     if (part.segment->inputs() == nullptr) continue;
+    bytes += part.segment->contents().rows.store->bytes_in_file();
     const size_t cols = part.segment->contents().rows.store->rows().dense().cols();
     const size_t passages = part.segment->contents().passages.row_of.size();
     bytes += (part.size + passages) * (kGraphBytesPerRow + cols);

@@ -24,6 +24,12 @@ std::string Describe(const BlobUse& use, const Status& fault) {
     remedy =
         "it can answer but not be refitted; import or fit it again, with replace and "
         "discard_documents";
+    if (use.blob.name.ends_with(kFittedKind)) {
+      remedy =
+          "refit it with purge, which writes them anew; if that fails, import or fit it again, "
+          "with "
+          "replace and discard_documents";
+    }
   } else if (use.version == BlobUse::kUpload) {
     part = "the upload of a job";
     remedy = "the job will fail; send it again";

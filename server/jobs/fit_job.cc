@@ -127,7 +127,9 @@ Status FitVersion(Training training, const v1::Spec& settled, NewVersion version
   run.reserved.Set(bytes);
   SavedFit saved;
   if (run.claim.job.kind() == v1::JOB_KIND_FIT && training.rewritten == nullptr) {
-    const MemoryBudget rest(run.limits.memory.value - bytes);
+    const uint64_t room = std::min(bytes / 4, run.limits.memory.value - bytes);
+    run.reserved.Set(bytes + room);
+    const MemoryBudget rest(room);
     LOWDIM_ASSIGN_OR_RETURN(
         saved, SaveWithUpload(fitted.model, run.claim.upload_blob, run.store, rest, context));
   } else {

@@ -141,12 +141,13 @@ StatusOr<std::optional<RowReferences>> RowReferences::Find(const Model& model, c
       [&](const RecordBatch& records) {
         if (records.positions.empty()) return OkStatus();
         std::optional<Batch> batch = Refer(records.records, model, references.shifts_);
+        pays = batch.has_value();
         if (batch) {
           bytes += batch->rows.size() * 3 * sizeof(RowId) + batch->nudges.size() +
                    batch->exceptions.size() * sizeof(Exception);
           references.batches_.push_back(*std::move(batch));
         }
-        pays = batch && bytes <= most_bytes && memory.Allows(bytes);
+        pays = pays && bytes <= most_bytes && memory.Allows(bytes);
         return pays ? context.CheckStop() : absl::CancelledError();
       });
   if (!pays) return std::nullopt;

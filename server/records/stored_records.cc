@@ -130,7 +130,8 @@ StatusOr<StoredRecords> StoredRecords::OfUpload(const Store& store, const std::s
   StoredRecords stored;
   LOWDIM_ASSIGN_OR_RETURN(stored.file_, store.blobs->Open(blob));
   stored.bytes_ = stored.file_->size();
-  if (IsOfAModel(*stored.file_)) stored.bytes_ = RowReferences::BytesOfVectors(*stored.file_);
+  if (IsOfAModel(*stored.file_))
+    stored.bytes_ = std::max(stored.bytes_, RowReferences::BytesOfVectors(*stored.file_));
   return stored;
 }
 

@@ -105,6 +105,20 @@ def test_damaged_rows_never_reach_a_refit(server, images):
     assert "damaged" in server.refusal("refit", "m")
 
 
+def test_a_purge_clears_damage_to_the_model_in_a_shared_file(server, images, wait_until):
+    server.run("fit", "m", server.save_npy(images[:7000]), "--method", "pca")
+    server.stop()
+    (model,) = (blob for blob in server.blobs() if blob.suffix == ".model")
+    with model.open("r+b") as file:
+        file.seek(file.read().index(b"documents.coordinates") + 100)
+        file.write(b"damage")
+    assert "refit it with purge" in server.administer("check", status=3).stdout
+    server.start()
+    server.run("refit", "m", "--purge")
+    wait_until(lambda: model not in server.blobs())
+    server.administer("check")
+
+
 def test_rows_stay_in_their_file_under_a_limit_and_give_the_same_answers(tmp_path, images, queries):
     answers, peaks = [], []
     with Server(tmp_path) as server:
@@ -113,7 +127,8 @@ def test_rows_stay_in_their_file_under_a_limit_and_give_the_same_answers(tmp_pat
         with Server(tmp_path, "--memory-limit", limit) as server:
             with lowdim.Client(server.address) as client:
                 model = client.model("m")
-                hits = found(model, queries[:200])
+                hits = found(model, queries[:200]) + found(model, queries[:3], recall=1)
+                model.export(tmp_path / f"{limit}.lowdim")
                 peaks.append(server.peak_memory())
                 model.upsert(queries[:3], ["a", "b", "c"])
                 assert found(model, queries[:1])[0][0] == ("a", 0)

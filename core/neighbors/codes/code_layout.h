@@ -1,7 +1,7 @@
 // How a row's short code is packed, so that SIMD instructions unpack 32 values at a time.
 //
 // A code is a few cache lines, each of 32 lanes of 16 bits. A *field* is the same run of bits in
-// every lane of one line, and holds the rounded values of 30 axes. CodeAxes that vary more get
+// every lane of one line, and holds the rounded values of 30 axes. Axes that vary more get
 // wider fields. The last two lanes belong to no axis: in the first line they hold the code's bias,
 // and in the second its scale, each as one float.
 #pragma once

@@ -19,8 +19,7 @@ struct ScratchSpace {
   std::atomic<uint64_t> used = 0;
 };
 
-// A file in the scratch space. It is never mapped, since a mapping would keep its space beyond its
-// life.
+// A file in the scratch space.
 class ScratchFile final : public ByteSource {
  public:
   static StatusOr<std::unique_ptr<ScratchFile>> In(ScratchSpace& space) {

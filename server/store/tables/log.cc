@@ -54,7 +54,7 @@ Status AdvanceRecords(Sql& db, const std::string& model_id, int64_t generation, 
   LOWDIM_RETURN_IF_ERROR(db.Run(R"sql(
       UPDATE generations SET records_blob = ?2, records_position = ?3, log_bytes =
         (SELECT coalesce(sum(length(change)), 0) FROM log WHERE generation = ?1 AND position > ?3)
-      WHERE id = ?1 AND records_position < ?3)sql",
+      WHERE id = ?1 AND records_position <= ?3)sql",
                                 {generation, records.name, position}));
   LOWDIM_RETURN_IF_ERROR(ReleaseBlob(db, model_id, old.at(0).Text(0)));
   return ReleaseBlob(db, model_id, records.name);

@@ -205,6 +205,30 @@ TEST(Hnsw, ReachesTheRecallThatIsAskedFor) {
   }
 }
 
+// Returns `size` near copies of each of the rows.
+Matrix<float> InGroups(MatrixView<float> rows, size_t size, unsigned seed) {
+  Matrix<float> copies = Gaussian(rows.rows() * size, rows.cols(), seed);
+  for (size_t row = 0; row < copies.rows(); ++row) {
+    for (size_t col = 0; col < rows.cols(); ++col)
+      copies[row][col] = rows[row / size][col] + 0.3F * copies[row][col];
+  }
+  return copies;
+}
+
+TEST(Hnsw, ReachesTheRecallPastAGroupOfNearCopies) {
+  for (const size_t size : {3, 15}) {
+    const Matrix<float> centers = LowRank(9000 / size, 24, 80, 1);
+    const Matrix<float> rows = InGroups(centers.view(), size, 2);
+    const auto index = Must(HnswIndex::Build(rows.view(), 0, Parallel()));
+    const Matrix<float> in_groups = InGroups(centers.view().Slice(0, 300), 1, 3);
+    const Matrix<float> fresh = LowRank(300, 24, 80, 4);
+    for (const double recall : {0.9, 0.95, 0.99}) {
+      EXPECT_GT(QueryRecall(*index, in_groups.view(), 20, {.recall = recall}), recall - 0.01);
+      EXPECT_GT(QueryRecall(*index, fresh.view(), 10, {.recall = recall}), recall - 0.01);
+    }
+  }
+}
+
 TEST(Hnsw, AnswersWhenAskedForEveryRowOrMore) {
   const Matrix<float> rows = Gaussian(3, 50, 1);
   const auto index = Must(HnswIndex::Build(rows.view(), 0, {}));
