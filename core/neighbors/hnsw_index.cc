@@ -195,7 +195,9 @@ StatusOr<Matrix<Neighbor>> HnswIndex::Graph(size_t k, const Context& context) co
       DepthFirstOrder(graph_.rows(), [&](RowId row) { return graph_.Links(row, 0); });
   Matrix<Neighbor> neighbors(rows().rows(), k);
   const auto fill = [&](std::span<const RowId> chosen, bool descends, const Context& part) {
-    const size_t width = Widened(descends ? std::min(WidthFor(), kAmpleWidth) : *links_width_, k);
+    // A row's own links give its search a head start, so a large k needs less than its proportion.
+    const size_t usual = descends ? std::min(WidthFor(), kAmpleWidth) : *links_width_;
+    const size_t width = std::max(k + k / 4, Widened(usual, std::min(k, k / 2 + 6)));
     return part.ParallelFor(chosen.size(), 256, [&](size_t begin, size_t end) {
       for (const RowId row : chosen.subspan(begin, end - begin))
         std::copy_n(NeighborsOf(row, k, width, descends).begin(), k, neighbors[row].begin());

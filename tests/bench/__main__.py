@@ -34,6 +34,7 @@ PYTHON_OF = {"assembled": PEER_PYTHON, "scikit-learn": Path(sys.executable)}
 HELD_TO_AVX2 = {
     "LOWDIM_SIMD": "avx2",
     "OPENBLAS_CORETYPE": "Haswell",
+    "OPENBLAS_L2_SIZE": "512",  # Haswell's kernels may crash if they size blocks for a newer CPU.
     "FAISS_SIMD_LEVEL": "AVX2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
 }
