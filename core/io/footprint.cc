@@ -57,8 +57,8 @@ class Estimator {
     for (const RowCost& cost : kRowCosts) {
       if (cost.section == section.name && cost.row_bytes == bytes) return cost.each;
     }
-    // Sparse rows have an inverted index, and coordinates are copied for a scan and perhaps a tree.
     if (section.is_in_file) return {kHashSlots};
+    // Sparse rows have an inverted index, and coordinates are copied for a scan and perhaps a tree.
     if (section.name == "rows") return {follows_offsets_ ? 2 * bytes : bytes + kHashSlots};
     if (section.name == "rows.offsets") return {2 * bytes + kHashSlots};
     if (section.name == "lle.coordinates") return {2 * bytes};

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <queue>
 
 #include "core/base/kernels.h"
 #include "core/base/prefetch.h"
